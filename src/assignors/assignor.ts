@@ -1,0 +1,13 @@
+import type { IndexedGroup, Owners } from '../group/indexed-group.ts';
+
+/** A strategy, built in or made with `defineAssignor`. */
+export interface Assignor {
+  /** The protocol name that members agree on. */
+  readonly name: string;
+  /** Members keep reading during a rebalance, so a partition changes hands in two rounds. */
+  readonly cooperative: boolean;
+  /** The result depends on what members own, so they must tell their leader. */
+  readonly usesClaims: boolean;
+  /** Not for direct use: call `assign`. */
+  solve(group: IndexedGroup, seed: number): Owners;
+}

@@ -1,0 +1,94 @@
+import type { Claims } from './claims.ts';
+import { invalid } from './error.ts';
+import { checkLimit, MAX_MEMBERS, MAX_PARTITIONS } from './limits.ts';
+import type { Racks } from './racks.ts';
+import { asWholeNumber } from './shape.ts';
+import { compareNames, quote } from './words.ts';
+
+/** The member index that owns each partition index, or NOBODY. */
+export type Owners = Int32Array;
+export const NOBODY = -1;
+
+export interface Topics {
+  /** Sorted by code unit. */
+  topicNames: string[];
+  /** Partition p of topic t has the index `topicStart[t] + p`. The last entry is the number of partitions. */
+  topicStart: Int32Array;
+}
+
+export interface Identity {
+  id: string;
+  instanceId?: string | null | undefined;
+}
+
+/** A group with its names turned into integers, in an order that does not depend on the input's. */
+export interface IndexedGroup extends Topics {
+  /** In Java's order: static members by instance id, then the rest by member id. */
+  members: readonly Identity[];
+  /** Lists of topic indexes. Members that subscribe alike mostly share one. */
+  subscriptions: number[][];
+  subscriptionOf: Int32Array;
+  claims: Claims;
+  memberRacks: (string | undefined)[];
+  /** Absent unless both members and partitions have racks. */
+  racks: Racks | undefined;
+}
+
+export function indexTopics(names: string[], partitionsOf: (topic: string) => unknown): Topics {
+  const topicNames = names.sort();
+  const topicStart = new Int32Array(names.length + 1);
+  let total = 0;
+  topicNames.forEach((name, topic) => {
+    total += asWholeNumber(partitionsOf(name), ['topics', name]);
+    if (total > MAX_PARTITIONS) checkLimit(total, MAX_PARTITIONS, 'partitions', ['topics', name]);
+    topicStart[topic + 1] = total;
+  });
+  return { topicNames, topicStart };
+}
+
+function compareMembers(left: Identity, right: Identity): number {
+  if (left.instanceId && right.instanceId) return compareNames(left.instanceId, right.instanceId);
+  if (left.instanceId || right.instanceId) return left.instanceId ? -1 : 1;
+  return compareNames(left.id, right.id);
+}
+
+export function sortMembers<M extends Identity>(members: readonly M[]): M[] {
+  checkLimit(members.length, MAX_MEMBERS, 'members', ['members']);
+  const sorted = members.toSorted(compareMembers);
+  // Without static members, equal ids are neighbours.
+  if (sorted[0]?.instanceId || sorted.some((member, at) => at > 0 && member.id === sorted[at - 1].id)) {
+    refuseTwins(members, 'id');
+    refuseTwins(members, 'instanceId');
+  }
+  return sorted;
+}
+
+function refuseTwins(members: readonly Identity[], key: keyof Identity): void {
+  const seen = new Set<string>();
+  members.forEach((member, position) => {
+    const name = member[key];
+    if (!name) return;
+    if (seen.has(name)) {
+      throw invalid(`two members have the ${key} ${quote(name)}. Give each its own.`, ['members', position, key]);
+    }
+    seen.add(name);
+  });
+}
+
+export function partitionCount(topics: Topics): number {
+  return topics.topicStart[topics.topicNames.length];
+}
+
+export function partitionsIn(topics: Topics, topic: number): number {
+  return topics.topicStart[topic + 1] - topics.topicStart[topic];
+}
+
+export function unowned(topics: Topics): Owners {
+  return new Int32Array(partitionCount(topics)).fill(NOBODY);
+}
+
+export function indexOfNames(names: readonly string[]): Map<string, number> {
+  const index = new Map<string, number>();
+  for (let position = 0; position < names.length; position++) index.set(names[position], position);
+  return index;
+}

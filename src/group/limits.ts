@@ -1,0 +1,15 @@
+import { KafkaRebalanceError, type Path } from './error.ts';
+import { count } from './words.ts';
+
+export const MAX_PARTITIONS = 10_000_000;
+export const MAX_MEMBERS = 100_000;
+export const MAX_FILE_BYTES = 256 * 1024 * 1024;
+/** Pairs of a member and a kind of partition that it could take. Sticky's memory follows this number. */
+export const MAX_PAIRS = 50_000_000;
+
+export function checkLimit(amount: number, limit: number, what: string, path?: Path): void {
+  if (amount <= limit) return;
+  throw new KafkaRebalanceError('LIMIT_EXCEEDED', `${count(amount)} ${what} is past the limit of ${count(limit)}.`, {
+    path,
+  });
+}

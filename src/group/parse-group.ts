@@ -1,0 +1,77 @@
+import { invalid, type Path } from './error.ts';
+import { GROUP_KEYS, type Group, MEMBER_KEYS, type Member } from './group.ts';
+import { indexGroup } from './index-group.ts';
+import { checkLimit, MAX_MEMBERS } from './limits.ts';
+import { asList, asMapping, asName, asWholeNumber, checkKeys, isMapping, type Mapping, mustBe } from './shape.ts';
+import { didYouMean } from './suggest.ts';
+import { plural, quote } from './words.ts';
+
+/** Checks a group file's content and expands its short forms. The extra keys are allowed, and left to the caller. */
+export function parseGroup(
+  value: unknown,
+  extra: { groupKeys?: readonly string[]; memberKeys?: readonly string[] } = {},
+): Group {
+  const file = asMapping(value, [], '{ topics: { orders: 6 }, members: 3 }');
+  checkKeys(file, [...GROUP_KEYS, ...(extra.groupKeys ?? [])], []);
+  const topics = asMapping(file.topics, ['topics'], '{ orders: 6 }') as Group['topics'];
+  const members = listMembers(file.members).map((member, position) =>
+    parseMember(member, topics, ['members', position], extra.memberKeys),
+  );
+  const group: Group = { topics, members };
+  indexGroup(group);
+  if (file.racks != null) group.racks = parseRacks(file.racks, topics);
+  return group;
+}
+
+function listMembers(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value;
+  if (typeof value !== 'number') throw mustBe('a list of members or a whole number', value, ['members']);
+  checkLimit(asWholeNumber(value, ['members']), MAX_MEMBERS, 'members', ['members']);
+  return Array.from({ length: value }, (_, index) => `c${index + 1}`);
+}
+
+export function parseMember(value: unknown, topics: Mapping, path: Path, extraKeys: readonly string[] = []): Member {
+  if (!isMapping(value)) return { id: asName(value, path) };
+  checkKeys(value, [...MEMBER_KEYS, ...extraKeys], path);
+  const member: Member = { id: asName(value.id, [...path, 'id']) };
+  if (value.topics !== undefined)
+    member.topics = parseSubscription(value.topics, member.id, topics, [...path, 'topics']);
+  if (value.owned != null) member.owned = value.owned as Member['owned'];
+  if (value.generation != null) member.generation = value.generation as number;
+  if (value.instanceId != null) member.instanceId = asName(value.instanceId, [...path, 'instanceId']);
+  if (value.rack != null) member.rack = asName(value.rack, [...path, 'rack']);
+  return member;
+}
+
+export function parseSubscription(value: unknown, member: string, topics: Mapping, path: Path): string[] {
+  return asList(value, path, '[orders]').map((item, position) => {
+    if (typeof item === 'string' && Object.hasOwn(topics, item)) return item;
+    const place = [...path, position];
+    return knownTopic(asName(item, place), topics, `member ${quote(member)} subscribes to`, place);
+  });
+}
+
+export function knownTopic(name: string, topics: Mapping, usedBy: string, path?: Path): string {
+  if (Object.hasOwn(topics, name)) return name;
+  const hint = didYouMean(name, Object.keys(topics), 'Add it there, or correct the name.');
+  throw invalid(`${usedBy} ${quote(name)}, which is not under topics. ${hint}`, path);
+}
+
+function parseRacks(value: unknown, topics: Group['topics']): Group['racks'] {
+  const entries = Object.entries(asMapping(value, ['racks'], '{ orders: [[eu-1a], [eu-1b]] }')).map(
+    ([topic, lists]) => {
+      const path = ['racks', topic];
+      knownTopic(topic, topics, 'racks names', path);
+      const perPartition = asList(lists, path, '[[eu-1a, eu-1b], [eu-1b]]');
+      if (perPartition.length !== topics[topic]) {
+        const has = `${plural(perPartition.length, 'list')} for ${plural(topics[topic], 'partition')}`;
+        throw invalid(`racks.${topic} has ${has}. Give one list of racks per partition, [] where unknown.`, path);
+      }
+      const racks = perPartition.map((replicas, partition) =>
+        asList(replicas, [...path, partition], '[eu-1a]').map((rack) => asName(rack, [...path, partition])),
+      );
+      return [topic, racks];
+    },
+  );
+  return Object.fromEntries(entries);
+}

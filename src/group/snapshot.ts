@@ -1,0 +1,16 @@
+import type { Group } from './group.ts';
+
+/** A group as one source saw it. */
+export interface Snapshot {
+  group: Group;
+  /** The group id, where the source tells it. */
+  name?: string;
+  /** Records behind, by topic and partition, where known. */
+  lag?: Map<string, Map<number, number>>;
+  /** The strategy in use, where the source tells it. */
+  strategy?: string;
+  /** The broker assigns (KIP-848), so client-side strategies do not apply. */
+  newProtocol?: boolean;
+  /** What was assumed or left out. */
+  notes: string[];
+}

@@ -1,0 +1,24 @@
+import { resolveStrategy, type Strategy } from './assignors/strategies.ts';
+import { Assignment } from './group/assignment.ts';
+import type { Group } from './group/group.ts';
+import { indexGroup } from './group/index-group.ts';
+import { freshSeed } from './seed.ts';
+
+export type { Assignor } from './assignors/assignor.ts';
+export { type AssignorDefinition, defineAssignor, type Subscription } from './assignors/custom.ts';
+export type { Strategy } from './assignors/strategies.ts';
+export type { Assignment, AssignmentJson } from './group/assignment.ts';
+export { type ErrorCode, KafkaRebalanceError } from './group/error.ts';
+export type { Group, Member } from './group/group.ts';
+
+export interface AssignOptions {
+  /** Makes `random` repeat. */
+  seed?: number;
+}
+
+/** Decides who owns each partition. */
+export function assign(group: Group, strategy: Strategy = 'range', options: AssignOptions = {}): Assignment {
+  const assignor = resolveStrategy(strategy);
+  const indexed = indexGroup(group);
+  return new Assignment(indexed, assignor.solve(indexed, options.seed ?? freshSeed()));
+}
