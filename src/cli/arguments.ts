@@ -1,0 +1,33 @@
+import { statSync } from 'node:fs';
+import { type Command, InvalidArgumentError } from 'commander';
+import { invalid } from '../group/error.ts';
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 0 or more.');
+  return Number(text);
+}
+
+export function repeatable<T>(parse: (text: string) => T): (text: string, earlier: T[] | undefined) => T[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
+}
+
+export function keyAndValue(text: string, example: string): [string, string] {
+  const [, key, value] = text.match(/^([^=]+)=(.+)$/) ?? [];
+  if (key === undefined) throw new InvalidArgumentError(`Write it like ${example}.`);
+  return [key.trim(), value.trim()];
+}
+
+export function addExamples(command: Command, examples: string[]): Command {
+  return command.addHelpText('after', `\nExamples:\n${examples.map((line) => `  ${line}`).join('\n')}`);
+}
+
+/** A slip such as `--html group.yaml` must not replace what it was meant to read. */
+export function refuseOverwritingInput(outputs: (string | undefined)[], inputs: (string | undefined)[]): void {
+  const identity = (path: string | undefined): string | undefined => {
+    const stats = path === undefined ? undefined : statSync(path, { throwIfNoEntry: false, bigint: true });
+    return stats?.isFile() ? `${stats.dev} ${stats.ino}` : undefined;
+  };
+  const read = inputs.map(identity).filter(Boolean);
+  const clash = outputs.find((output) => read.includes(identity(output)));
+  if (clash) throw invalid(`${clash} is also the input, and would be lost. Write to another file.`);
+}

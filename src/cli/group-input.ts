@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { invalid } from '../group/error.ts';
+import type { Snapshot } from '../group/snapshot.ts';
+import { applyWhatIf, type WhatIf } from '../group/what-if.ts';
+import { readGroupText } from '../sources/group-text.ts';
+import { displayName, readText } from '../sources/read-text.ts';
+import { keyAndValue, repeatable, wholeNumber } from './arguments.ts';
+import { note } from './output.ts';
+
+export interface GroupOptions extends WhatIf {
+  group?: string;
+  json?: boolean;
+}
+
+export function addGroupInput(command: Command): Command {
+  return command
+    .argument('[group]', 'a group file, saved describe output, or - for standard input')
+    .option('--group <id>', 'the group to read, of a cluster or of a file with several')
+    .option('--json', 'print JSON');
+}
+
+export function addWhatIfs(command: Command): Command {
+  const topicAndCount = (text: string): [string, number] => {
+    const [topic, count] = keyAndValue(text, 'orders=12');
+    return [topic, wholeNumber(count)];
+  };
+  return command
+    .option('--add <n>', 'what if n members joined', (text, earlier: number = 0) => earlier + wholeNumber(text))
+    .option('--remove <id>', 'what if this member left (8 characters of its id will do)', repeatable(String))
+    .option('--partitions <topic=n>', 'what if a topic grew to n partitions', repeatable(topicAndCount));
+}
+
+/** The group that the arguments name, after any what-ifs. */
+export async function loadGroup(file: string | undefined, options: GroupOptions): Promise<Snapshot> {
+  if (file === undefined) throw invalid('name a group file, saved describe output, or - for standard input.');
+  const snapshot = readGroupText(await readText(file), displayName(file), options.group);
+  const group = applyWhatIf(snapshot.group, options);
+  for (const text of snapshot.notes) note(text);
+  return { ...snapshot, group };
+}

@@ -1,0 +1,49 @@
+import { writeFile } from 'node:fs/promises';
+import { Assignment } from '../group/assignment.ts';
+import { isMapping } from '../group/shape.ts';
+import { wrap } from '../report/terminal/text.ts';
+import { fileError } from '../sources/read-text.ts';
+
+export function print(lines: readonly string[]): void {
+  process.stdout.write(`${lines.join('\n')}\n`);
+}
+
+export function note(text: string): void {
+  process.stderr.write(`${wrap(text, 'Note: ').join('\n')}\n`);
+}
+
+/** In pieces, because assignments at the size limits outgrow the longest string. */
+function* jsonPieces(value: unknown, depth: number): Generator<string> {
+  const isList = Array.isArray(value);
+  if (value instanceof Assignment) {
+    yield '{';
+    for (const [index, id] of value.members.entries()) {
+      yield `${index > 0 ? ',' : ''}${JSON.stringify(id)}:${JSON.stringify(Object.fromEntries(value.partitionsOf(id)))}`;
+    }
+    yield '}';
+  } else if (depth > 0 && (isList || isMapping(value))) {
+    yield isList ? '[' : '{';
+    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+    for (const [index, [key, item]] of entries.entries()) {
+      yield `${index > 0 ? ',' : ''}${isList ? '' : `${JSON.stringify(key)}:`}`;
+      yield* jsonPieces(item, depth - 1);
+    }
+    yield isList ? ']' : '}';
+  } else yield JSON.stringify(value);
+}
+
+export function printJson(value: unknown): void {
+  let pending = '';
+  for (const piece of jsonPieces(value, 3)) {
+    pending += piece;
+    if (pending.length < 1 << 20) continue;
+    process.stdout.write(pending);
+    pending = '';
+  }
+  process.stdout.write(`${pending}\n`);
+}
+
+export async function saveFile(path: string, content: string): Promise<void> {
+  await writeFile(path, content).catch((error) => Promise.reject(fileError(path, error)));
+  note(`Wrote ${path}`);
+}

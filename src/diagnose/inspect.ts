@@ -1,0 +1,199 @@
+import { bucket, lastAtMost } from '../algorithms/buckets.ts';
+import { sticky } from '../assignors/strategies.ts';
+import { type Classes, mergeAlikeTopics } from '../group/classes.ts';
+import { type Figures, measure } from '../group/figures.ts';
+import { indexGroup } from '../group/index-group.ts';
+import { type IndexedGroup, NOBODY, partitionsIn } from '../group/indexed-group.ts';
+import type { Snapshot } from '../group/snapshot.ts';
+import { count, listSome, plural } from '../group/words.ts';
+import { loadRange } from './compare.ts';
+import { type Finding, gravestFirst } from './finding.ts';
+
+export interface Inspection {
+  group: IndexedGroup;
+  figures: Figures;
+  /** Per member. Absent when the source has no offsets. */
+  lags: number[] | undefined;
+  totalLag: number | undefined;
+  findings: Finding[];
+}
+
+interface Facts extends Omit<Inspection, 'findings'> {
+  classes: Classes;
+  /** What sticky would reach. */
+  best: Figures;
+  /** The way to a better assignment under this group's protocol. */
+  reassign: string;
+}
+
+/** Records behind per partition index. */
+export function partitionLags(snapshot: Snapshot, group: IndexedGroup): Float64Array | undefined {
+  if (!snapshot.lag) return undefined;
+  const lags = new Float64Array(group.claims.owners.length);
+  group.topicNames.forEach((name, topic) => {
+    for (const [partition, lag] of snapshot.lag?.get(name) ?? []) lags[group.topicStart[topic] + partition] = lag;
+  });
+  return lags;
+}
+
+export function lagPerMember(lags: Float64Array, owners: Int32Array, memberCount: number): number[] {
+  const sums = new Array<number>(memberCount).fill(0);
+  owners.forEach((owner, partition) => {
+    if (owner !== NOBODY) sums[owner] += lags[partition];
+  });
+  return sums;
+}
+
+export function inspectGroup(snapshot: Snapshot): Inspection {
+  const group = indexGroup(snapshot.group);
+  const { owners } = group.claims;
+  const perPartition = partitionLags(snapshot, group);
+  const standing = {
+    group,
+    figures: measure(group, owners),
+    lags: perPartition && lagPerMember(perPartition, owners, group.members.length),
+    totalLag: perPartition?.reduce((sum, lag) => sum + lag, 0),
+  };
+  const facts: Facts = {
+    ...standing,
+    classes: mergeAlikeTopics(group),
+    best: measure(group, sticky.solve(group, 0)),
+    reassign: snapshot.newProtocol
+      ? 'Set group.remote.assignor: uniform evens the totals, and range evens each topic.'
+      : 'Run compare to see what each strategy would give, then set partition.assignment.strategy.',
+  };
+  return { ...standing, findings: gravestFirst(RULES.flatMap((rule) => rule(facts) || [])) };
+}
+
+function namePartitions(group: IndexedGroup, partitions: number[]): string {
+  const names = partitions.slice(0, 5).map((partition) => {
+    const topic = lastAtMost(group.topicStart, partition);
+    return `${group.topicNames[topic]}-${partition - group.topicStart[topic]}`;
+  });
+  return `${names.join(', ')}${partitions.length > 5 ? ` and ${count(partitions.length - 5)} more` : ''}`;
+}
+
+type Rule = (facts: Facts) => Finding | false;
+
+const noMembers: Rule = ({ group }) =>
+  group.members.length === 0 && {
+    code: 'no-members',
+    severity: 'warning',
+    message: 'The group has no members, so nothing is being read.',
+    fix: 'Start a consumer with this group id.',
+  };
+
+const unownedPartitions: Rule = ({ group, classes }) => {
+  const unowned: number[] = [];
+  classes.classOf.forEach((topicClass, topic) => {
+    for (let at = group.topicStart[topic]; topicClass >= 0 && at < group.topicStart[topic + 1]; at++) {
+      if (group.claims.owners[at] === NOBODY) unowned.push(at);
+    }
+  });
+  return (
+    unowned.length > 0 && {
+      code: 'unowned-partitions',
+      severity: 'warning',
+      message: `Nobody owns ${plural(unowned.length, 'partition')}: ${namePartitions(group, unowned)}.`,
+      fix: "If no rebalance is under way, the leader has not seen them yet (metadata.max.age.ms), or its assignor ignores subscriptions, as KafkaJS's own does. Restarting a member forces a new assignment.",
+    }
+  );
+};
+
+const unreadTopics: Rule = ({ group, classes }) => {
+  const names = group.topicNames.filter((_, topic) => classes.classOf[topic] < 0);
+  return (
+    group.members.length > 0 &&
+    names.length > 0 && {
+      code: 'unread-topics',
+      severity: 'info',
+      message: `No member subscribes to ${listSome(names)}.`,
+      fix: 'Subscribe a member, if the group should read this.',
+    }
+  );
+};
+
+const idleMembers: Rule = ({ group, figures, best, reassign }) => {
+  const ids = group.members.filter((_, member) => figures.loads[member] === 0).map(({ id }) => id);
+  return (
+    ids.length > 0 &&
+    figures.assigned > 0 && {
+      code: 'idle-members',
+      severity: 'warning',
+      message: `${plural(ids.length, 'member')} ${ids.length === 1 ? 'is' : 'are'} idle: ${listSome(ids, 3)}.`,
+      fix:
+        best.idle < figures.idle
+          ? reassign
+          : 'There are too few partitions to go round. Add some, or run fewer members.',
+    }
+  );
+};
+
+const unevenLoad: Rule = ({ figures, best, reassign }) =>
+  figures.assigned === best.assigned &&
+  figures.squares > best.squares && {
+    code: 'uneven-load',
+    severity: 'warning',
+    message: `Members hold ${loadRange(figures)} partitions each. The best balance is ${loadRange(best)}.`,
+    fix: reassign,
+  };
+
+const bunchedTopics: Rule = ({ group, classes, reassign }) => {
+  const bunches = group.topicNames.flatMap((name, topic) => {
+    if (classes.classOf[topic] < 0) return [];
+    const size = partitionsIn(group, topic);
+    const fair = Math.ceil(size / bucket(classes.subscribers, classes.classOf[topic]).length);
+    const held = new Map<number, number>();
+    for (const owner of group.claims.owners.subarray(group.topicStart[topic], group.topicStart[topic + 1])) {
+      if (owner !== NOBODY) held.set(owner, (held.get(owner) ?? 0) + 1);
+    }
+    const [owner, most] = [...held].reduce((top, entry) => (entry[1] > top[1] ? entry : top), [NOBODY, 0]);
+    const bunched = most > fair && most >= Math.min(size, 2 * fair) && (2 * most >= size || most >= fair + 4);
+    return bunched ? [`${name} (${count(most)} of ${count(size)} on ${group.members[owner].id})`] : [];
+  });
+  return (
+    bunches.length > 0 && {
+      code: 'bunched-topic',
+      severity: 'warning',
+      message: `Bunched on one member: ${listSome(bunches, 3)}.`,
+      fix: `A sticky strategy will not move partitions only to spread a topic; range and roundrobin will. ${reassign}`,
+    }
+  );
+};
+
+const droppedClaims: Rule = ({ group }) => {
+  const partitions = [...new Set(group.claims.dropped.map(({ partition }) => partition))].sort((a, b) => a - b);
+  return (
+    partitions.length > 0 && {
+      code: 'conflicting-claims',
+      severity: 'warning',
+      message: `Claimed twice, or by a member that does not subscribe: ${namePartitions(group, partitions)}.`,
+      fix: 'The highest generation keeps a partition and a tie cancels both claims. The next rebalance settles it.',
+    }
+  );
+};
+
+const lagOnOneMember: Rule = ({ group, lags = [], totalLag = 0 }) => {
+  const most = lags.reduce((top, lag) => Math.max(top, lag), 0);
+  return (
+    lags.length > 1 &&
+    most >= 1000 &&
+    most >= 0.8 * totalLag && {
+      code: 'lag-on-one-member',
+      severity: 'info',
+      message: `${group.members[lags.indexOf(most)].id} has ${count(most)} of the group's ${count(totalLag)} records of lag.`,
+      fix: 'Even out the load if it holds more partitions than the others. If not, look for a hot key or a slow host.',
+    }
+  );
+};
+
+const RULES = [
+  noMembers,
+  unownedPartitions,
+  idleMembers,
+  unevenLoad,
+  bunchedTopics,
+  droppedClaims,
+  unreadTopics,
+  lagOnOneMember,
+];

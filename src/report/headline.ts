@@ -1,0 +1,23 @@
+import { type IndexedGroup, partitionCount } from '../group/indexed-group.ts';
+import { plural } from '../group/words.ts';
+
+export function groupHeadline(group: IndexedGroup, name?: string): string {
+  const topics = `${plural(partitionCount(group), 'partition')} in ${plural(group.topicNames.length, 'topic')}`;
+  return `${name ? `Group ${name}: ` : ''}${plural(group.members.length, 'member')}, ${topics}`;
+}
+
+/** `0-3,7` for a rising list. */
+export function numberRanges(numbers: readonly number[]): string {
+  const ranges: string[] = [];
+  for (let first = 0, last = 0; first < numbers.length; first = ++last) {
+    while (numbers[last + 1] === numbers[last] + 1) last++;
+    ranges.push(last - first > 1 ? `${numbers[first]}-${numbers[last]}` : numbers.slice(first, last + 1).join(','));
+  }
+  return ranges.join(',');
+}
+
+export function partitionList(perTopic: Iterable<readonly [string, readonly number[]]>, mostTopics = Infinity): string {
+  const lists = [...perTopic];
+  const shown = lists.slice(0, mostTopics).map(([topic, numbers]) => `${topic} ${numberRanges(numbers)}`);
+  return [...shown, ...(lists.length > mostTopics ? [plural(lists.length - mostTopics, 'more topic')] : [])].join('; ');
+}

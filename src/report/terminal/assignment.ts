@@ -1,0 +1,31 @@
+import { loadRange, type Outcome } from '../../diagnose/compare.ts';
+import { Assignment } from '../../group/assignment.ts';
+import type { IndexedGroup } from '../../group/indexed-group.ts';
+import { count, plural } from '../../group/words.ts';
+import { groupHeadline, partitionList } from '../headline.ts';
+import { paint, printable, shorten, wrap } from './text.ts';
+
+const MOST_MEMBERS = 50;
+const MOST_TOPICS = 12;
+
+export function showAssignment(group: IndexedGroup, outcome: Outcome, withheld: number, name?: string): string[] {
+  const assignment = new Assignment(group, outcome.owners);
+  const members = assignment.members.slice(0, MOST_MEMBERS).flatMap((id) => {
+    const load = assignment.loadOf(id);
+    const heading = `${paint('bold', shorten(printable(id), 62))}  ${load > 0 ? plural(load, 'partition') : 'idle'}`;
+    return [heading, ...(load > 0 ? wrap(partitionList(assignment.partitionsOf(id), MOST_TOPICS), '  ') : [])];
+  });
+  const hidden = group.members.length - MOST_MEMBERS;
+  const figures = `${loadRange(outcome)} per member, ${count(outcome.moved)} moved, ${count(outcome.idle)} idle`;
+  return [
+    ...wrap(groupHeadline(group, name)),
+    '',
+    ...members,
+    ...(hidden > 0 ? [`... and ${plural(hidden, 'more member')}. --json lists them all.`] : []),
+    '',
+    ...wrap(`${outcome.strategy}: ${figures}.`),
+    ...(withheld > 0
+      ? wrap(`${plural(withheld, 'partition')} withheld until the owner lets go. A follow-up round assigns those.`)
+      : []),
+  ];
+}

@@ -1,0 +1,60 @@
+import { type Comparison, loadRange, localShare, type Outcome } from '../../diagnose/compare.ts';
+import { byTopic } from '../../group/assignment.ts';
+import { type IndexedGroup, NOBODY } from '../../group/indexed-group.ts';
+import { count, plural } from '../../group/words.ts';
+import { groupHeadline, partitionList } from '../headline.ts';
+import { paint, table, uprightBars, wrap } from './text.ts';
+
+const CHART_WIDTH = 20;
+const MOST_HANDOVERS = 8;
+
+/** Members from the heaviest to the lightest; an even sample of them when there are too many. */
+function loadChart(loads: Int32Array, most: number): string {
+  const falling = loads.toSorted().reverse();
+  const bars = Math.min(falling.length, CHART_WIDTH);
+  const sample = Array.from(
+    { length: bars },
+    (_, at) => falling[Math.round((at * (falling.length - 1)) / (bars - 1 || 1))],
+  );
+  return [...uprightBars(sample, most)].join(2 * bars <= CHART_WIDTH ? ' ' : '');
+}
+
+function showHandovers(group: IndexedGroup, { strategy, owners }: Outcome): string[] {
+  const before = group.claims.owners;
+  if (before.every((owner) => owner === NOBODY)) return [];
+  const gains = new Map<number, number[]>();
+  owners.forEach((owner, partition) => {
+    if (owner === before[partition] || owner === NOBODY) return;
+    if (!gains.has(owner)) gains.set(owner, []);
+    gains.get(owner)?.push(partition);
+  });
+  if (gains.size === 0) return [];
+  const lines = [...gains].slice(0, MOST_HANDOVERS).flatMap(([member, partitions]) => {
+    return wrap(`${group.members[member].id} takes ${partitionList(byTopic(group, partitions), 4)}`, '  ', '    ');
+  });
+  const rest = gains.size > MOST_HANDOVERS ? [`  ... and ${plural(gains.size - MOST_HANDOVERS, 'more member')}.`] : [];
+  return ['', `With ${strategy}:`, ...lines, ...rest];
+}
+
+export function showComparison({ group, outcomes, recommended, reason, caveats }: Comparison, name?: string): string[] {
+  const most = Math.max(...outcomes.map(({ max }) => max));
+  const rows = outcomes.map((outcome) => [
+    outcome.strategy,
+    loadChart(outcome.loads, most),
+    loadRange(outcome),
+    count(outcome.moved),
+    count(outcome.idle),
+    ...(group.racks ? [localShare(outcome)] : []),
+  ]);
+  return [
+    ...wrap(groupHeadline(group, name)),
+    '',
+    ...table(['Strategy', 'Load by member', 'Each>', 'Moved>', 'Idle>', ...(group.racks ? ['Local>'] : [])], rows),
+    '',
+    paint('bold', `Recommended: ${recommended}`),
+    ...wrap(reason),
+    ...showHandovers(group, outcomes.find(({ strategy }) => strategy === recommended) as Outcome),
+    '',
+    ...caveats.flatMap((caveat) => wrap(caveat, '- ')),
+  ];
+}

@@ -1,0 +1,65 @@
+import { styleText } from 'node:util';
+
+export const WIDTH = 80;
+
+/** Users' text must not steer the terminal: control and direction characters are shown as escapes. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (character) => {
+    return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  });
+}
+
+export function paint(style: 'bold' | 'dim' | 'red' | 'yellow' | 'cyan', text: string): string {
+  const coloured = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+  return coloured ? styleText(style, text) : text;
+}
+
+/** Cuts the middle: member ids differ at both ends. */
+export function shorten(text: string, width: number): string {
+  if (text.length <= width) return text;
+  const tail = Math.min(12, Math.floor((width - 1) / 2));
+  return `${text.slice(0, width - 1 - tail)}…${text.slice(text.length - tail)}`;
+}
+
+/** A paragraph that starts with `lead` and whose later lines hang under its text. */
+export function wrap(text: string, lead = '', indent = ' '.repeat(lead.length)): string[] {
+  const lines: string[] = [];
+  let line = '';
+  for (const whole of printable(text).split(' ')) {
+    const room = WIDTH - (lines.length === 0 ? lead : indent).length;
+    const word = shorten(whole, WIDTH - Math.max(lead.length, indent.length));
+    if (line !== '' && line.length + 1 + word.length > room) {
+      lines.push(line);
+      line = word;
+    } else line = line === '' ? word : `${line} ${word}`;
+  }
+  return [...lines, line].map((each, index) => (index === 0 ? lead : indent) + each);
+}
+
+/** A title that ends with `>` aligns its column to the right. The widest columns give way to fit the screen. */
+export function table(titles: string[], rows: string[][]): string[] {
+  const cells = [titles.map((title) => title.replace(/>$/, '')), ...rows.map((row) => row.map(printable))];
+  const widths = titles.map((_, column) => cells.reduce((most, row) => Math.max(most, row[column].length), 0));
+  for (let over = widths.reduce((sum, width) => sum + width + 2, -2) - WIDTH; over > 0; over--) {
+    widths[widths.indexOf(Math.max(...widths))]--;
+  }
+  const lines = cells.map((row) => {
+    const padded = row.map((cell, column) => {
+      const text = shorten(cell, widths[column]);
+      return titles[column].endsWith('>') ? text.padStart(widths[column]) : text.padEnd(widths[column]);
+    });
+    return padded.join('  ').trimEnd();
+  });
+  return lines.with(0, paint('dim', lines[0]));
+}
+
+export function bar(value: number, most: number, width: number): string {
+  return '█'.repeat(value > 0 ? Math.max(1, Math.round((width * value) / most)) : 0);
+}
+
+/** One upright bar per value. Zero is a dot. */
+export function uprightBars(values: readonly number[], most: number): string {
+  return values
+    .map((value) => (value > 0 ? '▁▂▃▄▅▆▇█'[Math.max(0, Math.round((8 * value) / most) - 1)] : '·'))
+    .join('');
+}

@@ -1,0 +1,115 @@
+import { invalidAt } from '../../group/error.ts';
+import type { Member } from '../../group/group.ts';
+import { checkLimit, MAX_MEMBERS, MAX_PARTITIONS } from '../../group/limits.ts';
+import type { Snapshot } from '../../group/snapshot.ts';
+import { listSome, quote } from '../../group/words.ts';
+import { isBlank, type PlacedRow, readTables } from './rows.ts';
+
+export const DESCRIBE_COMMAND = 'kafka-consumer-groups --bootstrap-server HOST --describe --group ID';
+
+/** Reads what `kafka-consumer-groups --describe` or `rpk group describe` printed. Undefined for any other text. */
+export function readDescribeOutput(text: string, file: string, groupId?: string): Snapshot | undefined {
+  const fail = (message: string): Error => invalidAt(file, undefined, message);
+  const { headers, rows } = readTables(text, file);
+  if (headers.length === 0) {
+    const complaint = text.match(
+      /(?:Consumer group '[^'\n]*'|Group \S{1,250}) (?:does not exist|not found|has no active members)/,
+    );
+    if (complaint) throw fail(`Kafka printed no table, only: ${complaint[0]}. Check the group id.`);
+    return undefined;
+  }
+  if (!headers.some(({ columns }) => columns.includes('member'))) {
+    throw fail(`this view shows no members. Save the output of: ${DESCRIBE_COMMAND}`);
+  }
+  if (rows.length === 0) throw fail('the table has no rows, so the group has no members and no offsets.');
+
+  const names = [...new Set(rows.flatMap(({ group }) => (isBlank(group) ? [] : [group])))];
+  const found = listSome(names, 20);
+  if (groupId === undefined && names.length > 1)
+    throw fail(`this has several groups: ${found}. Pick one with --group.`);
+  if (groupId !== undefined && names.length > 0 && !names.includes(groupId)) {
+    throw fail(`there is no group ${quote(groupId)} here. Pick one of: ${found}.`);
+  }
+  const name = groupId ?? names[0];
+  const snapshot = toSnapshot(names.length > 1 ? rows.filter(({ group }) => group === name) : rows, file);
+  if (name !== undefined && text.includes(`'${name}' is rebalancing`)) {
+    snapshot.notes.push('The group was rebalancing, so owners may be missing. Describe it again once it is stable.');
+  }
+  return { ...snapshot, name };
+}
+
+/** `orders(0,1),stock(0)` until Kafka 3, `orders:0,1;stock:0` since Kafka 4. */
+function partitionsIn(row: PlacedRow): [topic: string, partition: number][] {
+  if (row.topic !== undefined) return isBlank(row.partition) ? [] : [[row.topic, Number(row.partition)]];
+  const lists = [...(row.assignment ?? '').matchAll(/(?<![^\s,;)])([^\s(),:;]+)[(:](\d+(?:, ?\d+)*)/g)];
+  return lists.flatMap(([, topic, numbers]) =>
+    numbers.split(',').map((each): [string, number] => [topic, Number(each)]),
+  );
+}
+
+/** The broker makes a member id from the instance id if there is one, else from the client id. */
+function instanceIdOf(row: PlacedRow): string | undefined {
+  if (row.instance !== undefined) return isBlank(row.instance) ? undefined : row.instance;
+  const prefix = row.member?.match(/^(.+)-[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/)?.[1];
+  return isBlank(row.client) || prefix === row.client ? undefined : prefix;
+}
+
+function toSnapshot(rows: PlacedRow[], file: string): Snapshot {
+  const sizes = new Map<string, number>();
+  const lag = new Map<string, Map<number, number>>();
+  const members = new Map<string, { instanceId: string | undefined; owned: Map<string, Set<number>> }>();
+  const inUse = new Set<string>();
+  const hasOffsets = rows.some((row) => row.topic !== undefined);
+
+  for (const row of rows) {
+    const partitions = partitionsIn(row);
+    if (!hasOffsets && partitions.length !== Number(row.count)) {
+      const fault = partitions.length === 0 ? 'does not name topics' : 'names fewer or more partitions than it counts';
+      throw invalidAt(file, row.line, `this --members output ${fault}. Run: ${DESCRIBE_COMMAND} --members --verbose`);
+    }
+    if (!isBlank(row.member) && !members.has(row.member)) {
+      members.set(row.member, { instanceId: instanceIdOf(row), owned: new Map() });
+    }
+    const owned = members.get(row.member ?? '')?.owned;
+    for (const [topic, partition] of partitions) {
+      sizes.set(topic, Math.max(sizes.get(topic) ?? 0, partition + 1));
+      owned?.set(topic, (owned.get(topic) ?? new Set()).add(partition));
+      if (owned) inUse.add(topic);
+      const behind = Number(row.lag?.replaceAll(',', '') || Number.NaN);
+      if (!Number.isNaN(behind)) lag.set(topic, (lag.get(topic) ?? new Map()).set(partition, Math.max(0, behind)));
+    }
+  }
+
+  const abandoned = inUse.size > 0 ? [...sizes.keys()].filter((topic) => !inUse.has(topic)).sort() : [];
+  for (const topic of abandoned) {
+    sizes.delete(topic);
+    lag.delete(topic);
+  }
+  checkLimit(members.size, MAX_MEMBERS, `members in ${file}`);
+  checkLimit(
+    [...sizes.values()].reduce((sum, size) => sum + size, 0),
+    MAX_PARTITIONS,
+    `partitions in ${file}`,
+  );
+
+  const instanceIds = [...members.values()].flatMap(({ instanceId }) => instanceId ?? []);
+  const trustInstanceIds = new Set(instanceIds).size === instanceIds.length;
+  const listed = [...members.keys()].sort().map((id): Member => {
+    const { instanceId, owned } = members.get(id) as { instanceId?: string; owned: Map<string, Set<number>> };
+    const lists = [...owned.keys()].sort().map((topic) => [topic, [...(owned.get(topic) ?? [])].sort((a, b) => a - b)]);
+    return { id, owned: Object.fromEntries(lists), ...(instanceId && trustInstanceIds && { instanceId }) };
+  });
+
+  const notes = ['Describe output does not show subscriptions: every member is assumed to read every topic in use.'];
+  if (abandoned.length > 0) notes.push(`Left out, with old offsets but no owner: ${listSome(abandoned, 20)}.`);
+  const largest = [...sizes.values()].reduce((most, size) => Math.max(most, size), 0);
+  if (
+    members.size > 0 &&
+    members.size >= largest &&
+    rows.every((row) => row.topic !== undefined && row.topic !== '-')
+  ) {
+    notes.push('This view leaves out members that own nothing. Describe with --members --verbose to count them.');
+  }
+  const topics = Object.fromEntries([...sizes.keys()].sort().map((topic) => [topic, sizes.get(topic) ?? 0]));
+  return { group: { topics, members: listed }, lag: lag.size > 0 ? lag : undefined, notes };
+}

@@ -1,0 +1,71 @@
+import yaml from 'js-yaml';
+import { invalidAt, KafkaRebalanceError, type Path } from '../group/error.ts';
+
+const { null: nullType, merge } = (yaml as unknown as { types: Record<string, yaml.Type> }).types;
+
+/** Only numbers that print back as they were typed, so that the name `007` or `1e3` stays that name. */
+const plainNumber = new yaml.Type('tag:yaml.org,2002:float', {
+  kind: 'scalar',
+  resolve: (text: string) => Number.isFinite(Number(text)) && String(Number(text)) === text,
+  construct: Number,
+});
+const schema = yaml.FAILSAFE_SCHEMA.extend({ implicit: [nullType, plainNumber, merge] });
+
+/** Every document in a YAML or JSON text. Errors never quote the text, which may hold a password. */
+export function loadDocuments(text: string, file: string): unknown[] {
+  try {
+    return yaml.loadAll(text, null, { schema }).filter((document) => document != null);
+  } catch (error) {
+    if (!(error instanceof yaml.YAMLException)) throw invalidAt(file, undefined, 'this is nested too deeply to read.');
+    const reason = error.reason.replace(/ ["!].*/, '');
+    throw invalidAt(file, error.mark && error.mark.line + 1, `this is not valid YAML or JSON: ${reason}.`);
+  }
+}
+
+/** Reads one document with `parse`, and gives its errors a file and a line. */
+export function readYaml<T>(text: string, file: string, parse: (value: unknown) => T): T {
+  const documents = loadDocuments(text, file);
+  if (documents.length === 0) throw invalidAt(file, undefined, 'the file has only comments. Add topics and members.');
+  if (documents.length > 1) throw invalidAt(file, undefined, 'the file has several YAML documents. Keep one.');
+  try {
+    return parse(documents[0]);
+  } catch (error) {
+    if (!(error instanceof KafkaRebalanceError)) throw error;
+    const line = error.path && lineOf(text, error.path);
+    throw new KafkaRebalanceError(error.code, `${file}${line ? `:${line}` : ''}: ${error.message}`, { line });
+  }
+}
+
+interface Node {
+  value: unknown;
+  line: number;
+  children: Node[];
+}
+
+/** Parses again with positions, which only an error needs. Ends at the deepest step that the text has. */
+function lineOf(text: string, path: Path): number | undefined {
+  const open: Node[] = [{ value: undefined, line: 0, children: [] }];
+  const listener = (event: yaml.EventType, state: yaml.State): void => {
+    if (event === 'open') return void open.push({ value: undefined, line: 0, children: [] });
+    const { children } = open.pop() as Node;
+    const isWrapper = children.length === 1 && children[0].value === state.result;
+    const node = isWrapper ? children[0] : { value: state.result, line: children[0]?.line ?? state.line + 1, children };
+    open[open.length - 1].children.push(node);
+  };
+  yaml.loadAll(text, null, { schema, listener });
+
+  let node: Node | undefined = open[0].children[0];
+  let line: number | undefined;
+  for (const step of path) {
+    const children: Node[] = node?.children ?? [];
+    const isIndex = typeof step === 'number';
+    const at = isIndex ? step : children.findIndex(({ value }, index) => index % 2 === 0 && String(value) === step);
+    line = children[at]?.line ?? line;
+    node = at < 0 ? undefined : children[isIndex ? at : at + 1];
+  }
+  return line;
+}
+
+export function writeYaml(value: unknown, flowLevel: number): string {
+  return yaml.dump(value, { flowLevel, noRefs: true, lineWidth: -1, skipInvalid: true });
+}
