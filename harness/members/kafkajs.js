@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as plugin from 'kafka-rebalance/kafkajs';
+import kafkajs from 'kafkajs';
+import { followOrders, pluginStrategy, report } from './orders.js';
+
+// Standard output carries the events, so the client's own log lines go to standard error.
+console.info = console.error;
+
+await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'], processingMs }) => {
+  const rack = config['client.rack'];
+  const assignerFor = (name) => {
+    if (name === 'RoundRobinAssigner') return kafkajs.PartitionAssigners.roundRobin;
+    return rack ? plugin.fromAssignor(name, { rack }) : pluginStrategy(plugin, name);
+  };
+  const consumer = new kafkajs.Kafka({
+    clientId: config['client.id'],
+    brokers: [config['bootstrap.servers']],
+  }).consumer({
+    groupId: config['group.id'],
+    sessionTimeout: config['session.timeout.ms'],
+    heartbeatInterval: config['heartbeat.interval.ms'],
+    rebalanceTimeout: config['max.poll.interval.ms'],
+    metadataMaxAge: config['metadata.max.age.ms'],
+    maxWaitTimeInMs: config['fetch.max.wait.ms'] ?? 100,
+    partitionAssigners: await Promise.all(strategies.map(assignerFor)),
+  });
+  consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
+    const { memberAssignment: held, memberId, isLeader: leader, groupProtocol: protocol } = payload;
+    report('assigned', { held, memberId, leader, protocol });
+  });
+  consumer.on(consumer.events.REBALANCING, () => report('revoked', { held: {} }));
+  await consumer.connect();
+  await consumer.subscribe({ topics, fromBeginning: true });
+  await consumer.run({
+    async eachMessage({ topic, partition, message }) {
+      if (processingMs) await sleep(processingMs);
+      report('record', { topic, partition, offset: Number(message.offset) });
+    },
+  });
+  return () => consumer.disconnect();
+});

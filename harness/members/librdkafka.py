@@ -1,0 +1,66 @@
+"""A librdkafka consumer that takes orders and reports events, as described in harness/member.ts."""
+
+import json
+import os
+import queue
+import sys
+import threading
+import time
+
+from confluent_kafka import Consumer, KafkaException
+
+orders = queue.Queue()
+
+
+def read_orders():
+    for line in sys.stdin:
+        orders.put(json.loads(line))
+    os._exit(0)
+
+
+def report(event, **fields):
+    print(json.dumps({"event": event, **fields}), flush=True)
+
+
+def consume(start):
+    config = dict(start["config"])
+    if start.get("strategies"):
+        config["partition.assignment.strategy"] = ",".join(start["strategies"])
+    consumer = Consumer(config)
+    held = set()
+
+    def listener(event, change):
+        def listen(_, partitions):
+            change((each.topic, each.partition) for each in partitions)
+            per_topic = {}
+            for topic, partition in sorted(held):
+                per_topic.setdefault(topic, []).append(partition)
+            report(event, held=per_topic, memberId=consumer.memberid())
+
+        return listen
+
+    consumer.subscribe(
+        start["topics"],
+        on_assign=listener("assigned", held.update),
+        on_revoke=listener("revoked", held.difference_update),
+    )
+    while orders.empty():
+        record = consumer.poll(0.1)
+        if record is None or record.error():
+            continue
+        time.sleep(start.get("processingMs", 0) / 1000)
+        report("record", topic=record.topic(), partition=record.partition(), offset=record.offset())
+        if config.get("enable.auto.commit") is False:
+            try:
+                consumer.commit(asynchronous=False)
+            except KafkaException:
+                report("commit-failed")
+    orders.get()
+    consumer.close()
+    report("closed")
+
+
+threading.Thread(target=read_orders, daemon=True).start()
+report("ready")
+while True:
+    consume(orders.get())

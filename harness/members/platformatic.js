@@ -1,0 +1,28 @@
+import { Consumer } from '@platformatic/kafka';
+import * as plugin from 'kafka-rebalance/platformatic';
+import { followOrders, pluginStrategy, report } from './orders.js';
+
+await followOrders(async ({ config, topics, strategies }) => {
+  const options = {
+    clientId: config['client.id'],
+    groupId: config['group.id'],
+    bootstrapBrokers: [config['bootstrap.servers']],
+    sessionTimeout: config['session.timeout.ms'],
+    heartbeatInterval: config['heartbeat.interval.ms'],
+    metadataMaxAge: config['metadata.max.age.ms'] ?? 5000,
+    clientRack: config['client.rack'],
+    maxWaitTime: 100,
+    retries: 20,
+    retryDelay: 100,
+  };
+  const consumer = strategies
+    ? new ((await pluginStrategy(plugin, strategies[0]))(Consumer))(options)
+    : new Consumer(options);
+  consumer.on('consumer:group:join', ({ assignments, memberId, generationId: generation, isLeader: leader }) => {
+    const held = Object.fromEntries(assignments.map(({ topic, partitions }) => [topic, partitions]));
+    report('assigned', { held, memberId, generation, leader });
+  });
+  const stream = await consumer.consume({ topics, mode: 'committed', fallbackMode: 'earliest', autocommit: 200 });
+  stream.on('data', ({ topic, partition, offset }) => report('record', { topic, partition, offset: Number(offset) }));
+  return () => consumer.close(true);
+});

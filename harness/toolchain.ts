@@ -1,0 +1,81 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('..', import.meta.url));
+export const CACHE = join(ROOT, 'node_modules', '.cache', 'kafka-rebalance');
+const JAVA_SOURCES = join(ROOT, 'harness', 'java');
+
+export function works(command: string, ...args: string[]): boolean {
+  return spawnSync(command, args, { stdio: 'ignore' }).status === 0;
+}
+
+function run(command: string, args: string[]): void {
+  execFileSync(command, args, { stdio: ['ignore', process.stderr, process.stderr] });
+}
+
+export function hasJava(): boolean {
+  return works('javac', '--release', '17', '-version') && works('mvn', '-version');
+}
+
+/** Kafka's jars from Maven, and our Java helpers compiled against them. Built once per version of the sources. */
+function classPathArgumentFile(): string {
+  const files = readdirSync(JAVA_SOURCES, { withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(JAVA_SOURCES, entry.name));
+  const hash = createHash('sha256').update(files.map((file) => readFileSync(file, 'utf8')).join());
+  const folder = join(CACHE, `java-${hash.digest('hex').slice(0, 12)}`);
+  const finished = join(folder, 'class-path');
+  if (!existsSync(finished)) {
+    console.error('Resolving Apache Kafka through Maven...');
+    mkdirSync(folder, { recursive: true });
+    const jarList = join(folder, 'jars');
+    const goal = 'dependency:build-classpath';
+    run('mvn', ['-q', '-B', '-f', join(JAVA_SOURCES, 'pom.xml'), goal, `-Dmdep.outputFile=${jarList}`]);
+    const jars = readFileSync(jarList, 'utf8').trim();
+    run('javac', ['-proc:none', '-cp', jars, '-d', folder, ...files.filter((file) => file.endsWith('.java'))]);
+    writeFileSync(finished, `-cp ${JSON.stringify([folder, jars].join(delimiter))}`);
+  }
+  return finished;
+}
+
+export const QUICK_START = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
+
+/** Arguments for `java`. Logs go to standard error, in the layout of Kafka's own scripts. */
+export function javaArgs(mainClass: string, flags = QUICK_START): string[] {
+  const logging = `-Dlog4j2.configurationFile=${join(JAVA_SOURCES, 'log4j2.properties')}`;
+  return [...flags, '-XX:-UsePerfData', logging, `@${classPathArgumentFile()}`, mainClass];
+}
+
+/** A Node that can run @platformatic/kafka 2: this one, or one from conda-forge where micromamba is installed. */
+export function newNode(): string | undefined {
+  const [major, minor] = process.versions.node.split('.').map(Number);
+  if (major > 24 || (major === 24 && minor >= 6) || (major === 22 && minor >= 22)) return process.execPath;
+  const prefix = join(CACHE, 'node');
+  const node = join(prefix, 'bin', 'node');
+  if (!existsSync(node) && works('micromamba', '--version')) {
+    console.error('Installing Node 24 from conda-forge...');
+    works('micromamba', 'create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', 'nodejs>=24.6,<25');
+  }
+  return existsSync(node) ? node : undefined;
+}
+
+/** A Python with confluent-kafka, which carries librdkafka, and with kafka-python. */
+export function pythonWithClients(): string | undefined {
+  const prefix = join(CACHE, 'python');
+  const python = join(prefix, 'bin', 'python');
+  const ready = (): boolean => works(python, '-c', 'import confluent_kafka, kafka');
+  if (!ready() && works('python3', '-m', 'venv', prefix)) {
+    console.error('Installing the Python clients...');
+    works(python, '-m', 'pip', 'install', '-r', join(ROOT, 'harness', 'members', 'requirements.txt'));
+  }
+  return ready() ? python : undefined;
+}
+
+export function findChromium(): string | undefined {
+  const names = ['chromium', 'chromium-browser', 'google-chrome'];
+  const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
+  return process.env.CHROMIUM ?? onPath.find((file) => existsSync(file));
+}
