@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import kafkajs, { type Admin, type Producer } from 'kafkajs';
+import { decodeAssignment } from '../src/protocol/index.ts';
 import { type Client, MemberProcess, type Start } from './member.ts';
 import { until } from './until.ts';
 
@@ -163,7 +164,7 @@ export class RealGroup {
     // DescribeGroups does not cover the new protocol. There, the members' own word has to do.
     if (!group || group.state === 'Dead') return true;
     const agrees = ({ memberId, memberAssignment }: { memberId: string; memberAssignment: Buffer }): boolean => {
-      const given = kafkajs.AssignerProtocol.MemberAssignment.decode(memberAssignment)?.assignment ?? {};
+      const given = Object.fromEntries(decodeAssignment(memberAssignment).partitions);
       const name = names.find((each) => this.member(each).standing?.memberId === memberId) ?? '';
       return [...this.sizes.keys()].every((topic) => {
         return (

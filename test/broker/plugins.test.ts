@@ -1,0 +1,237 @@
+import { spawn } from 'node:child_process';
+import { resolve } from 'node:path';
+import { sticky } from 'kafka-rebalance/kafkajs';
+import kafkajs from 'kafkajs';
+import { describe, inject, test } from 'vitest';
+import { newNode } from '../../harness/toolchain.ts';
+import { until } from '../../harness/until.ts';
+import { dice, seeds } from '../support/random-group.ts';
+import { realGroup } from '../support/real-group.ts';
+import { bestScore, score } from '../support/slow-solver.ts';
+
+const tools = inject('tools');
+const PLUGINS = [...(tools.java ? ['kafkajs'] : []), ...(tools.node ? ['platformatic'] : [])];
+const STICKY = { strategies: ['sticky'] };
+
+async function flowingGroup(context, topics = { a: 6, b: 4 }) {
+  const group = await realGroup(context, topics);
+  group.startFlow();
+  /** Makes a change, and holds the outcome to the best balance and the fewest moves. */
+  const minimally = async (change, before = group.held()) => {
+    await change();
+    const after = await group.settled();
+    const { squares, moved } = bestScore(group.asGroup(before));
+    context.expect(score(group.asGroup(before), after)).toMatchObject({ squares, moved });
+    return moved;
+  };
+  const finish = async () => {
+    await group.settled();
+    context.expect(await group.drained()).toBeGreaterThan(0);
+  };
+  const leader = () => Object.keys(group.held()).find((name) => group.member(name).standing.leader);
+  return Object.assign(group, { minimally, finish, leader });
+}
+
+describe.concurrent.for(PLUGINS)('%s', (client) => {
+  test.for(['sticky', 'cooperative-sticky'])(
+    '%s moves the minimum through joins, leaves, kills and growth',
+    async (strategy, context) => {
+      const group = await flowingGroup(context);
+      const join = (name) => group.join(name, client, { strategies: [strategy] });
+      for (const name of ['m1', 'm2', 'm3', 'm4', 'm5']) await group.minimally(() => join(name));
+      await group.minimally(() => group.member('m2').close());
+      await group.minimally(() => group.member('m3').kill());
+      await group.minimally(() => group.member(group.leader()).kill());
+      await group.minimally(() => group.grow('b', 7));
+      await group.finish();
+    },
+  );
+
+  test.for(['sticky', 'range'])(
+    'a %s leader assigns a topic that it does not read, and sees it grow',
+    async (strategy, context) => {
+      const group = await flowingGroup(context);
+      await group.join('leader', client, { strategies: [strategy], topics: ['a'] });
+      await group.settled();
+      await group.join('other', client, { strategies: [strategy] });
+      context.expect((await group.settled()).other.b).toEqual([0, 1, 2, 3]);
+      await group.grow('b', 5);
+      context.expect((await group.settled()).other.b).toEqual([0, 1, 2, 3, 4]);
+      context.expect(group.leader()).toBe('leader');
+      await group.finish();
+    },
+  );
+
+  test.for(['sticky', 'cooperative-sticky'])(
+    'under %s a member frozen past its session returns with stale claims',
+    async (strategy, context) => {
+      const group = await flowingGroup(context);
+      await Promise.all(['m1', 'm2', 'm3'].map((name) => group.join(name, client, { strategies: [strategy] })));
+      await group.settled();
+      await group.minimally(() => group.member('m3').freeze());
+      context.expect(await group.minimally(() => group.member('m3').thaw())).toBe(3);
+      await group.finish();
+    },
+  );
+
+  const mixes = [
+    ...['range', 'roundrobin', 'sticky', 'cooperative-sticky'].map((strategy) => ['java', strategy]),
+    ...(tools.python ? ['range', 'roundrobin', 'cooperative-sticky'] : []).map((strategy) => ['librdkafka', strategy]),
+  ];
+  test.for(mixes)('shares a group with %s under %s, each side leading in turn', async ([peer, strategy], context) => {
+    const group = await flowingGroup(context);
+    const start = { strategies: [strategy] };
+    const loads = () => Object.values(group.held()).map((held) => Object.values(held).flat().length);
+    const peerStart = peer === 'java' ? { ...start, topics: ['a', 'b', 'missing'] } : start;
+    await group.join('ours1', client, start);
+    await group.settled();
+    await group.join('peer', peer, peerStart);
+    await group.settled();
+    context.expect([group.leader(), loads()]).toEqual(['ours1', [5, 5]]);
+    if (strategy.includes('sticky')) {
+      await group.minimally(() => group.join('ours2', client, start));
+      await group.member('ours2').close();
+    }
+
+    await group.member('ours1').close();
+    await group.settled();
+    await group.join('ours3', client, start);
+    await group.settled();
+    context.expect([group.leader(), loads()]).toEqual([undefined, [5, 5]]);
+    await group.join('ours4', client, start);
+    await group.settled();
+    await group.member('ours4').close();
+    context.expect(await group.admin.listTopics()).not.toContain(group.topic('missing'));
+    await group.finish();
+  });
+
+  test('a running group moves over in a rolling deploy', async (context) => {
+    const group = await flowingGroup(context);
+    const strategies = ['sticky', client === 'kafkajs' ? 'RoundRobinAssigner' : 'roundrobin'];
+    const protocol = async () => (await group.admin.describeGroups([group.id])).groups[0].protocol;
+    await Promise.all(['old1', 'old2'].map((name) => group.join(name, client)));
+    for (const at of [1, 2]) {
+      await group.settled();
+      await group.join(`new${at}`, client, { strategies });
+      await group.settled();
+      context.expect(await protocol()).toBe(strategies[1]);
+      await group.minimally(() => group.member(`old${at}`).close(), at === 2 ? undefined : {});
+    }
+    context.expect(await protocol()).toBe('sticky');
+    await group.finish();
+  });
+
+  test.for(['random', resolve('examples/failover-assignor.js')])('runs %s', async (strategy, context) => {
+    const group = await flowingGroup(context);
+    await group.join('z', client, { strategies: [strategy] });
+    await group.settled();
+    await group.join('a', client, { strategies: [strategy] });
+    const held = await group.settled();
+    if (strategy !== 'random') context.expect(held.a).toEqual({});
+    await group.finish();
+  });
+
+  test("the odd partition goes to the member in the broker's rack", async (context) => {
+    const group = await flowingGroup(context, { a: 3 });
+    const inRack = (rack) => ({ strategies: ['cooperative-sticky'], config: { 'client.rack': rack } });
+    await group.join('far', client, inRack('rack-b'));
+    await group.settled();
+    await group.join('near', client, inRack('rack-a'));
+    context.expect((await group.settled()).near.a).toHaveLength(2);
+    await group.finish();
+  });
+
+  test('the example runs', async ({ expect, onTestFinished }) => {
+    const env = { ...process.env, KAFKA_BROKER: inject('broker').bootstrap, NO_COLOR: '1' };
+    const child = spawn(client === 'kafkajs' ? process.execPath : newNode(), [`examples/${client}-consumer.js`], {
+      env,
+    });
+    onTestFinished(() => void child.kill());
+    let output = '';
+    for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text));
+    await until(
+      () => output.includes('I own') || child.exitCode !== null,
+      () => output,
+    );
+    expect(output).toContain('I own [ 0, 1, 2, 3, 4, 5 ]');
+  });
+});
+
+describe.concurrent.runIf(tools.java)('particulars', () => {
+  test.runIf(tools.node)(
+    'platformatic keeps reading unmoved partitions while a cooperative rebalance hangs',
+    async (context) => {
+      const group = await flowingGroup(context);
+      const start = { strategies: ['cooperative-sticky'], config: { 'session.timeout.ms': 10_000 } };
+      await Promise.all(['reader', 'slow'].map((name) => group.join(name, 'platformatic', start)));
+      await group.settled();
+      group.member('slow').freeze();
+      await group.join('new', 'platformatic', start);
+      const rebalancing = async () =>
+        (await group.admin.describeGroups([group.id])).groups[0].state === 'PreparingRebalance';
+      await until(rebalancing, 'the rebalance');
+      const { events } = group.member('reader');
+      const seen = events.length;
+      // Five partitions get 50 records a second, so these span many heartbeats.
+      await until(() => events.length >= seen + 150, 'records during the rebalance');
+      context.expect(await rebalancing()).toBe(true);
+      context.expect(events.slice(seen).filter(({ event }) => event !== 'record')).toEqual([]);
+      group.member('slow').thaw();
+      await group.finish();
+    },
+  );
+
+  test('one sticky value serves several KafkaJS consumers in a process', async (context) => {
+    const group = await realGroup(context, { a: 6 });
+    const kafka = new kafkajs.Kafka({ brokers: [inject('broker').bootstrap], logLevel: kafkajs.logLevel.NOTHING });
+    const held = [];
+    for (const at of seeds(3, 0)) {
+      const before = [...held];
+      const consumer = kafka.consumer({
+        groupId: group.id,
+        partitionAssigners: [sticky],
+        heartbeatInterval: 200,
+        maxWaitTimeInMs: 100,
+      });
+      context.onTestFinished(() => consumer.disconnect());
+      consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
+        held[at] = payload.memberAssignment[group.topic('a')];
+      });
+      await consumer.subscribe({ topics: [group.topic('a')] });
+      await consumer.run({ eachMessage: async () => {} });
+      await until(() => held.length === at + 1 && held.flat().length === 6, 'the new assignment');
+      for (const [member, earlier] of before.entries())
+        context.expect(earlier).toEqual(context.expect.arrayContaining(held[member]));
+    }
+  });
+
+  test('a soak of 50 seeded joins, leaves and kills moves the minimum, and less than KafkaJS does', {
+    timeout: 400_000,
+  }, async (context) => {
+    const soak = async (client, start) => {
+      const group = await flowingGroup(context, { a: 12, b: 12 });
+      const { pick, chance } = dice(2026);
+      const join = (name) => group.join(name, client, { ...start, config: { 'session.timeout.ms': 3000 } });
+      await Promise.all(['m1', 'm2', 'm3'].map(join));
+      let moved = 0;
+      for (const step of seeds(50, 4)) {
+        const before = await group.settled();
+        const names = Object.keys(before).sort();
+        const member = group.member(pick(names));
+        const joins = names.length <= 2 || (names.length < 6 && chance(0.5));
+        const kills = chance(0.3);
+        const change = () => (joins ? join(`m${step}`) : kills ? member.kill() : member.close());
+        await (start ? group.minimally(change, before) : change());
+        const after = await group.settled();
+        moved += score(group.asGroup(before), after).moved;
+      }
+      await group.finish();
+      return moved;
+    };
+    const [builtIn, ...ours] = await Promise.all([soak('kafkajs'), ...PLUGINS.map((client) => soak(client, STICKY))]);
+    console.log(
+      `Soak, partitions moved: KafkaJS's own assigner ${builtIn}; sticky ${PLUGINS.map((name, at) => `in ${name} ${ours[at]}`).join(', ')}.`,
+    );
+    for (const moved of ours) context.expect(moved).toBeLessThan(builtIn);
+  });
+});

@@ -1,0 +1,18 @@
+// Compiled by `npm run types`: the plug-ins must fit the clients' own types with no cast.
+import { Consumer } from '@platformatic/kafka';
+import { Kafka, PartitionAssigners } from 'kafkajs';
+import * as forKafkaJs from '../../src/clients/kafkajs.ts';
+import * as forPlatformatic from '../../src/clients/platformatic.ts';
+
+new Kafka({ brokers: [] }).consumer({
+  groupId: 'g',
+  partitionAssigners: [
+    forKafkaJs.sticky,
+    forKafkaJs.fromAssignor('range', { rack: 'a' }),
+    PartitionAssigners.roundRobin,
+  ],
+});
+
+export const consumer: Consumer = forPlatformatic.sticky(
+  new Consumer({ clientId: 'c', groupId: 'g', bootstrapBrokers: [] }),
+);
