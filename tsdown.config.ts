@@ -2,7 +2,13 @@ import { defineConfig } from 'tsdown';
 
 export default defineConfig([
   {
-    entry: { index: 'src/index.ts' },
+    entry: {
+      index: 'src/index.ts',
+      protocol: 'src/protocol/index.ts',
+      simulator: 'src/simulator/index.ts',
+      kafkajs: 'src/clients/kafkajs.ts',
+      platformatic: 'src/clients/platformatic.ts',
+    },
     format: ['esm', 'cjs'],
     dts: true,
     fixedExtension: false,

@@ -7,6 +7,7 @@ import { addExamples } from './arguments.ts';
 import { addAssign } from './assign.ts';
 import { addCompare } from './compare.ts';
 import { addInspect } from './inspect.ts';
+import { addSimulate } from './simulate.ts';
 
 const BAD_INPUT = 2;
 const BROKER_FAILED = 3;
@@ -28,7 +29,7 @@ const program = new Command('kafka-rebalance')
           .replace('\n(', ' ('),
       ),
   });
-for (const add of [addCompare, addAssign, addInspect]) add(program);
+for (const add of [addCompare, addAssign, addInspect, addSimulate]) add(program);
 addExamples(program, ['kafka-rebalance compare describe.txt --add 1', 'kafka-rebalance help compare']);
 
 // A reader such as `head` may close the pipe early.

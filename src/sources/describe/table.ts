@@ -10,7 +10,6 @@ export type Column =
   | 'client'
   | 'count'
   | 'assignment'
-  | 'state'
   | 'other';
 
 const COLUMNS = new Map<string, Column>([
@@ -31,7 +30,8 @@ const COLUMNS = new Map<string, Column>([
   ['CURRENT-ASSIGNMENT', 'assignment'],
   ['COORDINATOR', 'other'],
   ['ASSIGNMENT-STRATEGY', 'other'],
-  ['STATE', 'state'],
+  ['STATE', 'other'],
+  ['#MEMBERS', 'other'],
 ]);
 
 export interface Header {

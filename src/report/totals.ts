@@ -1,0 +1,15 @@
+import { count } from '../group/words.ts';
+import { formatDuration } from '../settings/duration.ts';
+import type { Simulation } from '../simulator/index.ts';
+
+/** A run's figures, each with its title. */
+export const RUN_FIGURES: [title: string, show: (run: Pick<Simulation, 'rebalances' | 'totals'>) => string][] = [
+  ['Rebalances', ({ rebalances }) => count(rebalances.length)],
+  ['Partitions reassigned', ({ rebalances }) => count(rebalances.reduce((sum, each) => sum + each.reassigned, 0))],
+  ['Partition time paused', ({ totals }) => formatDuration(totals.pausedPartitionMs)],
+  ['Records handled', ({ totals }) => count(totals.processed)],
+  ['Handled twice', ({ totals }) => count(totals.duplicates)],
+  ['Lost', ({ totals }) => count(totals.lost)],
+  ['Failed commits', ({ totals }) => count(totals.commitFailures)],
+  ['Peak lag', ({ totals }) => count(totals.peakLag)],
+];

@@ -1,0 +1,222 @@
+import type { Cause } from '../group/cause.ts';
+import { NO_GENERATION } from '../group/group.ts';
+import type { ClassicCoordinator } from './classic-coordinator.ts';
+import type { Assignments, Credentials, GroupError, Joined, Reply } from './classic-messages.ts';
+import { Deadline } from './clock.ts';
+import { assignPartitions, type Subscription } from './leader.ts';
+import type { Host, Membership } from './membership.ts';
+import type { Partition } from './partition.ts';
+import { LATENCY_MS, type World } from './world.ts';
+
+/** A client's side of the classic protocol, eager or cooperative. */
+export class ClassicMembership implements Membership {
+  readonly #world: World;
+  readonly #coordinator: ClassicCoordinator;
+  readonly #host: Host;
+  readonly #cooperative: boolean;
+  readonly #heartbeats: Deadline;
+  readonly #metadataRefresh: Deadline;
+  readonly #startedMs: number;
+  #state: 'outside' | 'joining' | 'syncing' | 'stable' = 'outside';
+  #credentials: Credentials = { memberId: undefined, generation: NO_GENERATION };
+  #last: { partitions: readonly Partition[]; generation: number };
+  #rejoin: Cause | undefined;
+  /** What the next poll must do first. */
+  #atNextPoll: (() => void) | undefined;
+  /** Counts joins and leaves, so that the answer to an earlier one is ignored. */
+  #attempt = 0;
+  /** For the leader: what it assigned. */
+  #assigned: { sizes: ReadonlyMap<string, number>; topics: ReadonlySet<string> } | undefined;
+
+  constructor(world: World, coordinator: ClassicCoordinator, host: Host) {
+    const { plan, process } = host;
+    this.#world = world;
+    this.#coordinator = coordinator;
+    this.#host = host;
+    this.#cooperative = plan.settings.client !== 'kafkajs' && plan.assignors.every(({ cooperative }) => cooperative);
+    this.#startedMs = process.nowMs;
+    const owned = Object.entries(plan.owned ?? {});
+    const partitions = owned.flatMap(([topic, numbers]) =>
+      numbers.flatMap((number) => world.topics.of(topic)[number] ?? []),
+    );
+    for (const partition of partitions) partition.lastOwner ??= plan.id;
+    this.#last = { partitions, generation: NO_GENERATION };
+    this.#heartbeats = new Deadline(process, () => this.heartbeat());
+    this.#metadataRefresh = new Deadline(process, () => this.#checkMetadata());
+  }
+
+  onPoll(): void {
+    const task = this.#atNextPoll;
+    this.#atNextPoll = undefined;
+    task?.();
+    if (this.#state === 'outside' || (this.#state === 'stable' && this.#rejoin)) this.#join();
+  }
+
+  heartbeat(): boolean {
+    if (this.#state === 'outside' || this.#state === 'joining') return false;
+    this.#scheduleHeartbeat();
+    const error = this.#coordinator.heartbeat(this.#credentials);
+    if (error && this.#state === 'stable') this.#onError(error);
+    return !error && !this.#rejoin;
+  }
+
+  checkCommit(): 'accepted' | 'refused' | 'later' {
+    if (this.#state === 'joining' || this.#state === 'syncing') return 'later';
+    const error = this.#state === 'outside' ? 'UNKNOWN_MEMBER_ID' : this.#coordinator.checkCommit(this.#credentials);
+    if (error && this.#state === 'stable') this.#onError(error);
+    return error ? 'refused' : 'accepted';
+  }
+
+  onSubscriptionChanged(): void {
+    this.#rejoin = 'subscription-changed';
+  }
+
+  /** A static member goes quietly, and keeps its place until its session ends. */
+  leave(cause: Cause): void {
+    if (!this.#host.plan.instanceId) this.#coordinator.leave(this.#host, cause);
+    this.#onError('UNKNOWN_MEMBER_ID');
+  }
+
+  #scheduleHeartbeat(): void {
+    const { client, values } = this.#host.plan.settings;
+    // KafkaJS has no background heartbeats: its poll loop sends them.
+    if (client !== 'kafkajs') this.#heartbeats.setIn(values['heartbeat.interval.ms']);
+  }
+
+  #onError(error: GroupError): void {
+    if (error === 'REBALANCE_IN_PROGRESS') this.#rejoin ??= 'unknown';
+    else {
+      this.#attempt++;
+      this.#state = 'outside';
+      this.#assigned = undefined;
+      const memberId = error === 'ILLEGAL_GENERATION' ? this.#credentials.memberId : undefined;
+      this.#credentials = { memberId, generation: NO_GENERATION };
+      this.#atNextPoll = () => this.#host.hold([], false);
+    }
+    this.#host.wake();
+  }
+
+  #join(): void {
+    const host = this.#host;
+    const { plan } = host;
+    const attempt = ++this.#attempt;
+    if (this.#state === 'stable') host.commit();
+    if (attempt !== this.#attempt) return;
+    const kept = this.#cooperative ? host.held.filter(({ topic }) => plan.topics.includes(topic)) : [];
+    host.hold(kept, kept.length > 0);
+    const request = {
+      memberId: this.#credentials.memberId,
+      witness: host,
+      instanceId: plan.instanceId,
+      sessionMs: plan.settings.values['session.timeout.ms'],
+      rebalanceTimeoutMs: plan.settings.values['max.poll.interval.ms'],
+      protocols: new Map(plan.assignors.map(({ name, cooperative }) => [name, this.#subscription(cooperative)])),
+      reason: this.#rejoin,
+    };
+    this.#state = 'joining';
+    this.#rejoin = undefined;
+    this.#assigned = undefined;
+    const onJoined = this.#receive<Joined>((joined) => {
+      // Java's heartbeat thread rests during a join, so only the next poll sees the answer.
+      if (host.busy && plan.settings.client === 'java') this.#atNextPoll = () => this.#sync(joined);
+      else this.#sync(joined);
+    });
+    this.#coordinator.join(request, onJoined);
+  }
+
+  #subscription(strategyIsCooperative: boolean): Subscription {
+    const { plan, held } = this.#host;
+    const { partitions, generation } = this.#last;
+    // Java's cooperative assignor goes by owned partitions alone, so an eager member loses its claims under it.
+    const remembers = !strategyIsCooperative || plan.settings.client === 'kafkajs' || generation === NO_GENERATION;
+    const holding = held.length > 0;
+    const claims = holding ? held : remembers ? partitions : [];
+    return {
+      name: plan.id,
+      instanceId: plan.instanceId,
+      rack: plan.rack,
+      topics: plan.topics,
+      claims,
+      holding,
+      generation,
+    };
+  }
+
+  #receive<Value>(handle: (value: Value) => void): Reply<Value> {
+    const attempt = this.#attempt;
+    return (answer) =>
+      this.#host.process.after(LATENCY_MS, () => {
+        if (attempt !== this.#attempt) return;
+        if (typeof answer !== 'string') return handle(answer);
+        this.#state = 'stable';
+        this.#onError(answer as GroupError);
+      });
+  }
+
+  #sync({ memberId, generation, protocol, members }: Joined): void {
+    this.#credentials = { memberId, generation };
+    this.#state = 'syncing';
+    this.#scheduleHeartbeat();
+    const onSynced = this.#receive<Partition[]>((partitions) => {
+      this.#state = 'stable';
+      this.#atNextPoll = () => this.#adopt(partitions, generation);
+      this.#host.wake();
+    });
+    this.#coordinator.sync(this.#credentials, members && this.#lead(protocol, members), onSynced);
+  }
+
+  #adopt(assigned: Partition[], generation: number): void {
+    const host = this.#host;
+    const { client, values } = host.plan.settings;
+    const topics = new Set(host.plan.topics);
+    const partitions = assigned.filter(({ topic }) => topics.has(topic));
+    const keeps = new Set(partitions);
+    if (host.held.some((partition) => !keeps.has(partition))) {
+      // Java's automatic commit came before the join. What the member has read since then is read again.
+      if (client !== 'java' || !values['enable.auto.commit']) host.commit();
+      this.#rejoin = 'cooperative-follow-up';
+    }
+    this.#last = { partitions, generation };
+    host.hold(this.#state === 'outside' ? [] : partitions, this.#state !== 'outside');
+  }
+
+  #lead(protocol: string, members: Map<number, Subscription>): Assignments {
+    const { plan, process } = this.#host;
+    const subscriptions = [...members.values()];
+    // Java assigns from the metadata that it has. The others fetch it first.
+    const sizes = this.#world.topics.sizesAt(plan.settings.client === 'java' ? this.#refreshedAtMs() : process.nowMs);
+    this.#assigned = { sizes, topics: new Set([...new Set(subscriptions.map(({ topics }) => topics))].flat()) };
+    this.#scheduleMetadataCheck();
+    const assignor = plan.assignors.find(({ name }) => name === protocol) ?? plan.assignors[0];
+    const lists = assignPartitions(this.#world, assignor, sizes, subscriptions, plan.topics);
+    return new Map([...members.keys()].map((id, position) => [id, lists[position]]));
+  }
+
+  get #metadataAgeMs(): number {
+    // No client asks more often than its retry backoff.
+    return Math.max(100, this.#host.plan.settings.values['metadata.max.age.ms']);
+  }
+
+  #refreshedAtMs(): number {
+    const { nowMs } = this.#host.process;
+    return nowMs - ((nowMs - this.#startedMs) % this.#metadataAgeMs);
+  }
+
+  #scheduleMetadataCheck(): void {
+    this.#metadataRefresh.setIn(this.#refreshedAtMs() + this.#metadataAgeMs + LATENCY_MS - this.#host.process.nowMs);
+  }
+
+  #checkMetadata(): void {
+    const assigned = this.#assigned;
+    if (!assigned) return;
+    this.#scheduleMetadataCheck();
+    const sizes = this.#world.topics.sizesAt(this.#host.process.nowMs);
+    if (
+      sizes === assigned.sizes ||
+      [...assigned.topics].every((topic) => sizes.get(topic) === assigned.sizes.get(topic))
+    )
+      return;
+    this.#rejoin = 'partitions-changed';
+    this.#host.wake();
+  }
+}

@@ -1,0 +1,34 @@
+import type { Cause } from '../group/cause.ts';
+import type { Subscription } from './leader.ts';
+import type { Partition } from './partition.ts';
+import type { Witness } from './world.ts';
+
+export type GroupError = 'UNKNOWN_MEMBER_ID' | 'ILLEGAL_GENERATION' | 'REBALANCE_IN_PROGRESS';
+
+export interface JoinRequest {
+  memberId: number | undefined;
+  witness: Witness;
+  instanceId: string | undefined;
+  sessionMs: number;
+  rebalanceTimeoutMs: number;
+  /** Per strategy, in order of preference. */
+  protocols: Map<string, Subscription>;
+  /** The client's reason (KIP-800), where it rejoins of its own accord. */
+  reason: Cause | undefined;
+}
+
+export interface Joined {
+  memberId: number;
+  generation: number;
+  protocol: string;
+  /** For the leader alone. */
+  members?: Map<number, Subscription>;
+}
+
+export interface Credentials {
+  memberId: number | undefined;
+  generation: number;
+}
+
+export type Reply<Value> = (answer: Value | GroupError) => void;
+export type Assignments = Map<number, Partition[]>;

@@ -1,0 +1,77 @@
+import type { Cause } from '../group/cause.ts';
+import { timeoutsOf } from '../settings/settings.ts';
+import { Deadline } from './clock.ts';
+import type { ConsumerCoordinator } from './consumer-coordinator.ts';
+import type { Host, Membership } from './membership.ts';
+import type { Partition } from './partition.ts';
+
+/** A client's side of the new protocol. Heartbeats bring assignments, and the next poll acts on them. */
+export class ConsumerMembership implements Membership {
+  readonly #coordinator: ConsumerCoordinator;
+  readonly #host: Host;
+  readonly #heartbeats: Deadline;
+  #inGroup = false;
+  #received: readonly Partition[] | undefined;
+  #acknowledged: readonly Partition[] | undefined;
+
+  constructor(coordinator: ConsumerCoordinator, host: Host) {
+    this.#coordinator = coordinator;
+    this.#host = host;
+    this.#heartbeats = new Deadline(host.process, () => this.heartbeat());
+  }
+
+  onPoll(): void {
+    if (!this.#inGroup) {
+      this.#host.hold([], false);
+      this.#inGroup = true;
+      this.#acknowledged = undefined;
+      this.#send(true);
+    }
+    const received = this.#received;
+    if (!received || received === this.#acknowledged) return;
+    this.#host.commit();
+    if (!this.#inGroup) return;
+    this.#host.hold(received, true);
+    this.#acknowledged = received;
+    // A member acknowledges at once, without waiting for its interval.
+    this.#heartbeats.setIn(0);
+  }
+
+  heartbeat(): boolean {
+    if (this.#inGroup) this.#send(false);
+    return this.#inGroup;
+  }
+
+  checkCommit(): 'accepted' | 'refused' {
+    if (this.#inGroup && !this.#coordinator.acceptsCommit(this.#host)) this.#fenced();
+    return this.#inGroup ? 'accepted' : 'refused';
+  }
+
+  onSubscriptionChanged(): void {
+    this.#heartbeats.setIn(0);
+  }
+
+  leave(cause: Cause): void {
+    this.#coordinator.leave(this.#host, cause);
+    this.#fenced();
+  }
+
+  #fenced(): void {
+    this.#inGroup = false;
+    this.#received = undefined;
+    this.#host.wake();
+  }
+
+  #send(joining: boolean): void {
+    const { plan } = this.#host;
+    this.#heartbeats.setIn(timeoutsOf(plan.settings).heartbeatMs);
+    this.#received = this.#coordinator.heartbeat({
+      witness: this.#host,
+      joining,
+      plan,
+      acknowledged: this.#acknowledged,
+    });
+    if (!this.#received) this.#fenced();
+    else if (this.#received !== this.#acknowledged) this.#host.wake();
+  }
+}

@@ -1,0 +1,61 @@
+import type { Assignor } from '../assignors/assignor.ts';
+import { indexGroup } from '../group/index-group.ts';
+import { NOBODY } from '../group/indexed-group.ts';
+import { KAFKAJS_ASSIGNER } from '../settings/settings.ts';
+import type { Partition } from './partition.ts';
+import type { World } from './world.ts';
+
+export interface Subscription {
+  /** Stands for the member id in sorting, where a real one starts with the client id. */
+  name: string;
+  instanceId: string | undefined;
+  rack: string | undefined;
+  topics: readonly string[];
+  claims: readonly Partition[];
+  /** It still reads what it claims. */
+  holding: boolean;
+  generation: number;
+}
+
+export function perTopic(partitions: readonly Pick<Partition, 'topic' | 'number'>[]): Record<string, number[]> {
+  const lists = new Map<string, number[]>();
+  for (const { topic, number } of partitions) {
+    if (!lists.has(topic)) lists.set(topic, []);
+    lists.get(topic)?.push(number);
+  }
+  return Object.fromEntries([...lists].map(([topic, numbers]) => [topic, numbers.sort((a, b) => a - b)]));
+}
+
+/** Runs the real assignor. Returns the partitions of each subscription, in the same order. */
+export function assignPartitions(
+  world: World,
+  assignor: Assignor,
+  sizes: ReadonlyMap<string, number>,
+  subscriptions: readonly Subscription[],
+  leadersTopics?: readonly string[],
+): Partition[][] {
+  // KafkaJS's own assigner deals the leader's topics to everyone.
+  const forAll = assignor.name === KAFKAJS_ASSIGNER ? leadersTopics : undefined;
+  // A restarted member and its dead self can both be in the group, under one name.
+  const positions = new Map<string, number>();
+  const members = subscriptions.map(({ name, instanceId, rack, topics, claims, generation }, position) => {
+    const id = positions.has(name) ? `${name} ${position}` : name;
+    positions.set(id, position);
+    return { id, instanceId, rack, topics: forAll ?? topics, owned: perTopic(claims), generation };
+  });
+  const group = indexGroup({ topics: Object.fromEntries(sizes), members, racks: world.racks });
+  const positionOf = group.members.map(({ id }) => positions.get(id) as number);
+  positionOf.forEach((position, member) => {
+    group.claims.holding[member] = subscriptions[position].holding ? 1 : 0;
+  });
+
+  const owners = assignor.solve(group, Math.floor(world.random() * 2 ** 31));
+  const result = subscriptions.map((): Partition[] => []);
+  group.topicNames.forEach((name, topic) => {
+    const partitions = world.topics.of(name);
+    for (let index = group.topicStart[topic]; index < group.topicStart[topic + 1]; index++) {
+      if (owners[index] !== NOBODY) result[positionOf[owners[index]]].push(partitions[index - group.topicStart[topic]]);
+    }
+  });
+  return result;
+}

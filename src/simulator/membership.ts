@@ -1,0 +1,32 @@
+import type { Cause } from '../group/cause.ts';
+import type { Partition } from './partition.ts';
+import type { Process } from './process.ts';
+import type { MemberPlan } from './scenario.ts';
+import type { Witness } from './world.ts';
+
+/** A client's side of a group protocol. */
+export interface Membership {
+  /** Rebalances happen inside `poll`. */
+  onPoll(): void;
+  /** Sends one now. Returns whether the member may go on reading. */
+  heartbeat(): boolean;
+  /** `later` during a rebalance, when the client itself holds a commit back. */
+  checkCommit(): 'accepted' | 'refused' | 'later';
+  onSubscriptionChanged(): void;
+  /** On closing, or after outrunning the poll interval. */
+  leave(cause: Cause): void;
+}
+
+/** What a membership needs of its member. */
+export interface Host extends Witness {
+  readonly plan: MemberPlan;
+  readonly process: Process;
+  /** In the middle of a batch. */
+  readonly busy: boolean;
+  readonly held: readonly Partition[];
+  /** With `inGroup` false, it waits for a rebalance. */
+  hold(partitions: readonly Partition[], inGroup: boolean): void;
+  commit(): void;
+  /** Polls now, unless busy. */
+  wake(): void;
+}

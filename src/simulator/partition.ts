@@ -1,0 +1,68 @@
+import type { PartitionName } from './events.ts';
+
+/** A partition's log and what the group has done with it. Records are offset ranges, never objects. */
+export class Partition implements PartitionName {
+  readonly topic: string;
+  readonly number: number;
+  committed: number | undefined;
+  /** The member that the group last gave it to. */
+  lastOwner: string | undefined;
+  processed = 0;
+  #base = 0;
+  #sinceMs = 0;
+  #perSecond = 0;
+  #phase = 0;
+  /** The offsets that somebody has handled, as rising pairs of from and to. Nearly always one pair. */
+  #handled: number[] = [];
+
+  constructor(topic: string, number: number) {
+    this.topic = topic;
+    this.number = number;
+  }
+
+  get perSecond(): number {
+    return this.#perSecond;
+  }
+
+  endAt(ms: number): number {
+    return this.#base + Math.floor((this.#perSecond * (ms - this.#sinceMs)) / 1000 + this.#phase);
+  }
+
+  append(records: number): void {
+    this.#base += records;
+  }
+
+  /** `phase`, in [0, 1), lets a topic's partitions take their turns instead of all growing at once. */
+  produce(nowMs: number, perSecond: number, phase: number): void {
+    this.#base = this.endAt(nowMs);
+    this.#sinceMs = nowMs;
+    this.#perSecond = perSecond;
+    this.#phase = phase;
+  }
+
+  /** Returns how many of these had been handled before. */
+  handle(from: number, to: number): number {
+    this.processed += to - from;
+    const ranges = this.#handled;
+    if (ranges[ranges.length - 1] === from) {
+      ranges[ranges.length - 1] = to;
+      return 0;
+    }
+    const again = this.handledIn(from, to);
+    let first = 0;
+    while (first < ranges.length && ranges[first + 1] < from) first += 2;
+    let last = first;
+    while (last < ranges.length && ranges[last] <= to) last += 2;
+    const merged = last > first ? [Math.min(from, ranges[first]), Math.max(to, ranges[last - 1])] : [from, to];
+    ranges.splice(first, last - first, ...merged);
+    return again;
+  }
+
+  handledIn(from: number, to: number): number {
+    let total = 0;
+    for (let at = 0; at < this.#handled.length; at += 2) {
+      total += Math.max(0, Math.min(to, this.#handled[at + 1]) - Math.max(from, this.#handled[at]));
+    }
+    return total;
+  }
+}

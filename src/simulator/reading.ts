@@ -1,0 +1,129 @@
+import type { Partition } from './partition.ts';
+import type { Processing } from './scenario.ts';
+import type { World } from './world.ts';
+
+export interface Cursor {
+  readonly partition: Partition;
+  /** The next record to handle. */
+  position: number;
+  /** The end of what this member has taken into a batch. */
+  batchEnd: number;
+  /** The position at this member's last commit. */
+  committed: number;
+}
+
+export interface Batch {
+  cursors: Cursor[];
+  size: number;
+  perRecordMs: number;
+  startedMs: number;
+  handled: number;
+}
+
+export const endOf = (batch: Batch): number => batch.startedMs + batch.size * batch.perRecordMs;
+
+/** A member's place in each of its partitions, and the batch that it is working through. */
+export class Reading {
+  cursors: Cursor[] = [];
+  batch: Batch | undefined;
+  readonly #world: World;
+  readonly #member: string;
+  readonly #processing: Processing;
+  #turn = 0;
+
+  constructor(world: World, member: string, processing: Processing) {
+    this.#world = world;
+    this.#member = member;
+    this.#processing = processing;
+  }
+
+  get meanRecordMs(): number {
+    return (this.#processing.minMs + this.#processing.maxMs) / 2;
+  }
+
+  /** Keeps its place in partitions that it had, and starts the others at their committed offset. */
+  hold(partitions: readonly Partition[], fromLatest: boolean): void {
+    const had = new Map(this.cursors.map((cursor) => [cursor.partition, cursor]));
+    this.cursors = partitions.map((partition) => {
+      const kept = had.get(partition);
+      if (kept) return kept;
+      const position = partition.committed ?? (fromLatest ? partition.endAt(this.#world.clock.nowMs) : 0);
+      const records = position - partition.handledIn(0, position);
+      if (partition.committed === undefined && records > 0) {
+        this.#world.emit({ type: 'skipped', member: this.#member, partition, records });
+      }
+      return { partition, position, batchEnd: position, committed: partition.committed ?? 0 };
+    });
+  }
+
+  /** Takes up to `most` records, draining one partition after another as the clients do. */
+  take(most: number): Batch | undefined {
+    const { nowMs } = this.#world.clock;
+    const { cursors } = this;
+    const taken: Cursor[] = [];
+    let size = 0;
+    for (let left = cursors.length; left > 0 && size < most; left--) {
+      if (this.#turn >= cursors.length) this.#turn = 0;
+      const cursor = cursors[this.#turn++];
+      const records = Math.min(most - size, cursor.partition.endAt(nowMs) - cursor.position);
+      if (records <= 0) continue;
+      cursor.batchEnd = cursor.position + records;
+      size += records;
+      taken.push(cursor);
+    }
+    return size > 0 ? this.#begin(taken, size) : undefined;
+  }
+
+  takeFrom(cursor: Cursor, records: number): Batch {
+    cursor.batchEnd = cursor.position + records;
+    return this.#begin([cursor], records);
+  }
+
+  /** Handles the records of the batch that are done by `ms`. */
+  advance(ms: number): void {
+    const { batch } = this;
+    if (!batch) return;
+    const done = ms >= endOf(batch) ? batch.size : Math.floor((ms - batch.startedMs) / batch.perRecordMs);
+    let again = 0;
+    for (const cursor of batch.cursors) {
+      const records = Math.min(done - batch.handled, cursor.batchEnd - cursor.position);
+      if (records <= 0) continue;
+      again += cursor.partition.handle(cursor.position, cursor.position + records);
+      cursor.position += records;
+      batch.handled += records;
+    }
+    if (again > 0) this.#world.emit({ type: 'handled-again', member: this.#member, records: again });
+  }
+
+  /** The cursor whose next record is being handled. */
+  get inHand(): Cursor | undefined {
+    return this.batch?.cursors.find((cursor) => cursor.position < cursor.batchEnd);
+  }
+
+  get uncommitted(): number {
+    return this.cursors.reduce((sum, cursor) => sum + Math.max(0, cursor.position - cursor.committed), 0);
+  }
+
+  /** `ahead` also commits the record in hand. */
+  storeOffsets(ahead?: Cursor): void {
+    for (const cursor of this.cursors) {
+      cursor.committed = cursor.position + (cursor === ahead ? 1 : 0);
+      cursor.partition.committed = cursor.committed;
+    }
+  }
+
+  #begin(cursors: Cursor[], size: number): Batch {
+    this.batch = { cursors, size, perRecordMs: this.#drawMeanMs(size), startedMs: this.#world.clock.nowMs, handled: 0 };
+    return this.batch;
+  }
+
+  /** The mean of `size` draws. Past a few, a mean of a few is scaled to the right variance. */
+  #drawMeanMs(size: number): number {
+    const { minMs, maxMs } = this.#processing;
+    if (minMs === maxMs) return minMs;
+    const draws = Math.min(size, 6);
+    let deviation = 0;
+    for (let left = draws; left > 0; left--) deviation += this.#world.random() - 0.5;
+    return this.meanRecordMs + ((maxMs - minMs) * deviation) / Math.sqrt(draws * size);
+  }
+}

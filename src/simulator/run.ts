@@ -1,0 +1,163 @@
+import { seededRandom } from '../algorithms/seeded-random.ts';
+import type { AssignmentJson } from '../group/assignment.ts';
+import { compareNames } from '../group/words.ts';
+import { usesNewProtocol } from '../settings/settings.ts';
+import { ClassicCoordinator } from './classic-coordinator.ts';
+import { ClassicMembership } from './classic-membership.ts';
+import { MEMBER_CLASSES } from './clients.ts';
+import { Clock } from './clock.ts';
+import { ConsumerCoordinator } from './consumer-coordinator.ts';
+import { ConsumerMembership } from './consumer-membership.ts';
+import type { Emit, RecordCounts, SimulationEvent } from './events.ts';
+import { perTopic } from './leader.ts';
+import type { Member } from './member.ts';
+import type { Host, Membership } from './membership.ts';
+import type { Partition } from './partition.ts';
+import type { Action, MemberPlan, Scenario } from './scenario.ts';
+import { Topics } from './topics.ts';
+import type { World } from './world.ts';
+
+export const LAG_SAMPLES = 120;
+
+/** Plays a scenario and streams what happens. Returns the assignment at the end. */
+export function runScenario(
+  scenario: Scenario,
+  seed: number,
+  listen: (event: SimulationEvent) => void,
+): AssignmentJson {
+  const clock = new Clock();
+  const emit: Emit = (happening) => listen(Object.assign(happening, { atMs: clock.nowMs }));
+  const world: World = {
+    clock,
+    emit,
+    topics: new Topics(scenario, emit),
+    racks: scenario.racks,
+    random: seededRandom(seed),
+  };
+  const { coordinator, createMembership } = setUpProtocol(world, scenario);
+  const cast = new Cast(world, createMembership);
+  for (const action of scenario.actions) clock.at(action.atMs, () => cast.play(action));
+
+  for (let sample = 0; sample <= LAG_SAMPLES; sample++) {
+    clock.runUntil((scenario.durationMs * sample) / LAG_SAMPLES);
+    emit({ type: 'lag', ...measureLag(world, cast.running()) });
+  }
+  emit({ type: 'finished', records: countRecords(world, cast.running()) });
+
+  // A restarted member and its dead self share a name.
+  const held = new Map<string, Partition[]>();
+  for (const [name, partitions] of coordinator.assignments())
+    held.set(name, [...(held.get(name) ?? []), ...partitions]);
+  return Object.fromEntries(
+    [...held].sort(([a], [b]) => compareNames(a, b)).map(([name, list]) => [name, perTopic(list)]),
+  );
+}
+
+function setUpProtocol(
+  world: World,
+  { settings }: Scenario,
+): { coordinator: ClassicCoordinator | ConsumerCoordinator; createMembership: (host: Host) => Membership } {
+  if (usesNewProtocol(settings)) {
+    const coordinator = new ConsumerCoordinator(world, settings);
+    return { coordinator, createMembership: (host) => new ConsumerMembership(coordinator, host) };
+  }
+  const coordinator = new ClassicCoordinator(world, settings.values['group.initial.rebalance.delay.ms']);
+  return { coordinator, createMembership: (host) => new ClassicMembership(world, coordinator, host) };
+}
+
+/** Starts and stops members as the scenario says. */
+class Cast {
+  readonly #world: World;
+  readonly #createMembership: (host: Host) => Membership;
+  readonly #members = new Map<string, Member>();
+  /** What each name is to run as, once its last run has closed and its time down is over. */
+  readonly #toStart = new Map<string, { plan: MemberPlan; downMs: number }>();
+
+  constructor(world: World, createMembership: (host: Host) => Membership) {
+    this.#world = world;
+    this.#createMembership = createMembership;
+  }
+
+  running(): Member[] {
+    return [...this.#members.values()].filter((member) => member.process.alive);
+  }
+
+  play(action: Action): void {
+    if (action.type === 'join') {
+      this.#toStart.set(action.plan.id, { plan: action.plan, downMs: 0 });
+      if (!this.#members.get(action.plan.id)?.process.alive) this.#start(action.plan.id);
+      return;
+    }
+    if (action.type === 'grow') {
+      this.#world.emit({ type: 'action', action });
+      this.#world.topics.grow(action.topic, action.partitions, action.atMs);
+      return;
+    }
+    const name = action.member;
+    const member = this.#members.get(name) as Member;
+    const next = this.#toStart.get(name);
+    if (action.type === 'leave' || action.type === 'crash') this.#toStart.delete(name);
+    if (action.type === 'subscribe' && next) next.plan = { ...next.plan, topics: action.topics };
+    if (!member.process.alive) return;
+    this.#world.emit({ type: 'action', action });
+    if (action.type === 'crash') member.crash();
+    else if (action.type === 'pause') member.pause(action.forMs);
+    else if (action.type === 'subscribe') member.subscribe(action.topics);
+    else if (action.type === 'leave') member.close(() => this.#startLater(name));
+    else if (action.type === 'restart' && !member.closing) {
+      this.#toStart.set(name, { plan: { ...member.plan, owned: undefined }, downMs: action.downMs });
+      member.close(() => this.#startLater(name));
+    }
+  }
+
+  #startLater(name: string): void {
+    const next = this.#toStart.get(name);
+    const { clock } = this.#world;
+    if (next) clock.at(clock.nowMs + next.downMs, () => this.#toStart.get(name) === next && this.#start(name));
+  }
+
+  #start(name: string): void {
+    const { plan } = this.#toStart.get(name) as { plan: MemberPlan };
+    this.#toStart.delete(name);
+    this.#world.emit({ type: 'action', action: { type: 'join', atMs: this.#world.clock.nowMs, plan } });
+    this.#members.set(name, new MEMBER_CLASSES[plan.settings.client](this.#world, plan, this.#createMembership));
+  }
+}
+
+/** Records that are waiting for a partition's owner, charged to the member that last got the partition. */
+function measureLag(world: World, members: Member[]): { total: number; perMember: Map<string, number> } {
+  const positions = new Map<Partition, number>();
+  for (const member of members) {
+    member.catchUp();
+    if (member.state === 'out') continue;
+    for (const { partition, position } of member.reading.cursors) positions.set(partition, position);
+  }
+  const perMember = new Map<string, number>();
+  let total = 0;
+  for (const partition of world.topics.all()) {
+    const lag = partition.endAt(world.clock.nowMs) - (positions.get(partition) ?? partition.committed ?? 0);
+    total += lag;
+    if (partition.lastOwner !== undefined)
+      perMember.set(partition.lastOwner, (perMember.get(partition.lastOwner) ?? 0) + lag);
+  }
+  return { total, perMember };
+}
+
+function countRecords(world: World, members: Member[]): RecordCounts {
+  const counts: RecordCounts = { produced: 0, processed: 0, duplicates: 0, lost: 0, waiting: 0 };
+  // A record in hand is not lost, even where a commit has passed it.
+  const inHand = new Map(
+    members.flatMap(({ reading: { inHand } }) => (inHand ? [[inHand.partition, inHand.position] as const] : [])),
+  );
+  for (const partition of world.topics.all()) {
+    const end = partition.endAt(world.clock.nowMs);
+    const committed = partition.committed ?? 0;
+    const passed = inHand.get(partition) === committed - 1 ? committed - 1 : committed;
+    counts.produced += end;
+    counts.processed += partition.processed;
+    counts.duplicates += partition.processed - partition.handledIn(0, Infinity);
+    counts.lost += passed - partition.handledIn(0, passed);
+    counts.waiting += end - passed - partition.handledIn(passed, end);
+  }
+  return counts;
+}

@@ -1,0 +1,61 @@
+import type { Emit } from './events.ts';
+import { Partition } from './partition.ts';
+import type { Scenario } from './scenario.ts';
+
+/** The cluster's topics and the traffic into them. */
+export class Topics {
+  readonly #partitions = new Map<string, Partition[]>();
+  readonly #produce: Scenario['produce'];
+  readonly #emit: Emit;
+  readonly #history: { atMs: number; sizes: Map<string, number> }[];
+
+  constructor(scenario: Scenario, emit: Emit) {
+    this.#produce = scenario.produce;
+    this.#emit = emit;
+    this.#history = [{ atMs: 0, sizes: scenario.topics }];
+    for (const [topic, size] of scenario.topics) {
+      const backlog = scenario.backlog.get(topic) ?? 0;
+      for (const partition of this.#add(topic, size, 0)) {
+        const { number } = partition;
+        partition.append(Array.isArray(backlog) ? backlog[number] : Math.floor((backlog + size - 1 - number) / size));
+        // The group starts from the earliest record. auto.offset.reset decides only for partitions added later.
+        partition.committed = 0;
+      }
+    }
+  }
+
+  of(topic: string): Partition[] {
+    return this.#partitions.get(topic) ?? [];
+  }
+
+  all(): Partition[] {
+    return [...this.#partitions.values()].flat();
+  }
+
+  /** Partition counts as metadata fetched at that time shows them. The same object until they change. */
+  sizesAt(ms: number): ReadonlyMap<string, number> {
+    return (this.#history.findLast(({ atMs }) => atMs <= ms) ?? this.#history[0]).sizes;
+  }
+
+  grow(topic: string, size: number, nowMs: number): void {
+    this.#history.push({ atMs: nowMs, sizes: new Map(this.sizesAt(nowMs)).set(topic, size) });
+    this.#add(topic, size, nowMs);
+  }
+
+  /** The topic's traffic stays the same: each new partition gets an even share, and the rest keep their proportions. */
+  #add(topic: string, size: number, nowMs: number): Partition[] {
+    const before = this.of(topic);
+    const added = Array.from({ length: size - before.length }, (_, at) => new Partition(topic, before.length + at));
+    this.#partitions.set(topic, [...before, ...added]);
+    const rates = this.#produce.get(topic) ?? 0;
+    const listed = Array.isArray(rates) ? rates : [];
+    const total = Array.isArray(rates) ? rates.reduce((sum, rate) => sum + rate, 0) : rates;
+    for (const partition of this.of(topic)) {
+      const { number } = partition;
+      const rate = number < listed.length ? listed[number] * (listed.length / size) : total / size;
+      partition.produce(nowMs, rate, (size - 0.5 - number) / size);
+    }
+    this.#emit({ type: 'partitions-created', partitions: added });
+    return added;
+  }
+}

@@ -1,0 +1,27 @@
+import type { Group } from '../group/group.ts';
+import type { Clock } from './clock.ts';
+import type { Emit } from './events.ts';
+import type { Topics } from './topics.ts';
+
+/** One way through the network. */
+export const LATENCY_MS = 5;
+
+/** What the coordinator and the members share. */
+export interface World {
+  clock: Clock;
+  topics: Topics;
+  racks: Group['racks'];
+  emit: Emit;
+  random: () => number;
+}
+
+/**
+ * Not part of the protocol: a real coordinator cannot see why a member fell silent, nor tell it at once that it is
+ * out. The simulation's records need both.
+ */
+export interface Witness {
+  readonly name: string;
+  /** The member is stuck in a batch past its poll interval. */
+  readonly overran: boolean;
+  dropped(): void;
+}
