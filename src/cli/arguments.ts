@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import { invalid } from '../group/error.ts';
+import { parseDuration } from '../settings/duration.ts';
 
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 0 or more.');
@@ -30,4 +31,10 @@ export function refuseOverwritingInput(outputs: (string | undefined)[], inputs: 
   const read = inputs.map(identity).filter(Boolean);
   const clash = outputs.find((output) => read.includes(identity(output)));
   if (clash) throw invalid(`${clash} is also the input, and would be lost. Write to another file.`);
+}
+
+export function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError('Give a time with its unit, such as 800ms or 1m30s.');
+  return ms;
 }

@@ -1,0 +1,97 @@
+import type { ConsumerConfig } from '../../diagnose/check.ts';
+import type { Finding } from '../../diagnose/finding.ts';
+import { invalidAt } from '../../group/error.ts';
+import { quote } from '../../group/words.ts';
+import { JAVA_ONLY_KEYS, KAFKAJS_OPTIONS, LIBRDKAFKA_ONLY_KEYS } from '../../settings/other-keys.ts';
+import { CLIENTS, type Client, type Key, keyFor, parseValue, resolveSettings } from '../../settings/settings.ts';
+import { type Entries, readEntries } from './entries.ts';
+import { meaningOf } from './names.ts';
+
+interface Entry {
+  written: string;
+  value: string;
+  kafkaName: string;
+  rank: number;
+  takesUnits?: boolean;
+  spring?: boolean;
+}
+
+const PLACEHOLDER = /\$\{|^\$\w|\$\(|\{\{|#\{|^@[\w.]+@$/;
+const PROFILE = /^spring\.(config\.activate\.on-profile|profiles)$/;
+
+/** The consumer's settings in a file: once, and again for each Spring profile that the file has. */
+export function readConsumerConfigs(text: string, file: string, client?: Client): ConsumerConfig[] {
+  if (text.trim() === '')
+    throw invalidAt(file, undefined, "this is empty. Give a consumer's properties, env, YAML or JSON file.");
+  const documents = readEntries(text, file).map((entries) => ({
+    entries,
+    profile: entries.find(([name]) => PROFILE.test(name))?.[1],
+  }));
+  const base = documents.flatMap(({ entries, profile }) => (profile ? [] : entries));
+  const profiles = documents.filter(({ profile }) => profile);
+  return [
+    interpret(base, client),
+    ...profiles.map(({ entries, profile }) => ({ ...interpret([...base, ...entries], client), profile })),
+  ];
+}
+
+function guessClient(entries: Entry[]): Client {
+  const has = (names: string[]): boolean => entries.some(({ kafkaName }) => names.includes(kafkaName));
+  const strategies = entries.find(({ kafkaName }) => kafkaName === 'partition.assignment.strategy')?.value ?? '';
+  if (entries.some(({ spring }) => spring) || has(JAVA_ONLY_KEYS)) return 'java';
+  if (has(LIBRDKAFKA_ONLY_KEYS)) return 'librdkafka';
+  if (has(KAFKAJS_OPTIONS)) return 'kafkajs';
+  return /^[a-z, -]+$/.test(strategies) && !has(['max.poll.records']) ? 'librdkafka' : 'java';
+}
+
+/** Only the values of settings that bear on rebalancing are ever shown, so no password can be. */
+function interpret(all: Entries, chosen: Client | undefined): ConsumerConfig {
+  const findings: Finding[] = [];
+  const entries: Entry[] = [];
+  for (const [written, value] of all) {
+    const meaning = meaningOf(written);
+    if (meaning && 'kafkaName' in meaning) entries.push({ written, value: value.trim(), ...meaning });
+    else if (meaning) {
+      const message = `${written} is not a key that the client knows, so it has no effect.`;
+      findings.push({ code: 'misspelt-key', severity: 'warning', message, fix: `Write it as ${meaning.meant}.` });
+    }
+  }
+  if (entries.length === 0 && findings.length === 0) {
+    const fix = "Check that this is the file with the consumer's settings.";
+    findings.push({
+      code: 'no-settings',
+      severity: 'info',
+      message: 'No consumer setting was found, so the defaults are judged.',
+      fix,
+    });
+  }
+
+  const client = chosen ?? guessClient(entries);
+  const winners = new Map<Key, Entry>();
+  for (const entry of entries.sort((left, right) => left.rank - right.rank)) {
+    const key = CLIENTS.map((each) => keyFor(each, entry.kafkaName)).find(Boolean);
+    if (key && entry.value !== '') winners.set(key, entry);
+  }
+  const given: Record<string, unknown> = {};
+  const unknown = new Set<Key>();
+  for (const [key, { written, value, takesUnits = false }] of winners) {
+    const [, fallback] = value.match(/^\$\{[\w.-]+:-?([^${}]+)\}$/) ?? [];
+    const isPlaceholder = PLACEHOLDER.test(value);
+    const parsed = isPlaceholder && fallback === undefined ? undefined : parseValue(key, fallback ?? value, takesUnits);
+    if (isPlaceholder) {
+      const outcome = parsed ? `its default of ${quote(fallback)} is judged` : 'the rules that need it are skipped';
+      const message = `${written} is the placeholder ${quote(value)}, so ${outcome}.`;
+      findings.push({ code: 'placeholder', severity: 'info', message, fix: 'Check a copy that has the real value.' });
+    }
+    if (parsed && 'value' in parsed) given[key] = parsed.value;
+    // A static member is static whatever its id turns out to be.
+    else if (key === 'group.instance.id') given[key] = value;
+    else unknown.add(key);
+    if (parsed && 'fault' in parsed) {
+      const fix = 'Write the plain value, with no unit, quotes or comment after it.';
+      findings.push({ code: 'invalid-value', severity: 'error', message: `${written} ${parsed.fault}.`, fix });
+    }
+  }
+  const settings = resolveSettings(client, given);
+  return { settings: { ...settings, given: new Set(winners.keys()) }, unknown, findings };
+}
