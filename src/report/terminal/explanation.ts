@@ -1,0 +1,43 @@
+import type { Explanation } from '../../diagnose/logs/explain.ts';
+import { tellCause } from '../../group/cause.ts';
+import { count, listSome, plural } from '../../group/words.ts';
+import { showFindings } from './findings.ts';
+import { table, wrap } from './text.ts';
+
+const MOST_COUNTS = 15;
+const LATEST = 8;
+const MOST_FINDINGS = 12;
+
+export function showExplanation({ rebalances, counts, findings, lines }: Explanation): string[] {
+  const shownFindings = [
+    ...showFindings(findings.slice(0, MOST_FINDINGS), 'None of the known patterns fits.'),
+    ...(findings.length > MOST_FINDINGS
+      ? ['', `... and ${plural(findings.length - MOST_FINDINGS, 'more finding')}. --group picks one group.`]
+      : []),
+  ];
+  if (rebalances.length === 0) return shownFindings;
+  const rows = counts
+    .slice(0, MOST_COUNTS)
+    .map((each) => [each.group ?? '?', each.cause, each.member ?? '?', count(each.count)]);
+  const groups = new Set(counts.map(({ group }) => group)).size;
+  const latest = rebalances
+    .slice(-LATEST)
+    .flatMap(({ group, at, cause, member, witnesses, evidence: [{ file, line }] }) => {
+      const seen = witnesses.length > 0 ? `; only seen by ${listSome(witnesses, 3)}` : '';
+      const text = `${groups > 1 ? `${group}: ` : ''}${tellCause(cause, member)}${seen} (${file}:${line})`;
+      return wrap(text, at ? `${at.slice(0, 19).replace('T', ' ')} ` : '- ', '  ');
+    });
+  return [
+    `${plural(rebalances.length, 'rebalance')} of ${plural(groups, 'group')} in ${plural(lines, 'line')}`,
+    '',
+    ...table(['Group', 'Cause', 'Caused by', 'Times>'], rows),
+    ...(counts.length > MOST_COUNTS
+      ? [`... and ${plural(counts.length - MOST_COUNTS, 'more row')}. --json lists them all.`]
+      : []),
+    '',
+    ...(rebalances.length > LATEST ? [`The last ${LATEST}:`] : []),
+    ...latest,
+    '',
+    ...shownFindings,
+  ];
+}

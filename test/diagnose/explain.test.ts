@@ -1,0 +1,131 @@
+import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { explainSigns } from '../../src/diagnose/logs/explain.ts';
+import { MOST_SIGNS, SignStore } from '../../src/diagnose/logs/sign-store.ts';
+import { LogScanner } from '../../src/sources/logs/scan.ts';
+import { cli, cliJson } from '../support/cli.ts';
+
+const LOG = readFileSync('examples/broker.log', 'utf8');
+const eachLine = (change) => LOG.trimEnd().split('\n').map(change).join('\n');
+
+function explain(logs, pieceLength = Infinity) {
+  const store = new SignStore();
+  for (const [file, text] of Object.entries(logs)) {
+    const scanner = new LogScanner(file, (sign) => store.add(sign));
+    for (let at = 0; at < text.length; at += pieceLength) scanner.push(text.slice(at, at + pieceLength));
+    scanner.end();
+  }
+  return explainSigns(store, 0);
+}
+const story = ({ rebalances }) => rebalances.map(({ cause, member }) => `${cause} ${member}`);
+
+test('explain prints its transcript', async () => {
+  await expect((await cli(['explain', 'examples/broker.log'])).stdout).toMatchFileSnapshot(
+    '../fixtures/transcripts/explain.txt',
+  );
+});
+
+describe('a log gives the same result', () => {
+  const asJson = (line) =>
+    JSON.stringify({
+      '@timestamp': `${line.slice(1, 24).replace(' ', 'T').replace(',', '.')}Z`,
+      message: line.slice(31),
+    });
+  test.each(
+    Object.entries({
+      gzip: gzipSync(LOG),
+      'in UTF-16': Buffer.from(`\ufeff${LOG}`, 'utf16le'),
+      'with CRLF': LOG.replaceAll('\n', '\r\n'),
+      'with container prefixes and colours': eachLine((line) => `\x1b[36mkafka-1  |\x1b[0m ${line}`),
+      'as JSON lines': eachLine(asJson),
+      'wrapped by a container runtime': eachLine((line) =>
+        JSON.stringify({ log: `${asJson(line)}\n`, stream: 'stdout' }),
+      ),
+    }),
+  )('%s', async (_, input) => {
+    expect(await cliJson(['explain', '-'], input)).toEqual(await cliJson(['explain', '-'], LOG));
+  });
+
+  test('however it is cut into pieces', () => {
+    for (const length of [1, 7, 300]) expect(explain({ log: LOG }, length)).toEqual(explain({ log: LOG }));
+  });
+
+  test('when it is given twice', () => {
+    expect(story(explain({ a: LOG, b: LOG }))).toEqual(story(explain({ a: LOG })));
+  });
+});
+
+test.each([
+  ['Adding new member m-1 with group instance id None; client reason: not provided', 'member-joined m-1'],
+  ['Adding new member m-1 with group instanceid None', 'member-joined m-1'],
+  ['removing member m-1 on heartbeat expiration', 'session-timeout m-1'],
+  ['removing member m-1 on LeaveGroup', 'member-left m-1'],
+  ['Removing member m-1 on LeaveGroup; client reason: consumer poll timeout has expired.', 'poll-timeout m-1'],
+  ['Updating metadata for member m-1 during Stable', 'unknown m-1'],
+  ['Leader m-1 re-joining group during Stable; client reason: cached metadata has changed', 'partitions-changed m-1'],
+])("an older broker's reason %j is %s", (reason, expected) => {
+  const line = `[2021-03-04 10:00:00,000] INFO [GroupCoordinator 1]: Preparing to rebalance group g in state PreparingRebalance with old generation 4 (__consumer_offsets-7) (reason: ${reason}) (kafka.coordinator.group.GroupCoordinator)`;
+  expect(story(explain({ log: line }))).toEqual([expected]);
+});
+
+test('the member that caused a rebalance is told from those that saw it, across files with one client id', () => {
+  const line = (time, text) => `2026-01-01T10:00:${time}+01:00 INFO [Consumer clientId=app, groupId=g] ${text}\n`;
+  const { rebalances } = explain({
+    'bystander.log': line('02.000', 'Request joining group due to: group is already rebalancing').replace(
+      'app',
+      'other',
+    ),
+    'culprit.log':
+      line('00.000', 'consumer poll timeout has expired.') +
+      line('00.001', 'Member app-1 sending LeaveGroup request to coordinator'),
+  });
+  expect(rebalances).toMatchObject([
+    { group: 'g', at: '2026-01-01T09:00:00.000Z', cause: 'poll-timeout', member: 'app', witnesses: ['other'] },
+  ]);
+  expect(rebalances[0].evidence[0]).toEqual({ file: 'culprit.log', line: 1 });
+});
+
+test('a failed commit with no slow poll points to a shared group id, and never to a longer session', () => {
+  const { findings } = explain({
+    log: '2026-01-01 10:00:00 ERROR failed\norg.apache.kafka.clients.consumer.CommitFailedException: Commit cannot be completed\n\tat a.B.c(B.java:1)',
+  });
+  expect(findings).toMatchObject([{ code: 'shared-group-id', evidence: [{ file: 'log', line: 2 }] }]);
+  expect(findings[0].fix).not.toContain('session');
+});
+
+test('a log with nothing relevant says so, and a binary file is refused', async () => {
+  expect((await cliJson(['explain', '-'], 'hello\nworld')).findings).toMatchObject([
+    { code: 'nothing-relevant', message: expect.stringContaining('2 lines') },
+  ]);
+  expect(await cli(['explain', '-'], 'PK\x03\x04\0\0')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('not a text log'),
+  });
+});
+
+test('endless lines of near matches are passed, and the lines after them keep their numbers', () => {
+  const junk = [
+    'Preparing to rebalance group ',
+    'Member x has left group ',
+    '{"a":',
+    'cached metadata has changed from ',
+  ].map((text) => text.repeat(200_000));
+  const { rebalances } = explain({ log: `${junk.join('\n')}\n${LOG}` }, 65_536);
+  expect(rebalances.at(-1).evidence[0].line).toBe(
+    explain({ log: LOG }).rebalances.at(-1).evidence[0].line + junk.length,
+  );
+});
+
+test('past its limit it keeps the latest lines, and says so', () => {
+  const lines = Array.from(
+    { length: MOST_SIGNS + 5 },
+    (_, at) => `Preparing to rebalance group g with old generation ${at}`,
+  );
+  const { rebalances, findings } = explain({ log: lines.join('\n') });
+  expect([rebalances.length, rebalances[0].evidence[0].line, findings[0].code]).toEqual([
+    MOST_SIGNS,
+    6,
+    'logs-cut-short',
+  ]);
+});
