@@ -5,15 +5,15 @@ import { applyWhatIf, type WhatIf } from '../group/what-if.ts';
 import { readGroupText } from '../sources/group-text.ts';
 import { displayName, readText } from '../sources/read-text.ts';
 import { keyAndValue, repeatable, wholeNumber } from './arguments.ts';
+import { addLiveOptions, type LiveOptions, withCluster } from './live.ts';
 import { note } from './output.ts';
 
-export interface GroupOptions extends WhatIf {
-  group?: string;
+export interface GroupOptions extends WhatIf, LiveOptions {
   json?: boolean;
 }
 
 export function addGroupInput(command: Command): Command {
-  return command
+  return addLiveOptions(command)
     .argument('[group]', 'a group file, saved describe output, or - for standard input')
     .option('--group <id>', 'the group to read, of a cluster or of a file with several')
     .option('--json', 'print JSON');
@@ -30,10 +30,20 @@ export function addWhatIfs(command: Command): Command {
     .option('--partitions <topic=n>', 'what if a topic grew to n partitions', repeatable(topicAndCount));
 }
 
+async function readSource(file: string | undefined, options: GroupOptions): Promise<Snapshot> {
+  const { bootstrapServer, group } = options;
+  if ((file === undefined) === (bootstrapServer === undefined)) {
+    throw invalid('give one source: a group file, saved describe output, - for standard input, or --bootstrap-server.');
+  }
+  if (file !== undefined) return readGroupText(await readText(file), displayName(file), group);
+  if (group === undefined)
+    throw invalid('--bootstrap-server needs --group. Run inspect without --group to list the groups.');
+  return withCluster(options, (groups) => groups.snapshot(group));
+}
+
 /** The group that the arguments name, after any what-ifs. */
 export async function loadGroup(file: string | undefined, options: GroupOptions): Promise<Snapshot> {
-  if (file === undefined) throw invalid('name a group file, saved describe output, or - for standard input.');
-  const snapshot = readGroupText(await readText(file), displayName(file), options.group);
+  const snapshot = await readSource(file, options);
   const group = applyWhatIf(snapshot.group, options);
   for (const text of snapshot.notes) note(text);
   return { ...snapshot, group };

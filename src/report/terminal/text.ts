@@ -37,10 +37,10 @@ export function wrap(text: string, lead = '', indent = ' '.repeat(lead.length)):
 }
 
 /** A title that ends with `>` aligns its column to the right. The widest columns give way to fit the screen. */
-export function table(titles: string[], rows: string[][]): string[] {
+export function table(titles: string[], rows: string[][], screen = WIDTH): string[] {
   const cells = [titles.map((title) => title.replace(/>$/, '')), ...rows.map((row) => row.map(printable))];
   const widths = titles.map((_, column) => cells.reduce((most, row) => Math.max(most, row[column].length), 0));
-  for (let over = widths.reduce((sum, width) => sum + width + 2, -2) - WIDTH; over > 0; over--) {
+  for (let over = widths.reduce((sum, width) => sum + width + 2, -2) - screen; over > 0; over--) {
     widths[widths.indexOf(Math.max(...widths))]--;
   }
   const lines = cells.map((row) => {

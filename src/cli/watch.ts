@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { type Observation, RebalanceWatcher } from '../diagnose/watch.ts';
+import { invalid, KafkaRebalanceError } from '../group/error.ts';
+import { plural } from '../group/words.ts';
+import { showWatched } from '../report/terminal/watched.ts';
+import type { LiveGroups } from '../sources/live/live-groups.ts';
+import { addExamples } from './arguments.ts';
+import { addLiveOptions, type LiveOptions, withCluster } from './live.ts';
+import { note, print, printJson } from './output.ts';
+
+interface Options extends LiveOptions {
+  json?: boolean;
+}
+
+const LOOK_EVERY_MS = 250;
+const RETRY_EVERY_MS = 1000;
+/** The broker deletes a group some time after its last member and offset are gone. */
+const DELETED: Observation = { state: 'Dead', settled: true, strategy: '', newProtocol: false, members: [] };
+
+export function addWatch(program: Command): void {
+  const command = addLiveOptions(
+    program.command('watch').description('print the rebalances of a live group as they happen'),
+  )
+    .option('--group <id>', 'the group to watch')
+    .option('--json', 'print one JSON object a line')
+    .action(run);
+  addExamples(command, ['kafka-rebalance watch --bootstrap-server localhost:9092 --group billing']);
+}
+
+async function run(options: Options): Promise<void> {
+  const { group } = options;
+  if (options.bootstrapServer === undefined || group === undefined)
+    throw invalid('watch needs --bootstrap-server and --group.');
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(0));
+  await withCluster(options, (cluster) => follow(cluster, group, Boolean(options.json)));
+}
+
+async function follow(cluster: LiveGroups, group: string, json: boolean): Promise<never> {
+  await cluster.requireGroup(group);
+  const watcher = new RebalanceWatcher();
+  const first = (await cluster.observe(group)) ?? DELETED;
+  watcher.see(first, Date.now());
+  note(`Watching ${group}: ${first.state}, ${plural(first.members.length, 'member')}. Ctrl-C stops.`);
+
+  for (let inSight = true; ; ) {
+    await sleep(inSight ? LOOK_EVERY_MS : RETRY_EVERY_MS);
+    try {
+      const seen = (await cluster.observe(group)) ?? DELETED;
+      if (!inSight) note('The broker is back.');
+      inSight = true;
+      if (!seen.settled && !watcher.rebalancing) note('A rebalance has begun.');
+      const rebalance = watcher.see(seen, Date.now());
+      if (rebalance && json) printJson({ group, ...rebalance });
+      else if (rebalance) print(showWatched(rebalance));
+    } catch (error) {
+      if (!(error instanceof KafkaRebalanceError && error.code.startsWith('BROKER'))) throw error;
+      if (inSight) note(`Still trying: ${error.message}`);
+      inSight = false;
+      watcher.lostSight();
+    }
+  }
+}

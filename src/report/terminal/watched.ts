@@ -1,0 +1,37 @@
+import type { WatchedRebalance } from '../../diagnose/watch.ts';
+import { tellCause } from '../../group/cause.ts';
+import { listSome, plural } from '../../group/words.ts';
+import { formatDuration } from '../../settings/duration.ts';
+import { wrap } from './text.ts';
+
+export function showWatched({
+  at,
+  cause,
+  member,
+  durationMs,
+  joined,
+  left,
+  moved,
+  moves,
+  members,
+}: WatchedRebalance): string[] {
+  const why =
+    cause === 'unknown' && member
+      ? 'a member went; only the logs tell whether it closed, fell silent or polled too late'
+      : tellCause(cause, member);
+  const took =
+    durationMs === null
+      ? 'The broker was out of reach for part of it.'
+      : `It took at most ${formatDuration(durationMs)}.`;
+  const names = moves.filter(({ from }) => from !== null).map(({ topic, partition }) => `${topic}-${partition}`);
+  const details = [
+    ...(joined.length > 0 ? [`Came: ${listSome(joined, 3)}`] : []),
+    ...(left.length > 0 ? [`Went: ${listSome(left, 3)}`] : []),
+    moved > 0 ? `Moved ${plural(moved, 'partition')}: ${listSome(names, 8)}` : 'Nothing moved.',
+    `${took} The group has ${plural(members, 'member')}.`,
+  ];
+  return [
+    ...wrap(`${cause}: ${why}`, `${at.slice(0, 19)}Z `, '  '),
+    ...details.flatMap((line) => wrap(line, '  ', '    ')),
+  ];
+}

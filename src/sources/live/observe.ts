@@ -1,0 +1,116 @@
+import type { Observation, ObservedMember } from '../../diagnose/watch.ts';
+import { invalid, KafkaRebalanceError } from '../../group/error.ts';
+import { quote } from '../../group/words.ts';
+import { decodeAssignment, decodeSubscription } from '../../protocol/messages.ts';
+import { type Address, type Answer, type Cluster, errorName, isUnsupported } from './cluster.ts';
+
+const GROUP_KEY = 0;
+
+/** A coordinator that is starting or moving. Asking again shortly will do. */
+export class CoordinatorBusy extends KafkaRebalanceError {}
+
+export function checkGroupError(code: number, groupId: string): void {
+  if (code === 0) return;
+  const name = errorName(code);
+  if (/COORDINATOR/.test(name)) {
+    throw new CoordinatorBusy(
+      'BROKER_REFUSED',
+      `the coordinator of group ${quote(groupId)} is not ready (${name}). Try again shortly.`,
+    );
+  }
+  const fix = /AUTHORIZATION/.test(name)
+    ? ' This login needs the Describe permission on the group and its topics.'
+    : '';
+  throw new KafkaRebalanceError(
+    'BROKER_REFUSED',
+    `the broker refused to describe group ${quote(groupId)} (${name}).${fix}`,
+  );
+}
+
+export async function findCoordinator(cluster: Cluster, groupId: string): Promise<Address> {
+  const [coordinator] = (await cluster.ask('FindCoordinator', undefined, GROUP_KEY, [groupId])).coordinators;
+  checkGroupError(coordinator.errorCode, groupId);
+  return coordinator;
+}
+
+export function notAConsumerGroup(groupId: string, type: string): Error {
+  return invalid(
+    `${quote(groupId)} is a ${quote(type)} group, not a consumer group, so its members own no partitions to show.`,
+  );
+}
+
+/** The group's members as its coordinator has them now. Undefined when it has no such group. */
+export async function observe(
+  cluster: Cluster,
+  coordinator: Address,
+  groupId: string,
+): Promise<Observation | undefined> {
+  const [classic] = (await cluster.ask('DescribeGroups', coordinator, [groupId], false)).groups;
+  checkGroupError(classic.errorCode, groupId);
+  if (classic.groupState !== 'Dead') return fromClassic(classic);
+
+  const answer = await cluster.ask('ConsumerGroupDescribe', coordinator, [groupId], false).catch((error) => {
+    return isUnsupported(error) ? undefined : Promise.reject(error);
+  });
+  const group = answer?.groups[0];
+  if (!group || /GROUP_ID_NOT_FOUND|UNSUPPORTED_VERSION/.test(errorName(group.errorCode))) return undefined;
+  checkGroupError(group.errorCode, groupId);
+  return fromNewProtocol(group);
+}
+
+const isSettled = (state: string): boolean => state === 'Stable' || state === 'Empty';
+
+function fromClassic(group: Answer<'DescribeGroups'>['groups'][number]): Observation {
+  // A group that only commits offsets has no protocol type.
+  if (group.protocolType !== 'consumer' && group.protocolType !== '')
+    throw notAConsumerGroup(group.groupId, group.protocolType);
+  const members = group.members.map(
+    ({ memberId, groupInstanceId, memberMetadata, memberAssignment }): ObservedMember => {
+      // The broker leaves both out during a rebalance.
+      const subscription = memberMetadata.length > 0 ? decodeSubscription(memberMetadata) : undefined;
+      return {
+        id: memberId,
+        instanceId: groupInstanceId ?? undefined,
+        rack: subscription?.rack || undefined,
+        topics: subscription?.topics ?? [],
+        owned: decodeAssignment(memberAssignment).partitions,
+        epoch: subscription?.generation ?? -1,
+      };
+    },
+  );
+  return {
+    state: group.groupState,
+    settled: isSettled(group.groupState),
+    strategy: group.protocolData,
+    newProtocol: false,
+    members,
+  };
+}
+
+function fromNewProtocol(group: Answer<'ConsumerGroupDescribe'>['groups'][number]): Observation {
+  // The broker resolves a pattern. What it gave to members with that pattern shows which topics matched.
+  const matched = new Map<string | null | undefined, Set<string>>();
+  for (const { subscribedTopicRegex: pattern, targetAssignment } of group.members) {
+    if (!pattern) continue;
+    const topics = matched.get(pattern) ?? new Set();
+    for (const { topicName } of targetAssignment.topicPartitions) topics.add(topicName);
+    matched.set(pattern, topics);
+  }
+  const members = group.members.map(
+    (member): ObservedMember => ({
+      id: member.memberId,
+      instanceId: member.instanceId ?? undefined,
+      rack: member.rackId || undefined,
+      topics: [...new Set([...member.subscribedTopicNames, ...(matched.get(member.subscribedTopicRegex) ?? [])])],
+      owned: new Map(member.assignment.topicPartitions.map(({ topicName, partitions }) => [topicName, partitions])),
+      epoch: group.groupEpoch,
+    }),
+  );
+  return {
+    state: group.groupState,
+    settled: isSettled(group.groupState),
+    strategy: group.assignorName,
+    newProtocol: true,
+    members,
+  };
+}

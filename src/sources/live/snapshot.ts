@@ -1,0 +1,108 @@
+import type { Observation } from '../../diagnose/watch.ts';
+import type { Member } from '../../group/group.ts';
+import type { Snapshot } from '../../group/snapshot.ts';
+import { compareNames, listSome } from '../../group/words.ts';
+import { type Address, type Answer, type Cluster, errorName } from './cluster.ts';
+import { checkGroupError } from './observe.ts';
+
+type Metadata = Answer<'Metadata'>;
+type Offsets = Map<string, Map<number, bigint>>;
+
+const CONSUMER = -1;
+const READ_UNCOMMITTED = 0;
+const LATEST = -1n;
+
+/** Adds partition counts, racks and lag to what the coordinator knows. */
+export async function takeSnapshot(
+  cluster: Cluster,
+  coordinator: Address,
+  name: string,
+  seen: Observation,
+): Promise<Snapshot> {
+  const committed = await committedOffsets(cluster, coordinator, name);
+  const subscribed = new Set(seen.members.flatMap(({ topics }) => topics));
+  const wanted = [...(seen.members.length > 0 ? subscribed : committed.keys())].sort();
+  const metadata = await cluster.ask('Metadata', undefined, wanted, false, false);
+  const topics = new Map(
+    metadata.topics.filter(({ partitions }) => partitions.length > 0).map((topic) => [String(topic.name), topic]),
+  );
+  const names = wanted.filter((topic) => topics.has(topic));
+
+  const members = seen.members.map(({ id, instanceId, rack, topics: reads, owned }): Member => {
+    const lists = [...owned]
+      .sort(([a], [b]) => compareNames(a, b))
+      .map(([topic, list]) => [topic, list.toSorted((a, b) => a - b)]);
+    return {
+      id,
+      topics: reads.filter((topic) => topics.has(topic)).sort(),
+      owned: Object.fromEntries(lists),
+      instanceId,
+      rack,
+    };
+  });
+  const rackOf = new Map(metadata.brokers.map(({ nodeId, rack }) => [nodeId, rack]));
+  const racks = names.map((topic) => {
+    const inOrder = topics.get(topic)?.partitions.toSorted((a, b) => a.partitionIndex - b.partitionIndex) ?? [];
+    return [topic, inOrder.map(({ replicaNodes }) => replicaNodes.flatMap((node) => rackOf.get(node) || []))] as const;
+  });
+
+  const skipped = metadata.topics.filter((topic) => !topics.has(String(topic.name)));
+  const abandoned = [...committed.keys()].filter((topic) => !wanted.includes(topic));
+  const notes = [
+    skipped.length > 0 &&
+      `Skipped: ${listSome(skipped.map((topic) => `${topic.name} (${errorName(topic.errorCode)})`))}.`,
+    abandoned.length > 0 && `Left out, with old offsets but no subscriber: ${listSome(abandoned, 20)}.`,
+    seen.newProtocol && 'This group uses the new protocol, where the broker assigns: uniform is closest to sticky.',
+  ];
+  return {
+    name,
+    group: {
+      topics: Object.fromEntries(racks.map(([topic, partitions]) => [topic, partitions.length])),
+      members: members.sort((a, b) => compareNames(a.id, b.id)),
+      ...([...rackOf.values()].some(Boolean) && { racks: Object.fromEntries(racks) }),
+    },
+    lag: await lagOf(cluster, metadata, committed),
+    strategy: seen.strategy || undefined,
+    newProtocol: seen.newProtocol,
+    notes: notes.filter((note) => note !== false),
+  };
+}
+
+async function committedOffsets(cluster: Cluster, coordinator: Address, groupId: string): Promise<Offsets> {
+  const everyTopic = { groupId, memberId: null, memberEpoch: -1, topics: null };
+  const [group] = (await cluster.ask('OffsetFetch', coordinator, [everyTopic], false)).groups;
+  checkGroupError(group.errorCode, groupId);
+  return new Map(
+    group.topics.map(({ name, partitions }) => {
+      const known = partitions.filter(({ committedOffset }) => committedOffset >= 0n);
+      return [name, new Map(known.map(({ partitionIndex, committedOffset }) => [partitionIndex, committedOffset]))];
+    }),
+  );
+}
+
+/** As in Kafka's own tool, a partition without a commit or without a leader has no lag to show. */
+async function lagOf(cluster: Cluster, metadata: Metadata, committed: Offsets): Promise<Snapshot['lag']> {
+  const lag: NonNullable<Snapshot['lag']> = new Map();
+  const askLeader = async (broker: Metadata['brokers'][number]): Promise<void> => {
+    const led = metadata.topics.map(({ name, partitions }) => ({
+      name: String(name),
+      partitions: partitions
+        .filter(
+          ({ leaderId, partitionIndex }) =>
+            leaderId === broker.nodeId && committed.get(String(name))?.has(partitionIndex),
+        )
+        .map(({ partitionIndex }) => ({ partitionIndex, currentLeaderEpoch: -1, timestamp: LATEST })),
+    }));
+    const some = led.filter(({ partitions }) => partitions.length > 0);
+    if (some.length === 0) return;
+    for (const { name, partitions } of (await cluster.ask('ListOffsets', broker, CONSUMER, READ_UNCOMMITTED, some))
+      .topics) {
+      for (const { partitionIndex, offset } of partitions.filter(({ errorCode }) => errorCode === 0)) {
+        const behind = Number(offset - (committed.get(name)?.get(partitionIndex) ?? offset));
+        lag.set(name, (lag.get(name) ?? new Map()).set(partitionIndex, Math.max(0, behind)));
+      }
+    }
+  };
+  await Promise.all(metadata.brokers.map(askLeader));
+  return lag.size > 0 ? lag : undefined;
+}
