@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { javaArgs, newNode, pythonWithClients, ROOT } from './toolchain.ts';
 import { until } from './until.ts';
 
-export type Client = 'java' | 'librdkafka' | 'kafkajs' | 'platformatic';
+export type Client = 'java' | 'kafka-python' | 'librdkafka' | 'kafkajs' | 'platformatic';
 
 /** Members read one JSON order a line: a Start, then `{ close: true }` or, for Java, `{ topics }` to subscribe anew. */
 export interface Start {
@@ -34,6 +34,7 @@ const script = (name: string): string => join(ROOT, 'harness', 'members', name);
 const COMMANDS: Record<Client, () => [string | undefined, string[]]> = {
   java: () => ['java', javaArgs('Member')],
   librdkafka: () => [pythonWithClients(), [script('librdkafka.py')]],
+  'kafka-python': () => [pythonWithClients(), [script('kafka_python.py')]],
   kafkajs: () => [process.execPath, [script('kafkajs.js')]],
   platformatic: () => [newNode(), [script('platformatic.js')]],
 };

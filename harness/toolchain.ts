@@ -46,7 +46,7 @@ export const QUICK_START = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
 /** Arguments for `java`. Logs go to standard error, in the layout of Kafka's own scripts. */
 export function javaArgs(mainClass: string, flags = QUICK_START): string[] {
   const logging = `-Dlog4j2.configurationFile=${join(JAVA_SOURCES, 'log4j2.properties')}`;
-  return [...flags, '-XX:-UsePerfData', logging, `@${classPathArgumentFile()}`, mainClass];
+  return [...flags, '-XX:-UsePerfData', '-Duser.timezone=UTC', logging, `@${classPathArgumentFile()}`, mainClass];
 }
 
 /** A Node that can run @platformatic/kafka 2: this one, or one from conda-forge where micromamba is installed. */

@@ -13,6 +13,7 @@ public final class Member implements ConsumerRebalanceListener {
   static final ObjectMapper JSON = new ObjectMapper();
   static final BlockingQueue<JsonNode> ORDERS = new LinkedBlockingQueue<>();
   final KafkaConsumer<byte[], byte[]> consumer;
+  final boolean commitsByHand;
   final Set<TopicPartition> held = new HashSet<>();
 
   public static void main(String[] args) throws Exception {
@@ -47,11 +48,11 @@ public final class Member implements ConsumerRebalanceListener {
     List<String> assignors = Groups.strings(start.path("strategies")).stream()
         .map(name -> Groups.assignor(name).getClass().getName()).toList();
     if (!assignors.isEmpty()) config.put("partition.assignment.strategy", assignors);
+    commitsByHand = "false".equals(config.get("enable.auto.commit"));
     consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
   void consume(JsonNode start) throws InterruptedException {
-    boolean commitsByHand = !start.get("config").path("enable.auto.commit").asBoolean(true);
     consumer.subscribe(Groups.strings(start.get("topics")), this);
     for (JsonNode order = null; order == null || !order.has("close"); order = ORDERS.poll()) {
       if (order != null) consumer.subscribe(Groups.strings(order.get("topics")), this);
@@ -60,16 +61,21 @@ public final class Member implements ConsumerRebalanceListener {
         Thread.sleep(start.path("processingMs").asLong());
         report(Map.of("event", "record", "topic", record.topic(), "partition", record.partition(), "offset", record.offset()));
       }
-      if (!commitsByHand || batch.isEmpty()) continue;
-      try {
-        consumer.commitSync();
-      } catch (CommitFailedException | RebalanceInProgressException error) {
-        error.printStackTrace();
-        report(Map.of("event", "commit-failed"));
-      }
+      if (!batch.isEmpty()) commit();
     }
     consumer.close();
     report(Map.of("event", "closed"));
+  }
+
+  void commit() {
+    try {
+      if (commitsByHand) consumer.commitSync();
+    } catch (RebalanceInProgressException later) {
+      // The next commit covers these records too.
+    } catch (CommitFailedException error) {
+      error.printStackTrace();
+      report(Map.of("event", "commit-failed"));
+    }
   }
 
   @Override
@@ -81,6 +87,12 @@ public final class Member implements ConsumerRebalanceListener {
 
   @Override
   public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+    commit();
+    onPartitionsLost(partitions);
+  }
+
+  @Override
+  public void onPartitionsLost(Collection<TopicPartition> partitions) {
     held.removeAll(partitions);
     report(Map.of("event", "revoked", "held", Groups.perTopic(held)));
   }

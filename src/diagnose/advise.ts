@@ -144,6 +144,28 @@ const lateMetadata: Rule = ({ all, rebalances, scenario }) => {
   );
 };
 
+const growthUnseen: Rule = ({ all, rebalances, assignment, scenario }) => {
+  const growth = all('action').findLast(({ action }) => action.type === 'grow');
+  if (growth?.action.type !== 'grow' || rebalances.some(({ endMs }) => endMs >= scenario.durationMs)) return false;
+  const { topic, partitions } = growth.action;
+  const owned = Object.values(assignment).reduce(
+    (sum, held) => sum + (Object.hasOwn(held, topic) ? held[topic].length : 0),
+    0,
+  );
+  const afterRestart = all('took-over').some(({ atMs }) => atMs >= growth.atMs);
+  const { fix, set } = setting(scenario.settings, 'metadata.max.age.ms', 30_000);
+  return (
+    owned > 0 &&
+    owned < partitions && {
+      code: 'new-partitions-unseen',
+      severity: 'warning',
+      message: `Nobody owns ${plural(partitions - owned, 'new partition')} of ${topic} when the run ends.${afterRestart ? ' A static leader that restarts before it has seen new partitions takes them for old ones, and never assigns them.' : ''}`,
+      fix: afterRestart ? `${fix} Let the group rebalance before you restart it.` : fix,
+      set,
+    }
+  );
+};
+
 const restartsRebalance: Rule = ({ all, planOf, rebalances }) => {
   const restarted = all('action').flatMap(({ action }) => (action.type === 'restart' ? [planOf(action.member)] : []));
   return (
@@ -202,6 +224,7 @@ const RULES = [
   shortSession,
   restartsRebalance,
   lateMetadata,
+  growthUnseen,
   slowToNoticeCrash,
   eagerRebalances,
 ];

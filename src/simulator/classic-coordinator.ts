@@ -56,7 +56,7 @@ export class ClassicCoordinator {
     if (replaced && this.#state === 'Stable' && this.#vote() === this.#protocol) {
       seat.session.setIn(request.sessionMs);
       this.#world.emit({ type: 'took-over', member: request.witness.name });
-      reply({ memberId: seat.id, generation: this.#generation, protocol: this.#protocol });
+      reply({ ...this.#answerFor(seat), skipAssignment: true });
       return;
     }
     if (!seat.onJoined) this.#joined++;
@@ -182,12 +182,8 @@ export class ClassicCoordinator {
       return;
     }
     this.#state = 'CompletingRebalance';
-    const protocol = this.#vote();
-    this.#protocol = protocol;
+    this.#protocol = this.#vote();
     if (!this.#leader?.onJoined) this.#leader = seats.find((seat) => seat.onJoined);
-    // A dead member that lists other strategies can linger beside the newcomers that replace it.
-    const subscriptionOf = ({ request: { protocols } }: Seat): Subscription =>
-      protocols.get(protocol) ?? [...protocols.values()][0];
     for (const seat of seats) {
       const { onJoined } = seat;
       if (!onJoined) {
@@ -196,9 +192,18 @@ export class ClassicCoordinator {
       }
       seat.onJoined = undefined;
       seat.session.setIn(seat.request.sessionMs);
-      const members = seat === this.#leader ? new Map(seats.map((each) => [each.id, subscriptionOf(each)])) : undefined;
-      onJoined({ memberId: seat.id, generation: this.#generation, protocol, members });
+      onJoined(this.#answerFor(seat));
     }
+  }
+
+  #answerFor(seat: Seat): Joined {
+    const protocol = this.#protocol;
+    const joined = { memberId: seat.id, generation: this.#generation, protocol };
+    if (seat !== this.#leader) return joined;
+    // A dead member that lists other strategies can linger beside the newcomers that replace it.
+    const subscriptionOf = ({ request: { protocols } }: Seat): Subscription =>
+      protocols.get(protocol) ?? [...protocols.values()][0];
+    return { ...joined, members: new Map([...this.#seats].map(([id, each]) => [id, subscriptionOf(each)])) };
   }
 
   /** Each member votes for its first strategy among those that the most members list. */

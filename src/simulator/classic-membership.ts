@@ -153,7 +153,7 @@ export class ClassicMembership implements Membership {
       });
   }
 
-  #sync({ memberId, generation, protocol, members }: Joined): void {
+  #sync({ memberId, generation, protocol, members, skipAssignment }: Joined): void {
     this.#credentials = { memberId, generation };
     this.#state = 'syncing';
     this.#scheduleHeartbeat();
@@ -162,7 +162,9 @@ export class ClassicMembership implements Membership {
       this.#atNextPoll = () => this.#adopt(partitions, generation);
       this.#host.wake();
     });
-    this.#coordinator.sync(this.#credentials, members && this.#lead(protocol, members), onSynced);
+    const sizes = members && this.#watchTopics([...members.values()]);
+    const assignments = members && sizes && !skipAssignment ? this.#lead(protocol, members, sizes) : undefined;
+    this.#coordinator.sync(this.#credentials, assignments, onSynced);
   }
 
   #adopt(assigned: Partition[], generation: number): void {
@@ -180,15 +182,20 @@ export class ClassicMembership implements Membership {
     host.hold(this.#state === 'outside' ? [] : partitions, this.#state !== 'outside');
   }
 
-  #lead(protocol: string, members: Map<number, Subscription>): Assignments {
+  /** Returns the partition counts that the leader knows, and from now on looks out for more. */
+  #watchTopics(subscriptions: Subscription[]): ReadonlyMap<string, number> {
     const { plan, process } = this.#host;
-    const subscriptions = [...members.values()];
     // Java assigns from the metadata that it has. The others fetch it first.
     const sizes = this.#world.topics.sizesAt(plan.settings.client === 'java' ? this.#refreshedAtMs() : process.nowMs);
     this.#assigned = { sizes, topics: new Set([...new Set(subscriptions.map(({ topics }) => topics))].flat()) };
     this.#scheduleMetadataCheck();
+    return sizes;
+  }
+
+  #lead(protocol: string, members: Map<number, Subscription>, sizes: ReadonlyMap<string, number>): Assignments {
+    const { plan } = this.#host;
     const assignor = plan.assignors.find(({ name }) => name === protocol) ?? plan.assignors[0];
-    const lists = assignPartitions(this.#world, assignor, sizes, subscriptions, plan.topics);
+    const lists = assignPartitions(this.#world, assignor, sizes, [...members.values()], plan.topics);
     return new Map([...members.keys()].map((id, position) => [id, lists[position]]));
   }
 

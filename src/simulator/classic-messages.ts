@@ -23,6 +23,8 @@ export interface Joined {
   protocol: string;
   /** For the leader alone. */
   members?: Map<number, Subscription>;
+  /** A static leader that comes back only resumes watching the topics (KIP-814). */
+  skipAssignment?: boolean;
 }
 
 export interface Credentials {

@@ -7,6 +7,9 @@ import { RebalanceLog } from './rebalance-log.ts';
 import type { MemberPlan } from './scenario.ts';
 import type { Witness, World } from './world.ts';
 
+/** The default of group.consumer.assignment.interval.ms. */
+const ASSIGNMENT_INTERVAL_MS = 1000;
+
 /** A ConsumerGroupHeartbeat request. */
 export interface Heartbeat {
   witness: Witness;
@@ -40,6 +43,7 @@ export class ConsumerCoordinator {
   readonly #behind = new Set<Seat>();
   #sizes: ReadonlyMap<string, number>;
   #targetIsStale = false;
+  #computedAtMs = -Infinity;
 
   constructor(world: World, settings: Settings) {
     this.#world = world;
@@ -61,7 +65,9 @@ export class ConsumerCoordinator {
       this.#bumpEpoch('subscription-changed', seat);
     seat.plan = plan;
     this.#checkMetadata();
-    if (this.#behind.has(seat) && !this.#targetIsStale) this.#reconcile(seat, acknowledged === seat.assigned);
+    if (this.#behind.has(seat)) this.#reconcile(seat, acknowledged === seat.assigned);
+    // The broker assigns in the background, so a new target shows only in a later answer.
+    this.#computeTargetIfDue();
     return seat.assigned;
   }
 
@@ -106,6 +112,7 @@ export class ConsumerCoordinator {
     this.#behind.delete(seat);
     for (const partition of [...seat.assigned, ...seat.revoking]) this.#taken.delete(partition);
     this.#bumpEpoch(cause, seat);
+    this.#computeTargetIfDue();
   }
 
   #checkMetadata(): void {
@@ -116,15 +123,16 @@ export class ConsumerCoordinator {
     if ([...this.#seats.values()].some(({ plan }) => plan.topics.some(grew))) this.#bumpEpoch('partitions-changed');
   }
 
-  /** The target is computed once for all changes of one instant. */
   #bumpEpoch(cause: Cause, seat?: Seat): void {
     this.#log.start(cause, seat?.witness.name ?? null);
-    if (!this.#targetIsStale) this.#world.clock.at(this.#world.clock.nowMs, () => this.#computeTarget());
     this.#targetIsStale = true;
   }
 
-  #computeTarget(): void {
+  #computeTargetIfDue(): void {
+    const { nowMs } = this.#world.clock;
+    if (!this.#targetIsStale || (nowMs < this.#computedAtMs + ASSIGNMENT_INTERVAL_MS && this.#seats.size > 0)) return;
     this.#targetIsStale = false;
+    this.#computedAtMs = nowMs;
     const seats = [...this.#seats.values()];
     if (seats.length === 0) {
       this.#log.end(undefined, 0);
@@ -159,6 +167,6 @@ export class ConsumerCoordinator {
     }
     if (free.length > 0) seat.assigned = [...seat.assigned, ...free];
     if (seat.assigned.length === seat.target.length) this.#behind.delete(seat);
-    if (this.#behind.size === 0) this.#log.end(seat.plan.assignors[0].name, this.#seats.size);
+    if (this.#behind.size === 0 && !this.#targetIsStale) this.#log.end(seat.plan.assignors[0].name, this.#seats.size);
   }
 }

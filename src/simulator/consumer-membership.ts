@@ -31,10 +31,10 @@ export class ConsumerMembership implements Membership {
     if (!received || received === this.#acknowledged) return;
     this.#host.commit();
     if (!this.#inGroup) return;
+    // A member acknowledges a change at once, without waiting for its interval.
+    if (received.length > 0 || this.#host.held.length > 0) this.#heartbeats.setIn(0);
     this.#host.hold(received, true);
     this.#acknowledged = received;
-    // A member acknowledges at once, without waiting for its interval.
-    this.#heartbeats.setIn(0);
   }
 
   heartbeat(): boolean {

@@ -36,6 +36,7 @@ export type Happening =
       stuckAt: string[];
     }
   | { type: 'took-over'; member: string }
+  | { type: 'committed'; member: string }
   | { type: 'commit-failed'; member: string; records: number }
   | { type: 'handled-again'; member: string; records: number }
   | { type: 'skipped'; member: string; partition: PartitionName; records: number }

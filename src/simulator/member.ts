@@ -78,8 +78,12 @@ export abstract class Member implements Host {
     if (this.#commitRefused || (!ahead && !this.reading.cursors.some((cursor) => cursor.position > cursor.committed)))
       return;
     const answer = this.membership.checkCommit();
-    if (answer === 'accepted') this.reading.storeOffsets(ahead);
-    if (answer !== 'refused') return;
+    if (answer === 'later') return;
+    if (answer === 'accepted') {
+      this.reading.storeOffsets(ahead);
+      this.#world.emit({ type: 'committed', member: this.name });
+      return;
+    }
     this.#commitRefused = true;
     this.#world.emit({ type: 'commit-failed', member: this.name, records: this.reading.uncommitted });
   }

@@ -10,7 +10,11 @@ import { type Overrides, PLAN_KEYS, parsePlan, parseSettings } from './parse-pla
 import { asAmounts, asDuration } from './parse-values.ts';
 import type { Scenario } from './scenario.ts';
 
-export const SCENARIO_KEYS = [...PLAN_KEYS, 'produce', 'backlog', 'events', 'duration'];
+/** What a scenario file has beyond a group file. */
+export const SCENARIO_EXTRAS = {
+  groupKeys: [...PLAN_KEYS, 'produce', 'backlog', 'events', 'duration'],
+  memberKeys: PLAN_KEYS,
+};
 
 /** How long a scenario without a duration runs on after its last event. */
 const DEFAULT_TAIL_MS = 600_000;
@@ -23,7 +27,7 @@ export interface ScenarioOptions {
 }
 
 export function parseScenario(value: unknown, options: ScenarioOptions = {}): Scenario {
-  const group = parseGroup(value, { groupKeys: SCENARIO_KEYS, memberKeys: PLAN_KEYS });
+  const group = parseGroup(value, SCENARIO_EXTRAS);
   checkLimit(group.members.length, MAX_SIMULATED_MEMBERS, 'members in a scenario', ['members']);
   const file = value as Mapping;
   const { client, processing, duration = file.duration, ...config } = options.set ?? {};

@@ -67,7 +67,7 @@ export class Summary {
       this.#unread += event.partitions.filter(({ topic }) => this.#readTopics.has(topic)).length;
     } else if (event.type === 'lag') this.#addLag(event);
     else if (event.type === 'finished') this.#records = event.records;
-    else if (event.type !== 'handled-again') this.#addNotable(event);
+    else if (event.type !== 'handled-again' && event.type !== 'committed') this.#addNotable(event);
   }
 
   #addNotable(event: SimulationEvent): void {

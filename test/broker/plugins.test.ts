@@ -32,7 +32,7 @@ async function flowingGroup(context, topics = { a: 6, b: 4 }) {
   return Object.assign(group, { minimally, finish, leader });
 }
 
-describe.concurrent.for(PLUGINS)('%s', (client) => {
+describe.for(PLUGINS)('%s', { concurrent: true }, (client) => {
   test.for(['sticky', 'cooperative-sticky'])(
     '%s moves the minimum through joins, leaves, kills and growth',
     async (strategy, context) => {
@@ -157,7 +157,7 @@ describe.concurrent.for(PLUGINS)('%s', (client) => {
   });
 });
 
-describe.concurrent.runIf(tools.java)('particulars', () => {
+describe.runIf(tools.java)('particulars', { concurrent: true }, () => {
   test.runIf(tools.node)(
     'platformatic keeps reading unmoved partitions while a cooperative rebalance hangs',
     async (context) => {

@@ -1,0 +1,123 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { explainSigns } from '../src/diagnose/logs/explain.ts';
+import { SignStore } from '../src/diagnose/logs/sign-store.ts';
+import { isBrokerKey, usesNewProtocol } from '../src/settings/settings.ts';
+import type { Rebalance } from '../src/simulator/index.ts';
+import { type Action, type MemberPlan, plansOf, type Scenario } from '../src/simulator/scenario.ts';
+import { scanLog } from '../src/sources/logs/scan.ts';
+import { RealGroup } from './real-group.ts';
+
+export interface RealRun {
+  rebalances: Pick<Rebalance, 'startMs' | 'endMs' | 'cause'>[];
+  loads: Record<string, number>;
+  commitFailures: number;
+  duplicates: number;
+}
+
+/** The new protocol raises the epoch for each of the first members. Together they are the first rebalance. */
+const FIRST_JOINS_MS = 2500;
+
+/** Plays a scenario with real consumers. Its events keep to the clock, as that is what is being compared. */
+export async function playScenario(
+  scenario: Scenario,
+  broker: { bootstrap: string; logFile: string },
+): Promise<RealRun> {
+  const group = new RealGroup(broker.bootstrap);
+  try {
+    await group.create(Object.fromEntries(scenario.topics));
+    const plans = new Map(plansOf(scenario).map((plan) => [plan.id, plan]));
+    for (const { id, settings } of plans.values()) await group.load(id, settings.client);
+    await group.write((topic) => Number(scenario.backlog.get(topic) ?? 0) / Number(scenario.topics.get(topic)));
+
+    const startedAt = Date.now();
+    startTraffic(group, scenario, startedAt);
+    const play = async (action: Action): Promise<void> => {
+      await sleep(startedAt + action.atMs - Date.now());
+      await act(group, action, plans);
+    };
+    await Promise.all([...scenario.actions.map(play), sleep(scenario.durationMs)]);
+
+    const records = group.records();
+    const events = [...group.members.values()].flatMap((member) => member.events);
+    const loads = Object.entries(group.held()).map(([name, held]) => [name, Object.values(held).flat().length]);
+    const rebalances = await rebalancesInLog(broker.logFile, group.id, startedAt, scenario.durationMs);
+    const assignedAt = events.filter(({ event }) => event === 'assigned').map(({ at }) => at - startedAt);
+    return {
+      rebalances: usesNewProtocol(scenario.settings) ? endedByMembers(rebalances, assignedAt) : rebalances,
+      loads: Object.fromEntries(loads),
+      commitFailures: events.filter(({ event }) => event === 'commit-failed').length,
+      duplicates: records.length - new Set(records).size,
+    };
+  } finally {
+    await group.dispose();
+  }
+}
+
+function startTraffic(group: RealGroup, { produce }: Scenario, startedAt: number): void {
+  const written = new Map<string, number>();
+  group.startFlow((topic, partition) => {
+    const due = Math.floor((Number(produce.get(topic) ?? 0) * (Date.now() - startedAt)) / 1000);
+    const size = Number(group.sizes.get(topic));
+    const from = written.get(topic) ?? 0;
+    if (partition === size - 1) written.set(topic, due);
+    return Math.floor((due + size - 1 - partition) / size) - Math.floor((from + size - 1 - partition) / size);
+  });
+}
+
+function start(group: RealGroup, { id, topics, settings, assignors, processing }: MemberPlan): void {
+  const keys = [...settings.given].filter((key) => !isBrokerKey(key) && key !== 'partition.assignment.strategy');
+  const config = Object.fromEntries(keys.map((key) => [key, settings.values[key] as string | number | boolean]));
+  group.start(id, {
+    topics: [...topics],
+    config:
+      settings.client === 'kafkajs' ? { ...config, 'fetch.max.wait.ms': settings.values['fetch.max.wait.ms'] } : config,
+    strategies: usesNewProtocol(settings) ? undefined : assignors.map(({ name }) => name),
+    processingMs: processing.maxMs,
+  });
+}
+
+async function act(group: RealGroup, action: Action, plans: Map<string, MemberPlan>): Promise<void> {
+  if (action.type === 'join') return start(group, action.plan);
+  if (action.type === 'grow') return group.grow(action.topic, action.partitions);
+  if (action.type === 'subscribe') return group.subscribe(action.member, action.topics);
+  const member = group.member(action.member);
+  if (action.type === 'crash') return member.kill();
+  if (action.type === 'pause') {
+    member.freeze();
+    await sleep(action.forMs);
+    return member.thaw();
+  }
+  await member.close();
+  if (action.type !== 'restart') return;
+  await sleep(action.downMs);
+  start(group, plans.get(action.member) as MemberPlan);
+}
+
+async function rebalancesInLog(
+  file: string,
+  group: string,
+  startedAt: number,
+  durationMs: number,
+): Promise<RealRun['rebalances']> {
+  const store = new SignStore();
+  const lines = await scanLog(
+    file,
+    (sign) => sign.group === group && store.add(sign),
+    () => {},
+  );
+  const { rebalances } = explainSigns(store, lines);
+  const starts = [...rebalances.map(({ at }) => Date.parse(String(at)) - startedAt), durationMs];
+  // One that never got its assignment lasts until the next begins.
+  return rebalances.map(({ cause, durationMs: tookMs }, index) => {
+    return { cause, startMs: starts[index], endMs: tookMs === null ? starts[index + 1] : starts[index] + tookMs };
+  });
+}
+
+/** The broker does not log when a new-protocol group has caught up. Its members' last assignment shows it. */
+function endedByMembers(all: RealRun['rebalances'], assignedAt: number[]): RealRun['rebalances'] {
+  const rebalances = all.filter(({ startMs }, index) => index === 0 || startMs > FIRST_JOINS_MS);
+  return rebalances.map((rebalance, index) => {
+    const nextMs = rebalances[index + 1]?.startMs ?? Infinity;
+    return { ...rebalance, endMs: Math.max(rebalance.startMs, ...assignedAt.filter((ms) => ms < nextMs)) };
+  });
+}
