@@ -13,5 +13,16 @@ export default defineConfig([
     dts: true,
     fixedExtension: false,
   },
+  {
+    entry: { page: 'src/page/main.tsx' },
+    format: 'iife',
+    platform: 'browser',
+    target: 'es2023',
+    dts: false,
+    minify: true,
+    deps: { alwaysBundle: [/./], onlyBundle: false },
+    outputOptions: { entryFileNames: 'page.js' },
+    copy: 'src/page/page.css',
+  },
   { entry: { cli: 'src/cli/main.ts' }, format: 'esm', dts: false, fixedExtension: false },
 ]);

@@ -1,16 +1,20 @@
 import type { Command } from 'commander';
+import { BUILT_IN } from '../assignors/strategies.ts';
 import { compareStrategies } from '../diagnose/compare.ts';
-import { Assignment } from '../group/assignment.ts';
+import { Assignment, type AssignmentJson } from '../group/assignment.ts';
 import { indexGroup } from '../group/index-group.ts';
+import { groupContent } from '../report/html/content.ts';
 import { showComparison } from '../report/terminal/comparison.ts';
-import { addExamples, repeatable, wholeNumber } from './arguments.ts';
+import { addExamples, refuseOverwritingInput, repeatable, wholeNumber } from './arguments.ts';
 import { addGroupInput, addWhatIfs, type GroupOptions, loadGroup } from './group-input.ts';
+import { htmlOption, savePage } from './html.ts';
 import { loadStrategy } from './load-strategy.ts';
 import { print, printJson } from './output.ts';
 
 interface Options extends GroupOptions {
   strategy?: string[];
   seed: number;
+  html?: string;
 }
 
 export function addCompare(program: Command): void {
@@ -19,6 +23,7 @@ export function addCompare(program: Command): void {
   )
     .option('--strategy <module>', 'also compare a custom assignor', repeatable(String))
     .option('--seed <n>', 'the seed for random', wholeNumber, 1)
+    .addOption(htmlOption())
     .action(run);
   addExamples(command, [
     'kafka-consumer-groups --bootstrap-server HOST --describe --group ID > g.txt',
@@ -28,12 +33,18 @@ export function addCompare(program: Command): void {
 }
 
 async function run(file: string | undefined, options: Options): Promise<void> {
+  refuseOverwritingInput([options.html], [file, options.commandConfig, ...(options.strategy ?? [])]);
   const extra = await Promise.all((options.strategy ?? []).map(loadStrategy));
   const snapshot = await loadGroup(file, options);
   const comparison = compareStrategies(indexGroup(snapshot.group), options.seed, extra);
-  if (!options.json) return print(showComparison(comparison, snapshot.name));
-
   const { group, outcomes, recommended, reason, caveats } = comparison;
+  if (options.html) {
+    const custom = outcomes
+      .slice(BUILT_IN.length)
+      .map(({ strategy, owners }): [string, AssignmentJson] => [strategy, new Assignment(group, owners).toJSON()]);
+    await savePage(options.html, { ...groupContent(snapshot, options.seed), custom });
+  }
+  if (!options.json) return print(showComparison(comparison, snapshot.name));
   const strategies = outcomes.map(({ strategy, min, max, moved, idle, local, owners }) => {
     return { strategy, min, max, moved, idle, local, assignment: new Assignment(group, owners) };
   });

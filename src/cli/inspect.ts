@@ -1,30 +1,54 @@
 import type { Command } from 'commander';
 import { inspectGroup } from '../diagnose/inspect.ts';
+import { invalid } from '../group/error.ts';
+import { groupContent } from '../report/html/content.ts';
 import { showInspection } from '../report/terminal/inspection.ts';
+import { table } from '../report/terminal/text.ts';
 import { writeYaml } from '../sources/yaml.ts';
 import { addExamples, refuseOverwritingInput } from './arguments.ts';
 import { addGroupInput, type GroupOptions, loadGroup } from './group-input.ts';
-import { print, printJson, saveFile } from './output.ts';
+import { htmlOption, savePage } from './html.ts';
+import { withCluster } from './live.ts';
+import { note, print, printJson, saveFile } from './output.ts';
 
 interface Options extends GroupOptions {
   save?: string;
+  html?: string;
 }
 
 export function addInspect(program: Command): void {
   const command = addGroupInput(program.command('inspect').description('show a group as it stands, and what is wrong'))
     .option('--save <file>', 'write the group as a group file (JSON if the name ends in .json)')
+    .addOption(htmlOption())
     .action(run);
-  addExamples(command, ['kafka-rebalance inspect describe.txt --save group.yaml']);
+  addExamples(command, [
+    'kafka-rebalance inspect describe.txt --save group.yaml',
+    'kafka-rebalance inspect --bootstrap-server localhost:9092 --group billing',
+  ]);
+}
+
+async function listGroups(options: Options): Promise<void> {
+  if (options.save || options.html) throw invalid('--save and --html need one group. Add --group.');
+  const groups = await withCluster(options, (cluster) => cluster.list());
+  if (options.json) return printJson({ groups });
+  if (groups.length === 0) return print(['The cluster has no groups that this login may see.']);
+  // Ids are never shortened: the next step is to copy one.
+  const rows = groups.map(({ id, state, type, protocol }) => [id, state, type, protocol ?? '']);
+  print(table(['Group', 'State', 'Type', 'Protocol'], rows, Infinity));
+  note('Add --group with one of these to inspect it.');
 }
 
 async function run(file: string | undefined, options: Options): Promise<void> {
-  refuseOverwritingInput([options.save], [file]);
+  if (options.bootstrapServer !== undefined && options.group === undefined && file === undefined)
+    return listGroups(options);
+  refuseOverwritingInput([options.save, options.html], [file, options.commandConfig]);
   const snapshot = await loadGroup(file, options);
   const inspection = inspectGroup(snapshot);
   const { group } = snapshot;
   if (options.save) {
     await saveFile(options.save, /\.json$/i.test(options.save) ? `${JSON.stringify(group)}\n` : writeYaml(group, 3));
   }
+  if (options.html) await savePage(options.html, { ...groupContent(snapshot), inspecting: true });
   if (!options.json) return print(showInspection(inspection, snapshot));
 
   const members = inspection.group.members.map(({ id }, member) => {

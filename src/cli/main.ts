@@ -5,9 +5,13 @@ import { KafkaRebalanceError, messageOf } from '../group/error.ts';
 import { printable } from '../report/terminal/text.ts';
 import { addExamples } from './arguments.ts';
 import { addAssign } from './assign.ts';
+import { addCheck } from './check.ts';
 import { addCompare } from './compare.ts';
+import { addExplain } from './explain.ts';
 import { addInspect } from './inspect.ts';
+import { addPlayground } from './playground.ts';
 import { addSimulate } from './simulate.ts';
+import { addWatch } from './watch.ts';
 
 const BAD_INPUT = 2;
 const BROKER_FAILED = 3;
@@ -29,8 +33,15 @@ const program = new Command('kafka-rebalance')
           .replace('\n(', ' ('),
       ),
   });
-for (const add of [addCompare, addAssign, addInspect, addSimulate]) add(program);
-addExamples(program, ['kafka-rebalance compare describe.txt --add 1', 'kafka-rebalance help compare']);
+for (const add of [addCompare, addAssign, addInspect, addSimulate, addCheck, addExplain, addWatch, addPlayground])
+  add(program);
+addExamples(program, [
+  'kafka-rebalance compare describe.txt --add 1',
+  'kafka-rebalance simulate scenario.yaml --strategy all',
+  'kafka-rebalance check application.yml --processing 800ms',
+  'kafka-rebalance explain server.log app.log',
+  'kafka-rebalance help compare',
+]);
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

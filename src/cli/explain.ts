@@ -1,0 +1,54 @@
+import type { Command } from 'commander';
+import { explainSigns } from '../diagnose/logs/explain.ts';
+import type { Sign } from '../diagnose/logs/sign.ts';
+import { SignStore } from '../diagnose/logs/sign-store.ts';
+import { count } from '../group/words.ts';
+import { showExplanation } from '../report/terminal/explanation.ts';
+import { scanLog } from '../sources/logs/scan.ts';
+import { addExamples, refuseOverwritingInput } from './arguments.ts';
+import { htmlOption, savePage } from './html.ts';
+import { print, printJson } from './output.ts';
+import { Progress } from './progress.ts';
+
+interface Options {
+  group?: string;
+  json?: boolean;
+  html?: string;
+}
+
+export function addExplain(program: Command): void {
+  const command = program
+    .command('explain')
+    .description('tell from logs why a group rebalanced')
+    .argument('<logs...>', 'broker or client logs, plain or gzip, or - for standard input')
+    .option('--group <id>', 'only this group')
+    .option('--json', 'print JSON')
+    .addOption(htmlOption())
+    .action(run);
+  addExamples(command, [
+    'kafka-rebalance explain server.log* app-*.log',
+    'kubectl logs deploy/billing | kafka-rebalance explain -',
+  ]);
+}
+
+async function run(paths: string[], options: Options): Promise<void> {
+  refuseOverwritingInput([options.html], paths);
+  const store = new SignStore();
+  const progress = new Progress();
+  const keep = (sign: Sign): void => {
+    if (options.group === undefined || (sign.group ?? options.group) === options.group) store.add(sign);
+  };
+  let characters = 0;
+  let lines = 0;
+  for (const path of new Set(paths)) {
+    lines += await scanLog(path, keep, (more) => {
+      characters += more;
+      progress.show(() => `Read ${count(characters / 1e6)} MB`);
+    });
+  }
+  progress.clear();
+  const explanation = explainSigns(store, lines);
+  if (options.html) await savePage(options.html, { kind: 'explanation', explanation });
+  if (options.json) printJson(explanation);
+  else print(showExplanation(explanation));
+}

@@ -1,0 +1,15 @@
+import { readFile } from 'node:fs/promises';
+import { Option } from 'commander';
+import type { Content } from '../report/html/content.ts';
+import { htmlDocument } from '../report/html/document.ts';
+import { saveFile } from './output.ts';
+
+export const htmlOption = (): Option => new Option('--html <file>', 'also write the result as one self-contained page');
+
+export async function savePage(path: string, content: Content): Promise<void> {
+  // The build puts both beside the command.
+  const [script, style] = await Promise.all(
+    ['page.js', 'page.css'].map((name) => readFile(new URL(name, import.meta.url), 'utf8')),
+  );
+  await saveFile(path, htmlDocument(content, script, style));
+}

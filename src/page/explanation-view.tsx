@@ -1,0 +1,106 @@
+import { axisBottom } from 'd3-axis';
+import { scaleUtc } from 'd3-scale';
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ExplainedRebalance, Explanation } from '../diagnose/logs/explain.ts';
+import { count, listSome, plural } from '../group/words.ts';
+import { Axis, thinOut, useWidth } from './chart.tsx';
+import { Findings, Search, Table } from './parts.tsx';
+
+const ROW = 38;
+const MARGIN = 24;
+
+/** A row per cause, with a mark for each rebalance. */
+function CauseChart({ rebalances }: { rebalances: ExplainedRebalance[] }): JSX.Element {
+  const [box, width] = useWidth();
+  const dated = rebalances.flatMap(({ at, cause }) => (at ? [{ atMs: Date.parse(at), cause }] : []));
+  const causes = [...new Set(dated.map(({ cause }) => cause))];
+  const x = scaleUtc([(dated.at(0)?.atMs ?? 0) - 1000, (dated.at(-1)?.atMs ?? 0) + 1000], [MARGIN, width - MARGIN]);
+  const clock = axisBottom<Date>(x).ticks(Math.max(2, width / 130));
+  const withinADay = Number(x.domain()[1]) - Number(x.domain()[0]) < 86_400_000;
+  return (
+    <div ref={box} class="chart">
+      {dated.length > 0 && (
+        <svg width={width} height={causes.length * ROW + 30} role="img" aria-label="Rebalances over time, by cause">
+          {causes.map((cause, row) => (
+            <g key={cause} transform={`translate(0 ${row * ROW})`}>
+              <text class="caption" x={MARGIN} y={14}>
+                {cause}
+              </text>
+              <line class="rule" x1={MARGIN} x2={width - MARGIN} y1={26} y2={26} />
+              {thinOut(
+                dated.filter((each) => each.cause === cause),
+                ({ atMs }) => x(atMs),
+                3,
+              ).map(({ atMs }) => (
+                <circle key={atMs} class="dot" cx={x(atMs)} cy={26} r={5} />
+              ))}
+            </g>
+          ))}
+          <Axis
+            axis={clock.tickFormat((time) =>
+              time
+                .toISOString()
+                .slice(...(withinADay ? [11, 19] : [5, 16]))
+                .replace('T', ' '),
+            )}
+            y={causes.length * ROW + 4}
+          />
+        </svg>
+      )}
+    </div>
+  );
+}
+
+export function ExplanationView({
+  explanation: { rebalances, counts, findings, lines },
+}: {
+  explanation: Explanation;
+}): JSX.Element {
+  const [filter, setFilter] = useState('');
+  const matches = ({ group, member, cause }: Pick<ExplainedRebalance, 'group' | 'member' | 'cause'>): boolean =>
+    `${group} ${member} ${cause}`.includes(filter);
+  const shown = rebalances.filter(matches);
+  return (
+    <div id="result" aria-busy={false}>
+      <h2>
+        {plural(rebalances.length, 'rebalance')} in {plural(lines, 'line')}
+      </h2>
+      <Findings findings={findings} whenNone="None of the known patterns fits." />
+      {rebalances.length > 0 && (
+        <>
+          <div class="controls">
+            <Search label="Find a group, member or cause" value={filter} onInput={setFilter} />
+          </div>
+          <CauseChart rebalances={shown} />
+          <h2>Causes</h2>
+          <Table
+            name="Causes"
+            titles={['Group', 'Cause', 'Caused by', 'Times>']}
+            rows={counts.filter(matches)}
+            cells={(each) => [
+              each.group ?? '?',
+              <code key="cause">{each.cause}</code>,
+              each.member ?? '?',
+              count(each.count),
+            ]}
+          />
+          <h2>Each rebalance</h2>
+          <Table
+            name="Rebalances"
+            titles={['At', 'Group', 'Cause', 'Caused by', 'Only seen by', 'Evidence']}
+            rows={shown}
+            cells={({ at, group, cause, member, witnesses, evidence }) => [
+              <code key="at">{at?.slice(0, 19).replace('T', ' ')}</code>,
+              group ?? '?',
+              <code key="cause">{cause}</code>,
+              member ?? '?',
+              listSome(witnesses, 3),
+              `${evidence[0].file}:${evidence[0].line}`,
+            ]}
+          />
+        </>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,43 @@
+import type { Explanation } from '../../diagnose/logs/explain.ts';
+import type { AssignmentJson } from '../../group/assignment.ts';
+import type { Mapping } from '../../group/shape.ts';
+import type { Snapshot } from '../../group/snapshot.ts';
+import type { Simulation } from '../../simulator/index.ts';
+import type { RecordedRun } from '../lanes.ts';
+
+export interface GroupContent {
+  kind: 'group';
+  /** Lag as entries, which survive JSON. */
+  snapshot: Omit<Snapshot, 'lag'> & { lag?: [string, [number, number][]][] };
+  seed: number;
+  /** Puts findings ahead of the recommendation. */
+  inspecting?: boolean;
+  /** A custom assignor's code stays out of the page, so only its result is here. */
+  custom?: [name: string, assignment: AssignmentJson][];
+}
+
+export interface ScenarioContent {
+  kind: 'scenario';
+  file: Mapping;
+  seed: number;
+  /** The run of a custom assignor, which the page cannot repeat. */
+  recorded?: RecordedRun;
+  sideBySide?: [strategy: string, run: Pick<Simulation, 'rebalances' | 'totals'>][];
+}
+
+/** What a page shows. */
+export type Content =
+  | GroupContent
+  | ScenarioContent
+  | { kind: 'explanation'; explanation: Explanation }
+  | { kind: 'playground'; examples: [name: string, text: string][] };
+
+export function groupContent(snapshot: Snapshot, seed = 1): GroupContent {
+  const lag =
+    snapshot.lag && [...snapshot.lag].map(([topic, lags]): [string, [number, number][]] => [topic, [...lags]]);
+  return { kind: 'group', snapshot: { ...snapshot, lag }, seed };
+}
+
+export function snapshotIn({ snapshot }: GroupContent): Snapshot {
+  return { ...snapshot, lag: snapshot.lag && new Map(snapshot.lag.map(([topic, lags]) => [topic, new Map(lags)])) };
+}

@@ -1,0 +1,64 @@
+import type { MemberState, PartitionName, SimulationEvent } from '../simulator/events.ts';
+import { type SimulateOptions, type Simulation, simulate } from '../simulator/index.ts';
+
+export interface Stretch {
+  fromMs: number;
+  state: MemberState;
+  load: number;
+  /** Positions in `partitions`. Left out once a run has recorded too many. */
+  holds?: number[];
+}
+
+export interface Lane {
+  member: string;
+  stretches: Stretch[];
+  failedCommitsMs: number[];
+  duplicates: { atMs: number; records: number }[];
+}
+
+/** A run with what a timeline needs on top. */
+export interface RecordedRun extends Simulation {
+  lanes: Lane[];
+  partitions: PartitionName[];
+}
+
+const MOST_HOLDINGS = 3_000_000;
+/** Duplicates are summed over this many spans of a run. */
+const DUPLICATE_SPANS = 60;
+
+export function recordRun(file: unknown, options: SimulateOptions): RecordedRun {
+  const lanes = new Map<string, Lane>();
+  const positions = new Map<PartitionName, number>();
+  let holdings = 0;
+  const onEvent = (event: SimulationEvent, durationMs: number): void => {
+    options.onEvent?.(event, durationMs);
+    if (event.type === 'partitions-created')
+      for (const partition of event.partitions) positions.set(partition, positions.size);
+    if (event.type !== 'state' && event.type !== 'commit-failed' && event.type !== 'handled-again') return;
+    const lane = lanes.get(event.member) ?? {
+      member: event.member,
+      stretches: [],
+      failedCommitsMs: [],
+      duplicates: [],
+    };
+    lanes.set(event.member, lane);
+    if (event.type === 'commit-failed') lane.failedCommitsMs.push(event.atMs);
+    else if (event.type === 'handled-again') {
+      const last = lane.duplicates.at(-1);
+      if (last && event.atMs - last.atMs < durationMs / DUPLICATE_SPANS) last.records += event.records;
+      else lane.duplicates.push({ atMs: event.atMs, records: event.records });
+    } else {
+      holdings += event.holds.length;
+      const holds =
+        holdings > MOST_HOLDINGS ? undefined : event.holds.map((partition) => positions.get(partition) as number);
+      if (lane.stretches.at(-1)?.fromMs === event.atMs) lane.stretches.pop();
+      lane.stretches.push({ fromMs: event.atMs, state: event.state, load: event.holds.length, holds });
+    }
+  };
+  const run = simulate(file, { ...options, onEvent });
+  return {
+    ...run,
+    lanes: [...lanes.values()],
+    partitions: [...positions.keys()].map(({ topic, number }) => ({ topic, number })),
+  };
+}

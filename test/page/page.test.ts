@@ -1,0 +1,221 @@
+import { readFileSync, statSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import { chromium } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest';
+import { findChromium } from '../../harness/toolchain.ts';
+import { cli, cliJson, scratchFile } from '../support/cli.ts';
+import { seeds } from '../support/random-group.ts';
+
+const HOSTILE = '</script><img src=x onerror=alert(1)>';
+const SLOW = 'examples/scenarios/slow-batch.yaml';
+const digits = (text) => Number(text.replaceAll(',', ''));
+
+describe.runIf(inject('tools').chromium)('in Chromium', () => {
+  let browser = null;
+  let pages = 0;
+  beforeAll(async () => {
+    browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] });
+  });
+  afterAll(() => browser.close());
+
+  /** Writes a page with the command and opens it. Any console error, dialog or request fails the test. */
+  async function open(args, input = '', options = {}) {
+    const file = scratchFile(`page-${pages++}.html`);
+    expect(await cli([...args, '--html', file], input)).toMatchObject({ status: 0 });
+    const page = await browser.newPage(options);
+    const url = pathToFileURL(file).href;
+    const faults = [];
+    page.on('console', (message) => ['error', 'warning'].includes(message.type()) && faults.push(message.text()));
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('dialog', (dialog) => faults.push(dialog.message()));
+    page.on(
+      'request',
+      (request) => request.url() === url || request.url().startsWith('blob:') || faults.push(request.url()),
+    );
+    onTestFinished(async () => {
+      await page.close();
+      expect(faults).toEqual([]);
+    });
+    await page.goto(url);
+    const rows = async (name) => {
+      await page.waitForSelector('#result[aria-busy=false]');
+      return page
+        .getByRole('table', { name, exact: true })
+        .locator('tbody tr')
+        .evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
+    };
+    const strategies = async () =>
+      (await rows('Strategies')).map(([strategy, each, moved, idle]) => {
+        const [min, max = min] = each.split(' to ').map(digits);
+        return { strategy, min, max, moved: digits(moved), idle: digits(idle) };
+      });
+    const figure = async (title) => {
+      await page.waitForSelector('#result[aria-busy=false]');
+      return digits(await page.locator(`dt:text-is("${title}") + dd`).textContent());
+    };
+    const download = async () => {
+      const [saved] = await Promise.all([
+        page.waitForEvent('download'),
+        page.getByRole('button', { name: 'Download' }).click(),
+      ]);
+      return readFileSync(await saved.path(), 'utf8');
+    };
+    await page.waitForSelector('#result[aria-busy=false]');
+    return { page, file, rows, strategies, figure, download };
+  }
+
+  const compared = async (args, input) =>
+    (await cliJson(['compare', ...args], input)).strategies.map(({ assignment: _, ...figures }) => figures);
+
+  test('assignments equal --json before and after each kind of change', async () => {
+    const { page, strategies, download } = await open(['compare', 'examples/describe.txt']);
+    expect(await strategies()).toEqual(await compared(['examples/describe.txt']));
+
+    await page.getByRole('button', { name: 'Add a member' }).press('Enter');
+    expect(await strategies()).toEqual(await compared(['examples/describe.txt', '--add', '1']));
+    expect(await page.getByRole('article', { name: 'sticky', exact: true }).locator('.moved').count()).toBe(4);
+
+    await page.getByRole('button', { name: 'Remove it' }).click();
+    await page.getByLabel('Partitions').fill('9');
+    expect(await strategies()).toEqual(
+      await compared(['examples/describe.txt', '--add', '1', '--remove', '1710cf53', '--partitions', 'invoices=9']),
+    );
+
+    await page.getByRole('checkbox', { name: 'orders' }).press('Space');
+    const saved = await download();
+    expect((await cliJson(['inspect', '-'], saved)).group.members[0].topics).not.toContain('orders');
+    expect(await strategies()).toEqual(await compared(['-'], saved));
+
+    await page.getByRole('button', { name: 'Adopt sticky' }).click();
+    expect((await strategies())[2]).toMatchObject({ strategy: 'sticky', moved: 0 });
+  });
+
+  test("a custom assignor's results are shown without its code", async () => {
+    const custom = ['--strategy', './examples/failover-assignor.js'];
+    expect(await (await open(['compare', 'examples/group.yaml', ...custom])).strategies()).toEqual(
+      await compared(['examples/group.yaml', ...custom]),
+    );
+    const { rows } = await open(['simulate', 'examples/scenarios/join.yaml', ...custom]);
+    expect((await rows('Owners')).map(([, , load]) => load)).toEqual(['6', '0', '0']);
+  });
+
+  test('a timeline equals --json, shows who owned what, and repeats with new settings', async () => {
+    const { page, rows, figure, download } = await open(['simulate', SLOW]);
+    const run = await cliJson(['simulate', SLOW]);
+    expect([await figure('Handled twice'), await figure('Failed commits')]).toEqual([
+      run.totals.duplicates,
+      run.totals.commitFailures,
+    ]);
+    expect((await rows('Rebalances')).map(([, cause]) => cause)).toEqual(run.rebalances.map(({ cause }) => cause));
+    expect(await page.locator('svg .failure').count()).toBe(run.totals.commitFailures);
+
+    await page.getByRole('slider').fill('60000');
+    expect(await rows('Owners')).toEqual([
+      ['c1', 'working', '1', 'orders 0'],
+      ['c2', 'working', '1', 'orders 1'],
+    ]);
+    const { width } = await page.getByRole('img').boundingBox();
+    await page.getByRole('img').click({ position: { x: 0.38 * width, y: 40 } });
+    expect((await rows('Owners'))[0]).toEqual(['c1', 'thrown out', '0', '']);
+
+    await page.getByLabel('max.poll.records').fill('100');
+    const fixed = await cliJson(['simulate', SLOW, '--set', 'max.poll.records=100']);
+    expect([await figure('Rebalances'), await figure('Records handled')]).toEqual([1, fixed.totals.processed]);
+    expect((await cliJson(['simulate', '-'], await download())).totals).toEqual(fixed.totals);
+
+    await page.getByLabel('heartbeat.interval.ms').fill('50000');
+    expect(await page.getByRole('alert').textContent()).toContain('the session would end before the next heartbeat');
+  });
+
+  test('the page answers while a long run is under way, and a newer run replaces it', async () => {
+    const { page, figure } = await open(['playground', '--no-open']);
+    const scenario = (duration) => `topics: { t: 900 }\nmembers: 300\nproduce: { t: 9000 }\nduration: ${duration}`;
+    await page.locator('#editor').fill(scenario('20h'));
+    await page.getByLabel('max.poll.records').waitFor();
+    expect(await page.locator('#result').getAttribute('aria-busy')).toBe('true');
+    await page.locator('#editor').fill(scenario('10s'));
+    expect(await figure('Rebalances')).toBe(1);
+  });
+
+  test('the playground runs every example, reads pasted output and shows an error at its line', async () => {
+    const { page, file, strategies, download } = await open(['playground', '--no-open']);
+    expect(statSync(file).size).toBeLessThan(1_000_000);
+    for (const name of (await page.getByLabel('Start from').locator('option').allTextContents()).reverse()) {
+      const before = await page.locator('#result').textContent();
+      await page.getByLabel('Start from').selectOption(name);
+      await page.waitForFunction(
+        (text) => ![text, '', undefined].includes(document.querySelector('#result[aria-busy=false]')?.textContent),
+        before,
+      );
+      expect(await page.getByRole('alert').count(), name).toBe(0);
+    }
+
+    await page.locator('#editor').fill('topics: { orders: 2 }\nmembers:\n  - a\n  - { id: b, topics: [order] }');
+    expect(await page.getByRole('alert').textContent()).toMatch(/Line 4.*Did you mean "orders"/);
+    expect(await page.locator('.gutter .faulty').textContent()).toContain('4');
+
+    const several = 'test/fixtures/describe/all-groups.txt';
+    await page.locator('#editor').fill(readFileSync(several, 'utf8'));
+    await page.getByLabel('Group', { exact: true }).fill('shop');
+    await page.getByText('Group shop:').waitFor();
+    expect(await strategies()).toEqual(await compared([several, '--group', 'shop']));
+    expect(await compared(['-'], await download())).toEqual(await strategies());
+  });
+
+  test("explain's page lists what --json does", async () => {
+    const { page, rows } = await open(['explain', 'examples/broker.log']);
+    const { rebalances, findings } = await cliJson(['explain', 'examples/broker.log']);
+    expect((await rows('Rebalances')).map(([, , cause, member]) => [cause, member])).toEqual(
+      rebalances.map(({ cause, member }) => [cause, member]),
+    );
+    expect(await page.locator('.findings code').allTextContents()).toEqual(findings.map(({ code }) => code));
+  });
+
+  test.each([
+    ['inspect', JSON.stringify({ topics: { [HOSTILE]: 1 }, members: [{ id: HOSTILE, owned: { [HOSTILE]: [0] } }] })],
+    [
+      'simulate',
+      JSON.stringify({
+        topics: { t: 1 },
+        members: [{ id: HOSTILE, config: { 'sasl.password': 'hunter2' } }],
+        config: { 'ssl.key.password': 'hunter2' },
+        duration: '1m',
+      }),
+    ],
+    [
+      'explain',
+      `Preparing to rebalance group ${HOSTILE} in state PreparingRebalance with old generation 1 (reason: password=hunter2)`,
+    ],
+  ])('in %s a name stays text, and no credential is written', async (command, input) => {
+    const { page, file } = await open([command, '-'], input);
+    expect(await page.locator('#result').textContent()).toContain(HOSTILE);
+    expect(await page.locator('img').count()).toBe(0);
+    expect(readFileSync(file, 'utf8')).not.toContain('hunter2');
+  });
+
+  test.each(['compare', 'simulate'])('%s summarises 1,000 members and 100,000 partitions', async (command) => {
+    const topics = Object.fromEntries(seeds(100).map((number) => [`t${number}`, 1000]));
+    const { page } = await open(
+      [command, '-'],
+      JSON.stringify({ topics, members: 1000, events: [{ at: '10s', leave: 'c777' }], duration: '20s' }),
+    );
+    expect(await page.locator('#result *').count()).toBeLessThan(3000);
+    await page.getByLabel('Find members').fill('c777');
+    expect(await page.locator('#result').textContent()).toContain('c777');
+  });
+
+  test.each([
+    [['compare', 'examples/describe.txt']],
+    [['simulate', SLOW]],
+    [['explain', 'examples/broker.log']],
+    [['playground', '--no-open']],
+  ])('%j fits a phone, in the dark', async (args) => {
+    const { page } = await open(args, '', { viewport: { width: 360, height: 740 }, colorScheme: 'dark' });
+    expect(
+      await page.evaluate(() => [
+        document.documentElement.scrollWidth,
+        getComputedStyle(document.body).backgroundColor,
+      ]),
+    ).toEqual([360, 'rgb(20, 23, 28)']);
+  });
+});
