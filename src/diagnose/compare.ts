@@ -89,9 +89,7 @@ function alignmentCaveat(group: IndexedGroup, outcomes: Outcome[]): string[] {
   const rivals = outcomes.filter(({ strategy }) => strategy !== range.name && strategy !== 'random');
   const othersToo = rivals.some(({ owners }) => sets.every((set) => isAligned(group, owners, set)));
   const claim = othersToo
-    ? 'Others align them here by chance, but only range promises it'
-    : 'Range is the only one that does';
-  return [
-    `If you join ${names} by key, their partitions must stay aligned on the same members. ${claim}: then stay on range.`,
-  ];
+    ? `Only range promises to keep ${names} aligned; that others do so here is chance`
+    : `Range is the only one that keeps ${names} aligned`;
+  return [`${claim}. If you join such topics by key, stay on range.`];
 }

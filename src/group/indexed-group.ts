@@ -49,7 +49,8 @@ export function indexTopics(names: string[], partitionsOf: (topic: string) => un
 function compareMembers(left: Identity, right: Identity): number {
   if (left.instanceId && right.instanceId) return compareNames(left.instanceId, right.instanceId);
   if (left.instanceId || right.instanceId) return left.instanceId ? -1 : 1;
-  return compareNames(left.id, right.id);
+  // Equal ids are refused afterwards, so one comparison will do.
+  return left.id < right.id ? -1 : 1;
 }
 
 export function sortMembers<M extends Identity>(members: readonly M[]): M[] {

@@ -13,14 +13,23 @@ export function parseGroup(
 ): Group {
   const file = asMapping(value, [], '{ topics: { orders: 6 }, members: 3 }');
   checkKeys(file, [...GROUP_KEYS, ...(extra.groupKeys ?? [])], []);
-  const topics = asMapping(file.topics, ['topics'], '{ orders: 6 }') as Group['topics'];
-  const members = listMembers(file.members).map((member, position) =>
+  const topics = mapValues(asMapping(file.topics, ['topics'], '{ orders: 6 }'), numeric) as Group['topics'];
+  const members = listMembers(numeric(file.members)).map((member, position) =>
     parseMember(member, topics, ['members', position], extra.memberKeys),
   );
   const group: Group = { topics, members };
   indexGroup(group);
   if (file.racks != null) group.racks = parseRacks(file.racks, topics);
   return group;
+}
+
+/** Exporters write 6 as `"6"` or `6.0`. */
+function numeric(value: unknown): unknown {
+  return typeof value === 'string' && /^\d{1,15}(\.0)?$/.test(value) ? Number(value) : value;
+}
+
+function mapValues(mapping: Mapping, change: (value: unknown) => unknown): Mapping {
+  return Object.fromEntries(Object.entries(mapping).map(([key, value]) => [key, change(value)]));
 }
 
 function listMembers(value: unknown): unknown[] {
@@ -36,8 +45,11 @@ export function parseMember(value: unknown, topics: Mapping, path: Path, extraKe
   const member: Member = { id: asName(value.id, [...path, 'id']) };
   if (value.topics !== undefined)
     member.topics = parseSubscription(value.topics, member.id, topics, [...path, 'topics']);
-  if (value.owned != null) member.owned = value.owned as Member['owned'];
-  if (value.generation != null) member.generation = value.generation as number;
+  if (value.owned != null) {
+    const owned = asMapping(value.owned, [...path, 'owned'], '{ orders: [0, 1] }');
+    member.owned = mapValues(owned, (list) => (Array.isArray(list) ? list.map(numeric) : list)) as Member['owned'];
+  }
+  if (value.generation != null) member.generation = numeric(value.generation) as number;
   if (value.instanceId != null) member.instanceId = asName(value.instanceId, [...path, 'instanceId']);
   if (value.rack != null) member.rack = asName(value.rack, [...path, 'rack']);
   return member;

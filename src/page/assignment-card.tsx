@@ -114,7 +114,7 @@ function LoadBands({ loads }: { loads: Int32Array }): JSX.Element {
   }
   return (
     <div class="bands">
-      <div class="muted">Members by load</div>
+      <div class="muted">How many members hold each load</div>
       {[...bands].map(([from, members]) => (
         <Meter
           key={from}
@@ -185,7 +185,9 @@ export function AssignmentCard({
         ))}
       </ul>
       {crowded && (
-        <p class="muted">and {plural(matching.length - shown.length, 'more member')}, with fewer moves or less load.</p>
+        <p class="muted">
+          and {plural(matching.length - shown.length, 'more member')}. Those with the most moves and load are shown.
+        </p>
       )}
     </article>
   );

@@ -92,6 +92,7 @@ export function GroupControls({ group, onChange, memberFilter, onMemberFilter, a
                 {name}
               </label>
             ))}
+            {topics.length > MOST_CHECKBOXES && <span class="check">… find topics to see the others</span>}
           </fieldset>
         )}
       </div>

@@ -19,7 +19,7 @@ export function GroupView({ task, onChange, actions }: ViewProps<GroupContent>):
   const [memberFilter, setMemberFilter] = useState('');
   const { group } = task.snapshot;
   const change = (changed: Group): void =>
-    onChange({ ...task, custom: undefined, snapshot: { ...task.snapshot, group: changed } });
+    onChange({ ...task, custom: undefined, inspecting: false, snapshot: { ...task.snapshot, group: changed } });
   const adopt = (assignment: Assignment): void => {
     const members = group.members.map(({ generation: _, ...member }) => ({
       ...member,
@@ -73,17 +73,10 @@ function GroupResult({ task, result, memberFilter, onAdopt }: ResultProps): JSX.
     count(each.idle),
     ...(group.racks ? [localShare(each)] : []),
   ];
-  const diagnosis = (
-    <section>
-      <h2>The group as it stands</h2>
-      <Findings findings={findings} whenNone="Nothing looks wrong." />
-    </section>
-  );
-
   return (
     <>
       <h2>{groupHeadline(group, task.snapshot.name)}</h2>
-      {task.inspecting && diagnosis}
+      {task.inspecting && <Findings findings={findings} whenNone="Nothing looks wrong." />}
       <div class="columns">
         <Table
           name="Strategies"
@@ -142,7 +135,6 @@ function GroupResult({ task, result, memberFilter, onAdopt }: ResultProps): JSX.
           </AssignmentCard>
         ))}
       </div>
-      {!task.inspecting && owned && diagnosis}
     </>
   );
 }

@@ -4,7 +4,7 @@ import type { Finding } from '../diagnose/finding.ts';
 import { count } from '../group/words.ts';
 import type { Outcome } from './use-result.ts';
 
-const SIGNS = { error: '✕', warning: '▲', info: 'i' };
+const SIGNS = { error: '✕', warning: '▲', info: '●' };
 const ROWS_AT_A_TIME = 50;
 
 export function Findings({ findings, whenNone }: { findings: Finding[]; whenNone: string }): JSX.Element {

@@ -24,7 +24,7 @@ interface Reading {
 function read(text: string, group: string): Reading {
   try {
     const described = readDescribeOutput(text, NAME, group || undefined);
-    if (described) return { task: groupContent(described), described: true };
+    if (described) return { task: { ...groupContent(described), inspecting: true }, described: true };
     const asScenario = (file: unknown): Task | undefined => {
       if (!isMapping(file) || !SCENARIO_EXTRAS.groupKeys.some((key) => key in file)) return undefined;
       parseScenario(file);

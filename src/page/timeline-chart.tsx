@@ -13,6 +13,7 @@ const TOP = 26;
 const LAG_HEIGHT = 130;
 const RIGHT = 18;
 const MOST_LAG_LINES = 3;
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
 const DASHES = ['6 3', '2 3', '10 3 2 3'];
 
 export const STATE_NAMES: Record<MemberState, string> = {
@@ -150,7 +151,12 @@ export function TimelineChart({
         {laggards.map(([member, lags], rank) => (
           <path key={member} class={`member-line colour-${rank + 1}`} stroke-dasharray={DASHES[rank]} d={line(lags)} />
         ))}
-        <Axis axis={axisLeft(y).ticks(4, '~s')} x={left} />
+        <Axis
+          axis={axisLeft(y)
+            .ticks(Math.min(4, y.domain()[1]))
+            .tickFormat((lag) => COMPACT.format(Number(lag)))}
+          x={left}
+        />
         <Axis axis={clock} y={bottom} />
         <line class="moment" x1={x(momentMs)} x2={x(momentMs)} y1={TOP - 6} y2={bottom} />
       </svg>

@@ -29,7 +29,7 @@ export interface ScenarioOptions {
 export function parseScenario(value: unknown, options: ScenarioOptions = {}): Scenario {
   const group = parseGroup(value, SCENARIO_EXTRAS);
   checkLimit(group.members.length, MAX_SIMULATED_MEMBERS, 'members in a scenario', ['members']);
-  const file = value as Mapping;
+  const file: Mapping = { ...(value as Mapping), topics: group.topics };
   const { client, processing, duration = file.duration, ...config } = options.set ?? {};
   const assignor = options.strategy === undefined ? undefined : resolveStrategy(options.strategy);
   const overrides: Overrides = { client, processing, config, assignor };

@@ -33,7 +33,7 @@ export function asClient(value: unknown, path: Path): Client {
 /** `produce` and `backlog`: one amount per topic, or a list with one per partition. */
 export function asAmounts(value: unknown, key: 'produce' | 'backlog', topics: Mapping): Map<string, number | number[]> {
   const asAmount = (amount: unknown, path: Path): number => {
-    if (typeof amount === 'string' && /^\d+\.\d*0$/.test(amount)) return asAmount(Number(amount), path);
+    if (typeof amount === 'string' && /^\d+(\.\d+)?(e\d+)?$/i.test(amount)) return asAmount(Number(amount), path);
     if (key === 'backlog') return asWholeNumber(amount, path);
     if (typeof amount === 'number' && amount >= 0 && amount <= MAX_RATE) return amount;
     throw mustBe('a number of records a second, from 0 to a billion', amount, path);

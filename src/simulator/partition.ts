@@ -7,6 +7,8 @@ export class Partition implements PartitionName {
   committed: number | undefined;
   /** The member that the group last gave it to. */
   lastOwner: string | undefined;
+  /** Where its owner has got to. Set only while lag is measured. */
+  readTo: number | undefined;
   processed = 0;
   #base = 0;
   #sinceMs = 0;

@@ -29,6 +29,8 @@ export class Reading {
   readonly #world: World;
   readonly #member: string;
   readonly #processing: Processing;
+  /** Those that have records or will get some. */
+  #live: Cursor[] = [];
   #turn = 0;
 
   constructor(world: World, member: string, processing: Processing) {
@@ -54,12 +56,16 @@ export class Reading {
       }
       return { partition, position, batchEnd: position, committed: partition.committed ?? 0 };
     });
+    const { nowMs } = this.#world.clock;
+    this.#live = this.cursors.filter(
+      ({ partition, position }) => partition.perSecond > 0 || partition.endAt(nowMs) > position,
+    );
   }
 
   /** Takes up to `most` records, draining one partition after another as the clients do. */
   take(most: number): Batch | undefined {
     const { nowMs } = this.#world.clock;
-    const { cursors } = this;
+    const cursors = this.#live;
     const taken: Cursor[] = [];
     let size = 0;
     for (let left = cursors.length; left > 0 && size < most; left--) {

@@ -126,16 +126,18 @@ class Cast {
 
 /** Records that are waiting for a partition's owner, charged to the member that last got the partition. */
 function measureLag(world: World, members: Member[]): { total: number; perMember: Map<string, number> } {
-  const positions = new Map<Partition, number>();
+  const perMember = new Map<string, number>();
   for (const member of members) {
     member.catchUp();
+    perMember.set(member.name, 0);
     if (member.state === 'out') continue;
-    for (const { partition, position } of member.reading.cursors) positions.set(partition, position);
+    for (const { partition, position } of member.reading.cursors) partition.readTo = position;
   }
-  const perMember = new Map<string, number>();
   let total = 0;
-  for (const partition of world.topics.all()) {
-    const lag = partition.endAt(world.clock.nowMs) - (positions.get(partition) ?? partition.committed ?? 0);
+  for (const partition of world.topics.all) {
+    const lag = partition.endAt(world.clock.nowMs) - (partition.readTo ?? partition.committed ?? 0);
+    partition.readTo = undefined;
+    if (lag === 0) continue;
     total += lag;
     if (partition.lastOwner !== undefined)
       perMember.set(partition.lastOwner, (perMember.get(partition.lastOwner) ?? 0) + lag);
@@ -149,7 +151,7 @@ function countRecords(world: World, members: Member[]): RecordCounts {
   const inHand = new Map(
     members.flatMap(({ reading: { inHand } }) => (inHand ? [[inHand.partition, inHand.position] as const] : [])),
   );
-  for (const partition of world.topics.all()) {
+  for (const partition of world.topics.all) {
     const end = partition.endAt(world.clock.nowMs);
     const committed = partition.committed ?? 0;
     const passed = inHand.get(partition) === committed - 1 ? committed - 1 : committed;

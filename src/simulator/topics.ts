@@ -4,6 +4,7 @@ import type { Scenario } from './scenario.ts';
 
 /** The cluster's topics and the traffic into them. */
 export class Topics {
+  readonly all: Partition[] = [];
   readonly #partitions = new Map<string, Partition[]>();
   readonly #produce: Scenario['produce'];
   readonly #emit: Emit;
@@ -28,10 +29,6 @@ export class Topics {
     return this.#partitions.get(topic) ?? [];
   }
 
-  all(): Partition[] {
-    return [...this.#partitions.values()].flat();
-  }
-
   /** Partition counts as metadata fetched at that time shows them. The same object until they change. */
   sizesAt(ms: number): ReadonlyMap<string, number> {
     return (this.#history.findLast(({ atMs }) => atMs <= ms) ?? this.#history[0]).sizes;
@@ -47,6 +44,7 @@ export class Topics {
     const before = this.of(topic);
     const added = Array.from({ length: size - before.length }, (_, at) => new Partition(topic, before.length + at));
     this.#partitions.set(topic, [...before, ...added]);
+    for (const partition of added) this.all.push(partition);
     const rates = this.#produce.get(topic) ?? 0;
     const listed = Array.isArray(rates) ? rates : [];
     const total = Array.isArray(rates) ? rates.reduce((sum, rate) => sum + rate, 0) : rates;

@@ -11,6 +11,11 @@ const plainNumber = new yaml.Type('tag:yaml.org,2002:float', {
 });
 const schema = yaml.FAILSAFE_SCHEMA.extend({ implicit: [nullType, plainNumber, merge] });
 
+/** Undoes what copying from a page or a chat adds: code fences, `//` comment lines, no-break spaces. Lines keep their numbers. */
+export function withoutPasteMarks(text: string): string {
+  return text.replace(/^[ \t]*(?:```|\/\/).*$/gm, '').replaceAll('\u00a0', ' ');
+}
+
 /** Every document in a YAML or JSON text. Errors never quote the text, which may hold a password. */
 export function loadDocuments(text: string, file: string): unknown[] {
   try {
@@ -23,7 +28,8 @@ export function loadDocuments(text: string, file: string): unknown[] {
 }
 
 /** Reads one document with `parse`, and gives its errors a file and a line. */
-export function readYaml<T>(text: string, file: string, parse: (value: unknown) => T): T {
+export function readYaml<T>(pasted: string, file: string, parse: (value: unknown) => T): T {
+  const text = withoutPasteMarks(pasted);
   const documents = loadDocuments(text, file);
   if (documents.length === 0) throw invalidAt(file, undefined, 'the file has only comments. Add topics and members.');
   if (documents.length > 1) throw invalidAt(file, undefined, 'the file has several YAML documents. Keep one.');

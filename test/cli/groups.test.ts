@@ -60,6 +60,15 @@ test.each(['saved.yaml', 'saved.json'])(
   },
 );
 
+test('a pasted or exported group reads like the clean one', async () => {
+  const pasted =
+    '```json\n// from the wiki\n{"topics":\u00a0{"t": "2"}, "members": [{"id": "a", "owned": {"t": [1.0]}}]}\n```';
+  expect((await cliJson(['inspect', '-'], pasted)).group).toEqual({
+    topics: { t: 2 },
+    members: [{ id: 'a', owned: { t: [1] } }],
+  });
+});
+
 test.each(['utf8', 'utf16le'])('%s with a byte order mark reads like the plain file', async (encoding) => {
   const marked = Buffer.from(`\ufeff${readFileSync(DESCRIBE, 'utf8')}`, encoding);
   expect(await cliJson(['inspect', '-'], marked)).toEqual(await cliJson(['inspect', DESCRIBE]));

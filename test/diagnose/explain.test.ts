@@ -36,6 +36,7 @@ describe('a log gives the same result', () => {
     Object.entries({
       gzip: gzipSync(LOG),
       'in UTF-16': Buffer.from(`\ufeff${LOG}`, 'utf16le'),
+      'with CR': LOG.replaceAll('\n', '\r'),
       'with CRLF': LOG.replaceAll('\n', '\r\n'),
       'with container prefixes and colours': eachLine((line) => `\x1b[36mkafka-1  |\x1b[0m ${line}`),
       'as JSON lines': eachLine(asJson),
@@ -84,6 +85,12 @@ test('the member that caused a rebalance is told from those that saw it, across 
     { group: 'g', at: '2026-01-01T09:00:00.000Z', cause: 'poll-timeout', member: 'app', witnesses: ['other'] },
   ]);
   expect(rebalances[0].evidence[0]).toEqual({ file: 'culprit.log', line: 1 });
+});
+
+test('in a log without dates, each repeat of a timeout is a rebalance', () => {
+  const round =
+    '12:00:01 WARN consumer poll timeout has expired.\n12:00:01 INFO Member m-1 sending LeaveGroup request due to consumer poll timeout has expired.\n';
+  expect(story(explain({ log: round.repeat(3) }))).toEqual(Array(3).fill('poll-timeout m-1'));
 });
 
 test('a failed commit with no slow poll points to a shared group id, and never to a longer session', () => {

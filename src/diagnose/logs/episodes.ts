@@ -84,7 +84,7 @@ function bestMatch(told: Episode, near: Episode[]): Episode | undefined {
 }
 
 function refine(episode: Episode, told: Episode): void {
-  episode.signs.push(...told.signs);
+  for (const sign of told.signs) episode.signs.push(sign);
   const same = sameMember(episode.member, told.member) || told.member === undefined || episode.member === undefined;
   const fills = episode.cause === 'unknown' && !DEPARTURES.includes(told.cause) && told.cause !== 'member-joined';
   const sharpens =
@@ -176,7 +176,14 @@ function fromMembers(signs: Sign[]): Episode[] {
       last.signs.push(sign);
       if (sign.kind !== 'saw' && last.cause === 'unknown') blame(last, sign, sign.cause);
       else if (sign.kind !== 'saw' && sign.file === culprit?.file) last.member ??= sign.member;
-    } else if (sign.kind === 'dropped' && last && culprit && quietMs < NEAR_MS && last.cause === sign.cause)
+    } else if (
+      sign.kind === 'dropped' &&
+      last &&
+      culprit &&
+      quietMs < 2000 &&
+      last.cause === sign.cause &&
+      sign.atMs !== undefined
+    )
       last.signs.push(sign);
     else open(sign);
     speakers.add(speaker(sign));
@@ -194,5 +201,5 @@ function continues(episode: Episode, sign: Sign, quietMs: number, spoke: boolean
   // A member that went and comes back causes two. A timeout and the leave that it sends are one.
   const sameAct =
     sign.cause === episode.cause || (DEPARTURES.includes(sign.cause) && DEPARTURES.includes(episode.cause));
-  return sameAct && quietMs < 2000;
+  return sameAct && (sign.atMs === undefined ? sign.wording !== culprit.wording : quietMs < 2000);
 }

@@ -1,7 +1,7 @@
 import type { Sign } from './sign.ts';
 
 /** Past this many, the oldest signs of the input are let go, so that memory does not follow the size of the logs. */
-export const MOST_SIGNS = 100_000;
+export const MOST_SIGNS = 80_000;
 
 /** Collects the signs of all logs, by group. */
 export class SignStore {

@@ -27,6 +27,8 @@ export type SignKind =
 /** One log line that bears on a rebalance. */
 export interface Sign extends Evidence {
   kind: SignKind;
+  /** The text that marks such a line. In a log without dates, the same wording again means another rebalance. */
+  wording: string;
   /** Undefined in a log without dates. */
   atMs: number | undefined;
   group: string | undefined;

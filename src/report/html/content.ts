@@ -10,7 +10,7 @@ export interface GroupContent {
   /** Lag as entries, which survive JSON. */
   snapshot: Omit<Snapshot, 'lag'> & { lag?: [string, [number, number][]][] };
   seed: number;
-  /** Puts findings ahead of the recommendation. */
+  /** Shows what is wrong with the group, which makes sense only before any what-if. */
   inspecting?: boolean;
   /** A custom assignor's code stays out of the page, so only its result is here. */
   custom?: [name: string, assignment: AssignmentJson][];

@@ -39,9 +39,11 @@ function guessClient(entries: Entry[]): Client {
   const has = (names: string[]): boolean => entries.some(({ kafkaName }) => names.includes(kafkaName));
   const strategies = entries.find(({ kafkaName }) => kafkaName === 'partition.assignment.strategy')?.value ?? '';
   if (entries.some(({ spring }) => spring) || has(JAVA_ONLY_KEYS)) return 'java';
-  if (has(LIBRDKAFKA_ONLY_KEYS)) return 'librdkafka';
+  // Applications on any client name their login this way, so those keys weigh least.
+  if (has(LIBRDKAFKA_ONLY_KEYS.filter((name) => !/^(sasl|ssl)\./.test(name)))) return 'librdkafka';
+  if (has(['max.poll.records']) || strategies.includes('.')) return 'java';
   if (has(KAFKAJS_OPTIONS)) return 'kafkajs';
-  return /^[a-z, -]+$/.test(strategies) && !has(['max.poll.records']) ? 'librdkafka' : 'java';
+  return has(LIBRDKAFKA_ONLY_KEYS) || /^[a-z, -]+$/.test(strategies) ? 'librdkafka' : 'java';
 }
 
 /** Only the values of settings that bear on rebalancing are ever shown, so no password can be. */

@@ -1,7 +1,7 @@
 import { parseEnv } from 'node:util';
 import { getProperties } from 'properties-file';
 import { isMapping } from '../../group/shape.ts';
-import { loadDocuments } from '../yaml.ts';
+import { loadDocuments, withoutPasteMarks } from '../yaml.ts';
 
 export type Entries = [name: string, value: string][];
 
@@ -35,7 +35,7 @@ function readEnv(text: string): Entries {
 
 /** The names and values in a properties, env, YAML or JSON file: one list per document. The content tells the format. */
 export function readEntries(text: string, file: string): Entries[] {
-  const plain = text.replace(/\r\n?/g, '\n');
+  const plain = withoutPasteMarks(text).replace(/\r\n?/g, '\n');
   const assigns = /^[ \t]*(?:export )?[\w.[\]-]+[ \t]*=/m.test(plain);
   if (
     /^\s*\{/.test(plain) ||

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { constants, createGunzip } from 'node:zlib';
-import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { invalidAt } from '../../group/error.ts';
 import { displayName } from '../read-text.ts';
 

@@ -54,6 +54,12 @@ export const PATTERNS: Pattern[] = [
   },
   { text: 'Bumped group epoch', kind: 'epoch' },
   // Java and kafka-python.
+  {
+    text: 'sending LeaveGroup request',
+    kind: 'caused',
+    cause: 'member-left',
+    shape: /Member (?<member>\S{1,300}) sending LeaveGroup(?<reason>.{0,400})/,
+  },
   { text: 'poll timeout has expired', kind: 'caused', cause: 'poll-timeout' },
   { text: 'Heartbeat poll expired', kind: 'caused', cause: 'poll-timeout' },
   {
@@ -82,12 +88,6 @@ export const PATTERNS: Pattern[] = [
     shape: /Attempt to heartbeat failed for since member id/,
   },
   { text: 'member_id was not recognized', kind: 'dropped', cause: 'session-timeout' },
-  {
-    text: 'sending LeaveGroup request',
-    kind: 'caused',
-    cause: 'member-left',
-    shape: /Member (?<member>\S{1,300}) sending LeaveGroup/,
-  },
   {
     text: 'Leaving consumer group',
     kind: 'caused',

@@ -47,7 +47,7 @@ function timeIn(text: string): number | undefined {
   return seconds ? Number(seconds) * 1000 + Number(ms) : undefined;
 }
 
-export function readLine(raw: string): Omit<Sign, 'file' | 'line'> | undefined {
+export function readLine(raw: string, file: string, line: number): Sign | undefined {
   const text = unwrapJson(raw).slice(0, MOST_CHARACTERS).replace(COLOUR_CODE, '');
   for (const pattern of PATTERNS) {
     if (!text.includes(pattern.text)) continue;
@@ -56,7 +56,10 @@ export function readLine(raw: string): Omit<Sign, 'file' | 'line'> | undefined {
     const { group, member, reason = '', generation, detail } = match?.groups ?? {};
     const fromBroker = pattern.kind === 'start';
     return {
+      file,
+      line,
       kind: pattern.kind,
+      wording: pattern.text,
       atMs: timeIn(text),
       group: group ?? firstCapture(GROUP, text),
       member: member ?? (fromBroker ? memberIn(reason) : (firstCapture(MEMBER, text) ?? firstCapture(CLIENT, text))),

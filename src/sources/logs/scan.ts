@@ -25,8 +25,7 @@ export class LogScanner {
   }
 
   push(piece: string): void {
-    const text =
-      piece.includes('\n') || !piece.includes('\r') || piece.endsWith('\r') ? piece : piece.replaceAll('\r', '\n');
+    const text = piece.includes('\n') || !piece.slice(0, -1).includes('\r') ? piece : piece.replaceAll('\r', '\n');
     const first = text.indexOf('\n');
     if (this.#unfinished.length < MOST_LINE_CHARACTERS) this.#unfinished += first < 0 ? text : text.slice(0, first);
     if (first < 0) return;
@@ -60,11 +59,12 @@ export class LogScanner {
   }
 
   #read(line: string): void {
-    const sign = readLine(line);
+    const sign = readLine(line, this.#file, this.lines);
     if (!sign) return;
     // The lines of a stack trace have no time of their own.
     this.#lastAtMs = sign.atMs ?? this.#lastAtMs;
-    this.#onSign({ ...sign, atMs: this.#lastAtMs, file: this.#file, line: this.lines });
+    sign.atMs = this.#lastAtMs;
+    this.#onSign(sign);
   }
 }
 
