@@ -60,12 +60,7 @@ function RunView({ run }: { run: RecordedRun }): JSX.Element {
   const holdings = ({ member, stretches }: Lane): string[] => {
     const { state, load, holds } = stretches.findLast(({ fromMs }) => fromMs <= momentMs) ?? { state: 'down', load: 0 };
     const list = holds && partitionList(Object.entries(perTopic(holds.map((at) => run.partitions[at]))), MOST_TOPICS);
-    return [
-      member,
-      STATE_NAMES[state],
-      count(load),
-      list && list.length > 200 ? `${list.slice(0, 200)}…` : (list ?? ''),
-    ];
+    return [member, STATE_NAMES[state], count(load), list ?? ''];
   };
 
   return (

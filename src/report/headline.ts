@@ -1,15 +1,18 @@
 import { type IndexedGroup, partitionCount } from '../group/indexed-group.ts';
-import { plural } from '../group/words.ts';
+import { count, plural } from '../group/words.ts';
 
 export function groupHeadline(group: IndexedGroup, name?: string): string {
   const topics = `${plural(partitionCount(group), 'partition')} in ${plural(group.topicNames.length, 'topic')}`;
   return `${name ? `Group ${name}: ` : ''}${plural(group.members.length, 'member')}, ${topics}`;
 }
 
-/** `0-3,7` for a rising list. */
-export function numberRanges(numbers: readonly number[]): string {
+const MOST_RANGES = 40;
+
+/** `0-3,7` for a rising list. A very scattered one ends with how many more there are. */
+function numberRanges(numbers: readonly number[]): string {
   const ranges: string[] = [];
   for (let first = 0, last = 0; first < numbers.length; first = ++last) {
+    if (ranges.length === MOST_RANGES) return `${ranges.join(',')} and ${count(numbers.length - first)} more`;
     while (numbers[last + 1] === numbers[last] + 1) last++;
     ranges.push(last - first > 1 ? `${numbers[first]}-${numbers[last]}` : numbers.slice(first, last + 1).join(','));
   }

@@ -104,8 +104,10 @@ function fromBroker(signs: Sign[]): Episode[] {
       // Before Kafka 4 the reason comes after the start.
       if (justNow && last.member === sign.member && sign.cause === 'poll-timeout') last.cause = sign.cause;
     } else if (sign.kind === 'end' && last && last.generation !== undefined) last.endMs = sign.atMs;
-    else if (sign.kind === 'epoch' && !justNow) episodes.push(begin(sign, 'unknown'));
-    else if (sign.kind === 'start') {
+    else if (sign.kind === 'epoch') {
+      if (justNow && last.signs.every(({ kind }) => kind !== 'epoch')) last.signs.push(sign);
+      else episodes.push(begin(sign, 'unknown'));
+    } else if (sign.kind === 'start') {
       // Overlapping files repeat a line, and a new-protocol member states its subscription as it joins.
       const repeats =
         last && sign.generation !== undefined && last.generation === sign.generation && since(last, sign) === 0;

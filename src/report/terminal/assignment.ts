@@ -6,7 +6,7 @@ import { groupHeadline, partitionList } from '../headline.ts';
 import { paint, printable, shorten, wrap } from './text.ts';
 
 const MOST_MEMBERS = 50;
-const MOST_TOPICS = 12;
+const MOST_TOPICS = 8;
 
 export function showAssignment(group: IndexedGroup, outcome: Outcome, withheld: number, name?: string): string[] {
   const assignment = new Assignment(group, outcome.owners);

@@ -21,19 +21,19 @@ export function shorten(text: string, width: number): string {
   return `${text.slice(0, width - 1 - tail)}…${text.slice(text.length - tail)}`;
 }
 
-/** A paragraph that starts with `lead` and whose later lines hang under its text. */
+/**
+ * A paragraph that starts with `lead` and whose later lines hang under its text. A long list breaks after its commas.
+ * Any other long word, such as a path, runs over so that it can be copied.
+ */
 export function wrap(text: string, lead = '', indent = ' '.repeat(lead.length)): string[] {
-  const lines: string[] = [];
-  let line = '';
-  for (const whole of printable(text).split(' ')) {
-    const room = WIDTH - (lines.length === 0 ? lead : indent).length;
-    const word = shorten(whole, WIDTH - Math.max(lead.length, indent.length));
-    if (line !== '' && line.length + 1 + word.length > room) {
-      lines.push(line);
-      line = word;
-    } else line = line === '' ? word : `${line} ${word}`;
+  const lines = [lead];
+  const words = printable(text).split(/(?= )/);
+  const pieces = words.flatMap((word) => (word.length > WIDTH - indent.length ? word.split(/(?<=,)/) : [word]));
+  for (const [index, piece] of pieces.entries()) {
+    if (index > 0 && lines[lines.length - 1].length + piece.length > WIDTH) lines.push(indent + piece.trimStart());
+    else lines[lines.length - 1] += piece;
   }
-  return [...lines, line].map((each, index) => (index === 0 ? lead : indent) + each);
+  return lines;
 }
 
 /** A title that ends with `>` aligns its column to the right. The widest columns give way to fit the screen. */
