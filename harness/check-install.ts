@@ -1,0 +1,48 @@
+// Installs the package outside the checkout, as users do, and runs every command and entry point from there.
+import assert from 'node:assert/strict';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { freePort } from './broker.ts';
+import { ROOT } from './toolchain.ts';
+
+const EXAMPLES = 'node_modules/kafka-rebalance/examples';
+const COMMANDS: [args: string, status: number, output: string][] = [
+  [`compare ${EXAMPLES}/describe.txt --add 1 --html page.html`, 0, 'Recommended: cooperative-sticky'],
+  [`assign ${EXAMPLES}/group.yaml --strategy ./${EXAMPLES}/failover-assignor.js`, 0, 'failover:'],
+  [`inspect ${EXAMPLES}/describe.txt`, 0, 'uneven-load'],
+  [`simulate ${EXAMPLES}/scenarios/slow-batch.yaml`, 0, 'slow-batch-loop'],
+  [`check ${EXAMPLES}/application.yml --processing 800ms`, 1, 'slow-batch-loop'],
+  [`explain ${EXAMPLES}/broker.log`, 0, 'poll-timeout'],
+  [`watch --bootstrap-server 127.0.0.1:${await freePort()} --group g`, 3, 'ECONNREFUSED'],
+  ['playground --no-open --html page.html', 0, 'page.html'],
+];
+const EXPORTS = { '': 'assign', '/kafkajs': 'sticky', '/platformatic': 'sticky', '/protocol': 'leadGroup', '/simulator': 'simulate' };
+
+function checkInstall(source: string, cwd: string): void {
+  mkdirSync(cwd);
+  writeFileSync(join(cwd, 'package.json'), '{}');
+  execFileSync('npm', ['install', '--loglevel=error', source], { cwd, stdio: 'inherit' });
+  for (const [args, status, output] of COMMANDS) {
+    const run = spawnSync(join(cwd, 'node_modules', '.bin', 'kafka-rebalance'), args.split(' '), { cwd, encoding: 'utf8' });
+    assert.equal(run.status, status, `${args}: ${run.stderr}`);
+    assert.ok((run.stdout + run.stderr).includes(output), `${args}: ${run.stdout}`);
+  }
+  for (const [path, name] of Object.entries(EXPORTS)) {
+    const both = `import('kafka-rebalance${path}').then((esm) => console.log(typeof esm.${name}, typeof require('kafka-rebalance${path}').${name}))`;
+    assert.equal(execFileSync(process.execPath, ['-e', both], { cwd, encoding: 'utf8' }), 'function function\n');
+  }
+  console.log(`Works when installed from ${source}`);
+}
+
+const folder = mkdtempSync(join(tmpdir(), 'kafka-rebalance-install-'));
+try {
+  const packed = execFileSync('npm', ['pack', '--silent', '--pack-destination', folder], { cwd: ROOT, encoding: 'utf8' });
+  checkInstall(join(folder, String(packed.trim().split('\n').at(-1))), join(folder, 'packed'));
+  // This one installs the last commit.
+  checkInstall(`git+${pathToFileURL(join(ROOT, '.')).href.replace(/\/$/, '')}`, join(folder, 'git'));
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}
