@@ -19,14 +19,23 @@ const COMMANDS: [args: string, status: number, output: string][] = [
   [`watch --bootstrap-server 127.0.0.1:${await freePort()} --group g`, 3, 'ECONNREFUSED'],
   ['playground --no-open --html page.html', 0, 'page.html'],
 ];
-const EXPORTS = { '': 'assign', '/kafkajs': 'sticky', '/platformatic': 'sticky', '/protocol': 'leadGroup', '/simulator': 'simulate' };
+const EXPORTS = {
+  '': 'assign',
+  '/kafkajs': 'sticky',
+  '/platformatic': 'sticky',
+  '/protocol': 'leadGroup',
+  '/simulator': 'simulate',
+};
 
 function checkInstall(source: string, cwd: string): void {
   mkdirSync(cwd);
   writeFileSync(join(cwd, 'package.json'), '{}');
   execFileSync('npm', ['install', '--loglevel=error', source], { cwd, stdio: 'inherit' });
   for (const [args, status, output] of COMMANDS) {
-    const run = spawnSync(join(cwd, 'node_modules', '.bin', 'kafka-rebalance'), args.split(' '), { cwd, encoding: 'utf8' });
+    const run = spawnSync(join(cwd, 'node_modules', '.bin', 'kafka-rebalance'), args.split(' '), {
+      cwd,
+      encoding: 'utf8',
+    });
     assert.equal(run.status, status, `${args}: ${run.stderr}`);
     assert.ok((run.stdout + run.stderr).includes(output), `${args}: ${run.stdout}`);
   }
@@ -39,7 +48,10 @@ function checkInstall(source: string, cwd: string): void {
 
 const folder = mkdtempSync(join(tmpdir(), 'kafka-rebalance-install-'));
 try {
-  const packed = execFileSync('npm', ['pack', '--silent', '--pack-destination', folder], { cwd: ROOT, encoding: 'utf8' });
+  const packed = execFileSync('npm', ['pack', '--silent', '--pack-destination', folder], {
+    cwd: ROOT,
+    encoding: 'utf8',
+  });
   checkInstall(join(folder, String(packed.trim().split('\n').at(-1))), join(folder, 'packed'));
   // This one installs the last commit.
   checkInstall(`git+${pathToFileURL(join(ROOT, '.')).href.replace(/\/$/, '')}`, join(folder, 'git'));
