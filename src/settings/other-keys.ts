@@ -5,7 +5,7 @@ export const SHARED_KEYS = words(`
   bootstrap.servers group.id client.id client.rack client.dns.lookup allow.auto.create.topics check.crcs
   connections.max.idle.ms fetch.min.bytes fetch.max.bytes max.partition.fetch.bytes isolation.level
   reconnect.backoff.ms reconnect.backoff.max.ms retry.backoff.ms retry.backoff.max.ms request.timeout.ms
-  security.protocol socket.connection.setup.timeout.ms enable.metrics.push metadata.recovery.strategy`);
+  sasl.mechanism key.serializer value.serializer security.protocol socket.connection.setup.timeout.ms enable.metrics.push metadata.recovery.strategy`);
 
 export const JAVA_ONLY_KEYS = words(`
   key.deserializer value.deserializer interceptor.classes default.api.timeout.ms exclude.internal.topics

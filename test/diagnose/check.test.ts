@@ -17,6 +17,14 @@ test('a default Java configuration has no errors and no warnings', () => {
   ).toEqual([]);
 });
 
+test.each([
+  'sasl.mechanism=PLAIN\nssl.crl.location=x\nkey.serializer=a.B\nvalue.serializer=a.B\nlinger.ms=5',
+  'KAFKA_BOOTSTRAP_SERVER=h\nKAFKA_SASL_MECHANISM=PLAIN\nKAFKA_REQUEST_TIMEOUT=5\nKAFKA_TOPIC=t',
+  'spring.kafka.consumer.client-id=a\nspring.kafka.consumer.fetch-min-size=1\nspring.kafka.properties.sasl.mechanism=PLAIN',
+])('keys that only resemble known ones draw no warning: %j', (text) => {
+  expect(faults(text)).toEqual([]);
+});
+
 describe('the same settings are read from', () => {
   test.each(
     Object.entries({

@@ -13,6 +13,8 @@ export type Meaning =
   | { meant: string };
 
 const KAFKA_NAMES = [...KEYS, ...OTHER_KEYS];
+/** Security keys are many and alike, and not all of them are listed. */
+const MISSPELLABLE = KAFKA_NAMES.filter((name) => !/^(ssl|sasl)\./.test(name));
 const KNOWN = [...KAFKA_NAMES, ...KAFKAJS_OPTIONS];
 const squash = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '');
 /** Kafka's names win where a KafkaJS option differs only in its separators. */
@@ -44,10 +46,9 @@ function misspelling(name: string, among: readonly string[]): string | undefined
 function kafkaName(name: string, rank: number, looseSpelling: boolean): Meaning | undefined {
   const known = looseSpelling ? BY_SQUASHED.get(squash(name)) : KNOWN.find((each) => each === name);
   if (known) return { kafkaName: known, rank };
-  const meant = misspelling(
-    looseSpelling ? name.toLowerCase() : name,
-    /[._-]/.test(name) ? KAFKA_NAMES : KAFKAJS_OPTIONS,
-  );
+  // Applications name their own variables, so among those only a slip in a key that matters here is worth a warning.
+  const among = looseSpelling ? KEYS : /[._-]/.test(name) ? MISSPELLABLE : KAFKAJS_OPTIONS;
+  const meant = misspelling(looseSpelling ? name.toLowerCase() : name, among);
   return meant === undefined ? undefined : { meant };
 }
 
