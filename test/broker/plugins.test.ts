@@ -162,7 +162,8 @@ describe.runIf(tools.java)('particulars', { concurrent: true }, () => {
     'platformatic keeps reading unmoved partitions while a cooperative rebalance hangs',
     async (context) => {
       const group = await flowingGroup(context);
-      const start = { strategies: ['cooperative-sticky'], config: { 'session.timeout.ms': 10_000 } };
+      // The frozen member holds the rebalance open for its session, which must outlast a busy machine's delays.
+      const start = { strategies: ['cooperative-sticky'], config: { 'session.timeout.ms': 60_000 } };
       await Promise.all(['reader', 'slow'].map((name) => group.join(name, 'platformatic', start)));
       await group.settled();
       group.member('slow').freeze();
