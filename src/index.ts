@@ -14,11 +14,13 @@ export type { Group, Member } from './group/group.ts';
 export interface AssignOptions {
   /** Makes `random` repeat. */
   seed?: number;
+  /** Told when the group has too many racks for exact locality. */
+  onNote?: (text: string) => void;
 }
 
 /** Decides who owns each partition. */
 export function assign(group: Group, strategy: Strategy = 'range', options: AssignOptions = {}): Assignment {
   const assignor = resolveStrategy(strategy);
   const indexed = indexGroup(group);
-  return new Assignment(indexed, assignor.solve(indexed, options.seed ?? freshSeed()));
+  return new Assignment(indexed, assignor.solve(indexed, options.seed ?? freshSeed(), options.onNote));
 }

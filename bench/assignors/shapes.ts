@@ -10,7 +10,8 @@ export interface Shape {
   tenth: Size;
   /** The topics of member `at`. Left out: all alike. */
   reads?: (at: number, topics: string[], random: () => number) => string[];
-  racks?: boolean;
+  /** How many. Members take them in turn, and each partition has three replicas. */
+  racks?: number;
 }
 
 const share =
@@ -39,26 +40,29 @@ export const SHAPES: Shape[] = [
     tenth: [2000, 5, 2000],
     reads: (at, all) => [...new Set([all[0], all[at]])],
   },
-  { name: 'racks', size: [100, 1000, 300], tenth: [10, 1000, 300], racks: true },
+  { name: 'racks', size: [100, 1000, 300], tenth: [10, 1000, 300], racks: 6 },
+  { name: '100 racks', size: [10, 2000, 2000], tenth: [1, 2000, 2000], racks: 100 },
+  { name: 'rack each', size: [10, 2000, 2000], tenth: [1, 2000, 2000], racks: 2000 },
+  // About as large as the exact search gets within its budget.
+  { name: '12 racks', size: [10, 2000, 1000], tenth: [1, 2000, 1000], racks: 12 },
 ];
 
 export const STATES = ['fresh', 'one left', 'tenth joined'] as const;
 export type State = (typeof STATES)[number];
-
-const RACKS = ['a', 'b', 'c', 'd', 'e', 'f'].map((letter) => `rack-${letter}`);
 
 /** A newcomer copies a random member's subscription, except that the odd one stays alone and random ones are new. */
 export function buildGroup(shape: Shape, state: State, [topicCount, partitions, memberCount] = shape.size): Group {
   const random = seededRandom(1);
   const below = (limit: number): number => Math.floor(random() * limit);
   const names = Array.from({ length: topicCount }, (_, at) => `topic-${String(at).padStart(5, '0')}`);
+  const racks = Array.from({ length: shape.racks ?? 0 }, (_, at) => `rack-${at}`);
   const member = (at: number, like = at): Member => ({
     id: `consumer-${Array.from({ length: 32 }, () => below(16).toString(16)).join('')}`,
     topics: shape.reads?.(like, names, random) ?? names,
-    ...(shape.racks && { rack: RACKS[at % RACKS.length] }),
+    ...(shape.racks && { rack: racks[at % racks.length] }),
   });
   const replicas = (): string[] => {
-    const left = [...RACKS];
+    const left = [...racks];
     return [0, 1, 2].flatMap(() => left.splice(below(left.length), 1));
   };
   const fresh: Group = {

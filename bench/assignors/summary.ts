@@ -101,6 +101,18 @@ function ownTargets(rows: Row[]): Target[] {
       ' MB',
     ),
     ...atMost(
+      'Many racks: at most 10× the time of large',
+      rows
+        .filter(({ shape }) => / racks$|^rack each$/.test(shape))
+        .flatMap(({ state, showings }) =>
+          named('large')
+            .filter((large) => large.state === state)
+            .map((large) => Number(showings.ours.leadMs) / Number(large.showings.ours.leadMs)),
+        ),
+      10,
+      '×',
+    ),
+    ...atMost(
       'Alike: ten times the input takes at most 15× the time',
       alike.map((row) => row.growth.time),
       15,

@@ -1,5 +1,8 @@
 import type { IndexedGroup, Owners } from '../group/indexed-group.ts';
 
+/** Told, in a sentence, where an assignor settled for less than it promises. */
+export type Note = (text: string) => void;
+
 /** A strategy, built in or made with `defineAssignor`. */
 export interface Assignor {
   /** The protocol name that members agree on. */
@@ -9,5 +12,5 @@ export interface Assignor {
   /** The result depends on what members own, so they must tell their leader. */
   readonly usesClaims: boolean;
   /** Not for direct use: call `assign`. */
-  solve(group: IndexedGroup, seed: number): Owners;
+  solve(group: IndexedGroup, seed: number, note?: Note): Owners;
 }

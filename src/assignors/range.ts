@@ -35,7 +35,7 @@ export function assignRange(group: IndexedGroup): Owners {
     else if (racksMatter && needsRacks(group, racks, set)) matchMembersToRacks(group, racks, set, layout);
     let cursor = 0;
     for (let seat = 0; seat < set.subscribers.length && cursor < set.size; seat++) {
-      cursor = layout.fill(seat, cursor, () => true);
+      cursor = layout.fill(seat, cursor);
     }
     for (const topic of set.topics) owners.set(layout.owners, group.topicStart[topic]);
   }
@@ -68,13 +68,14 @@ class Layout {
     if (taken > this.#share) this.#extras--;
   }
 
-  /** Gives the seat the next free partitions that suit it, and returns where it stopped. */
-  fill(seat: number, from: number, suits: (partition: number) => boolean): number {
-    let partition = from;
-    for (; partition < this.owners.length && this.hasRoom(seat); partition++) {
-      if (this.owners[partition] === NOBODY && suits(partition)) this.give(seat, partition);
+  /** Gives the seat the next free partitions, of all or of those that suit it, and returns where it stopped. */
+  fill(seat: number, from: number, suitable?: readonly number[]): number {
+    let at = from;
+    for (; at < (suitable ?? this.owners).length && this.hasRoom(seat); at++) {
+      const partition = suitable ? suitable[at] : at;
+      if (this.owners[partition] === NOBODY) this.give(seat, partition);
     }
-    return partition;
+    return at;
   }
 }
 
@@ -90,11 +91,18 @@ function needsRacks(group: IndexedGroup, racks: Racks, set: AlignedTopics): bool
 /** As in Java, a member without a rack suits every partition. */
 function matchMembersToRacks(group: IndexedGroup, racks: Racks, set: AlignedTopics, layout: Layout): void {
   const first = group.topicStart[set.topics[0]];
+  const localTo = new Map<string, number[]>();
+  for (let partition = 0; partition < set.size; partition++) {
+    for (const rack of racks.sets[racks.setOf[first + partition]]) {
+      if (!localTo.has(rack)) localTo.set(rack, []);
+      localTo.get(rack)?.push(partition);
+    }
+  }
   const cursors = new Map<string | undefined, number>();
   set.subscribers.forEach((member, seat) => {
     const rack = group.memberRacks[member];
-    const suits = (partition: number): boolean => rack === undefined || isLocal(racks, first + partition, rack);
-    cursors.set(rack, layout.fill(seat, cursors.get(rack) ?? 0, suits));
+    const suitable = rack === undefined ? undefined : (localTo.get(rack) ?? []);
+    cursors.set(rack, layout.fill(seat, cursors.get(rack) ?? 0, suitable));
   });
 }
 

@@ -1,6 +1,6 @@
 import { KafkaRebalanceError } from '../group/error.ts';
 import { didYouMean } from '../group/suggest.ts';
-import { quote } from '../group/words.ts';
+import { quote, quoteName } from '../group/words.ts';
 import type { Assignor } from './assignor.ts';
 import { assignRandom } from './random.ts';
 import { assignRange } from './range.ts';
@@ -15,12 +15,17 @@ export const roundRobin: Assignor = {
   usesClaims: false,
   solve: assignRoundRobin,
 };
-export const sticky: Assignor = { name: 'sticky', cooperative: false, usesClaims: true, solve: assignSticky };
+export const sticky: Assignor = {
+  name: 'sticky',
+  cooperative: false,
+  usesClaims: true,
+  solve: (group, _seed, note) => assignSticky(group, note),
+};
 export const cooperativeSticky: Assignor = {
   name: 'cooperative-sticky',
   cooperative: true,
   usesClaims: true,
-  solve: (group) => withholdHandovers(group.claims, assignSticky(group)),
+  solve: (group, _seed, note) => withholdHandovers(group.claims, assignSticky(group, note)),
 };
 export const random: Assignor = { name: 'random', cooperative: false, usesClaims: false, solve: assignRandom };
 
@@ -50,5 +55,8 @@ export function resolveStrategy(strategy: Strategy): Assignor {
     typeof strategy === 'string'
       ? didYouMean(strategy, names, `Use one of ${names.join(', ')}.`)
       : 'Pass a name, or the result of defineAssignor.';
-  throw new KafkaRebalanceError('UNKNOWN_STRATEGY', `unknown strategy ${quote(strategy)}. ${hint}`);
+  throw new KafkaRebalanceError(
+    'UNKNOWN_STRATEGY',
+    `unknown strategy ${typeof strategy === 'string' ? quoteName(strategy) : quote(strategy)}. ${hint}`,
+  );
 }

@@ -33,7 +33,7 @@ async function run(file: string | undefined, options: Options): Promise<void> {
   const snapshot = await loadGroup(file, options);
   const group = indexGroup(snapshot.group);
   const seed = options.seed ?? freshSeed();
-  const owners = assignor.solve(group, seed);
+  const owners = assignor.solve(group, seed, note);
   if (assignor === random && options.seed === undefined) note(`Repeat this result with --seed ${seed}.`);
   if (options.json) return printJson({ strategy: assignor.name, assignment: new Assignment(group, owners) });
 

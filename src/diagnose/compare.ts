@@ -1,4 +1,4 @@
-import type { Assignor } from '../assignors/assignor.ts';
+import type { Assignor, Note } from '../assignors/assignor.ts';
 import { type AlignedTopics, alignedTopics } from '../assignors/range.ts';
 import { BUILT_IN, cooperativeSticky, range, sticky } from '../assignors/strategies.ts';
 import { type Figures, measure } from '../group/figures.ts';
@@ -19,12 +19,14 @@ export interface Comparison {
 }
 
 export function compareStrategies(group: IndexedGroup, seed: number, extra: readonly Assignor[] = []): Comparison {
+  const notes = new Set<string>();
   const outcomes = [...new Set([...BUILT_IN, ...extra])].map((assignor): Outcome => {
-    const owners = settle(assignor, group, seed);
+    const owners = settle(assignor, group, seed, (text) => notes.add(text));
     return { strategy: assignor.name, owners, ...measure(group, owners) };
   });
   const [ranged, best] = [range, sticky].map((assignor) => outcomes[BUILT_IN.indexOf(assignor)]);
   const caveats = [
+    ...notes,
     ...alignmentCaveat(group, outcomes),
     "The sticky figures are this package's. With mixed subscriptions, a Java or librdkafka leader can do worse.",
   ];
@@ -32,8 +34,8 @@ export function compareStrategies(group: IndexedGroup, seed: number, extra: read
 }
 
 /** The assignment once the group is stable: for a cooperative strategy, after its follow-up round. */
-function settle(assignor: Assignor, group: IndexedGroup, seed: number): Owners {
-  const owners = assignor.solve(group, seed);
+function settle(assignor: Assignor, group: IndexedGroup, seed: number, note: Note): Owners {
+  const owners = assignor.solve(group, seed, note);
   if (!assignor.cooperative || !owners.includes(NOBODY)) return owners;
   return assignor.solve({ ...group, claims: { ...group.claims, owners, dropped: [] } }, seed);
 }

@@ -1,3 +1,4 @@
+import type { Note } from '../assignors/assignor.ts';
 import { resolveStrategy, type Strategy } from '../assignors/strategies.ts';
 import { KafkaRebalanceError } from '../group/error.ts';
 import type { ReplicaRacks } from '../group/group.ts';
@@ -18,6 +19,8 @@ export interface LeaderInput {
   seed?: number;
   /** Told of each member whose bytes are broken. The group goes on. */
   onUnreadable?: OnUnreadable;
+  /** Told when the group has too many racks for exact locality. */
+  onNote?: Note;
 }
 
 /** A leader's whole job: subscriptions' bytes in, and an assignment's bytes out for every member. */
@@ -28,7 +31,7 @@ export function leadGroup(input: LeaderInput): { id: string; assignment: Uint8Ar
   const members = readMembers(topics, table, sortMembers(input.members), assignor.usesClaims, input.onUnreadable);
   const racks = members.memberRacks.some(Boolean) ? indexRacks(topics, (name) => input.racks?.get(name)) : undefined;
   const group = { ...topics, ...members, racks };
-  const assignments = writeAssignments(group, table, assignor.solve(group, input.seed ?? 0));
+  const assignments = writeAssignments(group, table, assignor.solve(group, input.seed ?? 0, input.onNote));
   return assignments.map((assignment, member) => ({ id: group.members[member].id, assignment }));
 }
 

@@ -1,7 +1,7 @@
 import { accumulate, type Buckets, bucketBy } from '../../algorithms/buckets.ts';
 import type { Classes } from '../../group/classes.ts';
 import { type IndexedGroup, NOBODY, partitionCount } from '../../group/indexed-group.ts';
-import { checkLimit, MAX_PAIRS } from '../../group/limits.ts';
+
 import type { Levels } from './levels.ts';
 import { createNetwork, type Network } from './network.ts';
 
@@ -117,7 +117,6 @@ function listEdges(classes: Classes, levels: Levels, lotStart: Int32Array): Buck
   for (let index = 0; index < classes.count; index++) {
     most += (lotStart[index + 1] - lotStart[index]) * (subscribers.start[index + 1] - subscribers.start[index]);
   }
-  checkLimit(most, MAX_PAIRS, 'pairs of a member and a set of replica racks');
 
   const start = new Int32Array(lotCount + levels.count + 1);
   const items = new Int32Array(most);
