@@ -1,12 +1,9 @@
-import type { Broker, Cluster } from 'kafkajs';
+import type { Broker } from 'kafkajs';
 import { decodeAssignment, encodeAssignment, type StickyUserData } from '../protocol/messages.ts';
-import { asBuffer, fetchSkipping, type TopicLayout, topicLayout } from './topic-layout.ts';
+import { requireMethods } from './client-shape.ts';
+import { type ConsumerCluster, fetchLayout, KAFKAJS, readAroundLeaderless } from './kafkajs-metadata.ts';
+import { asBuffer, type TopicLayout } from './topic-layout.ts';
 import { TopicWatch } from './topic-watch.ts';
-
-const ABOUT_ONE_TOPIC = ['UNKNOWN_TOPIC_OR_PARTITION', 'INVALID_TOPIC_EXCEPTION', 'TOPIC_AUTHORIZATION_FAILED'];
-const DEFAULT_METADATA_AGE_MS = 300_000;
-
-type WithPool = Cluster & { brokerPool: { metadataMaxAge?: number; findConnectedBroker(): Promise<Broker> } };
 
 /** Calls that KafkaJS's Broker has and its types leave out. */
 interface Coordinator {
@@ -15,11 +12,11 @@ interface Coordinator {
   heartbeat(request: object): Promise<unknown>;
 }
 
-const taps = new WeakMap<Cluster, ClusterTap>();
+const taps = new WeakMap<object, ClusterTap>();
 
 /** Each consumer has a cluster of its own, which all of its assigners share. */
-export function tapInto(cluster: Cluster): ClusterTap {
-  const tap = taps.get(cluster) ?? new ClusterTap(cluster as WithPool);
+export function tapInto(cluster: object): ClusterTap {
+  const tap = taps.get(cluster) ?? new ClusterTap(cluster as ConsumerCluster);
   taps.set(cluster, tap);
   return tap;
 }
@@ -27,11 +24,14 @@ export function tapInto(cluster: Cluster): ClusterTap {
 /** KafkaJS tells an assigner neither what its member was given nor in which generation. Both pass the coordinator. */
 export class ClusterTap {
   last: StickyUserData | undefined;
-  readonly #cluster: WithPool;
+  readonly #cluster: ConsumerCluster;
   readonly #tapped = new WeakSet<Broker>();
   #watch: TopicWatch | undefined;
 
-  constructor(cluster: WithPool) {
+  constructor(cluster: ConsumerCluster) {
+    requireMethods(cluster, ['findGroupCoordinator', 'findTopicPartitionMetadata', 'fetchTopicsOffset'], KAFKAJS);
+    requireMethods(cluster.brokerPool, ['createBroker', 'findConnectedBroker', 'refreshMetadata'], KAFKAJS);
+    readAroundLeaderless(cluster);
     this.#cluster = cluster;
     const find = cluster.findGroupCoordinator.bind(cluster);
     cluster.findGroupCoordinator = async (group) => this.#tap((await find(group)) as Broker & Coordinator);
@@ -39,26 +39,14 @@ export class ClusterTap {
 
   /** For the leader, which from now on also watches these topics. */
   async layoutOf(topics: string[]): Promise<TopicLayout> {
-    const layout = await this.#fetchLayout(topics);
-    const everyMs = this.#cluster.brokerPool.metadataMaxAge ?? DEFAULT_METADATA_AGE_MS;
-    this.#watch = new TopicWatch(layout.topics, async () => (await this.#fetchLayout(topics)).topics, everyMs);
+    const fetch = (): Promise<TopicLayout> => fetchLayout(this.#cluster, topics);
+    const layout = await fetch();
+    this.#watch = new TopicWatch(
+      layout.topics,
+      async () => (await fetch()).topics,
+      this.#cluster.brokerPool.metadataMaxAge,
+    );
     return layout;
-  }
-
-  /** Not as target topics: those would be created if missing, and a deleted one would fail every later refresh. */
-  async #fetchLayout(topics: string[]): Promise<TopicLayout> {
-    const broker = await this.#cluster.brokerPool.findConnectedBroker();
-    const readOnly: Broker = Object.create(broker, { allowAutoTopicCreation: { value: false } });
-    const isAboutOneTopic = (error: unknown): boolean => ABOUT_ONE_TOPIC.includes((error as { type: string }).type);
-    const replies = await fetchSkipping(topics, (some) => readOnly.metadata(some), isAboutOneTopic);
-    const rackOf = new Map(replies[0]?.brokers.map(({ nodeId, rack }) => [nodeId, rack]));
-    const replicas = replies
-      .flatMap((reply) => reply.topicMetadata)
-      .map(({ topic, partitionMetadata }) => {
-        const inOrder = partitionMetadata.toSorted((left, right) => left.partitionId - right.partitionId);
-        return [topic, inOrder.map((partition) => partition.replicas)] as const;
-      });
-    return topicLayout(replicas, (node) => rackOf.get(node));
   }
 
   #tap(broker: Broker & Coordinator): Broker {
@@ -81,7 +69,9 @@ export class ClusterTap {
       this.#watch?.poll();
       if (!this.#watch?.changed) return reply;
       // KafkaJS commits and rejoins on an error of this type.
-      throw Object.assign(new Error("A topic of the group's has new partitions"), { type: 'REBALANCE_IN_PROGRESS' });
+      throw Object.assign(new Error("A topic of the group's has changed its partitions"), {
+        type: 'REBALANCE_IN_PROGRESS',
+      });
     };
     return broker;
   }

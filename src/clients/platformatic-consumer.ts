@@ -1,8 +1,8 @@
-import { invalid } from '../group/error.ts';
-import { fetchSkipping, type TopicLayout, topicLayout } from './topic-layout.ts';
+import { requireMethods, unsupportedClient } from './client-shape.ts';
+
+const PLATFORMATIC = '@platformatic/kafka 2.15';
 
 // The client ships ESM only, so its own types cannot be named from this package's CommonJS declarations.
-
 export interface TopicPartitions {
   topic: string;
   partitions: number[];
@@ -17,82 +17,64 @@ export interface DecodedMember {
   rackId?: string | null;
 }
 
-export interface Metadata {
-  brokers: Map<number, { rack?: string | null }>;
-  topics: Map<string, { partitions: { replicas: number[] }[] }>;
-}
+export type Callback<Value> = (error: Error | null, value?: Value) => void;
 
-export interface MetadataRequest {
-  topics?: string[];
-  forceUpdate?: boolean;
-  autocreateTopics?: boolean;
-  retries?: number;
-  metadataMaxAge?: number;
-}
-
-type Callback<Value> = (error: Error | null, value?: Value) => void;
+/** A request: the connection, its fields, and a callback. */
+export type Api = (connection: unknown, ...args: unknown[]) => void;
 
 /** The parts of the client's Consumer that the plug-in uses. */
 export interface Consumer {
   generationId: number;
   assignments: TopicPartitions[] | null;
-  /** False during a join. */
+  closed: boolean;
+  streamsCount: number;
+  /** False during a join, and after one that failed. */
   isActive(): boolean;
-  metadata(request: MetadataRequest): Promise<Metadata>;
   joinGroup(options?: object, callback?: Callback<string>): Promise<string>;
-  on(event: string, listener: () => void): unknown;
+  fetch(options: { connectionPool?: unknown }, callback?: Callback<{ responses: unknown[] }>): unknown;
+  on(event: string, listener: (...args: never[]) => void): unknown;
+  listenerCount(event: string): number;
   emit(event: 'error', error: unknown): unknown;
 }
 
-function isAboutOneTopic(error: unknown): boolean {
-  const { message = '', apiId = '', errors = [] } = error as { message?: string; apiId?: string; errors?: unknown[] };
-  const refused = ['INVALID_TOPIC_EXCEPTION', 'TOPIC_AUTHORIZATION_FAILED'].includes(apiId);
-  return refused || message.startsWith('Unknown topic') || errors.some(isAboutOneTopic);
+/** Methods that the client keeps under symbols which it does not export in every build. */
+interface Hidden {
+  metadata(request: { topics?: string[]; metadataMaxAge?: number }, done: Callback<unknown>): void;
+  getApi(name: string, done: Callback<Api>): void;
+  getBootstrapConnection(done: Callback<unknown>, attempt: number): void;
+  performWithRetry<Value>(
+    name: string,
+    operation: (done: Callback<Value>, attempt: number) => void,
+    done: Callback<Value>,
+  ): void;
 }
 
-/** Fresh metadata for those of the topics that exist. It creates none. */
-export async function existingTopics(consumer: Consumer, topics: string[]): Promise<Metadata> {
-  const ask = (some: string[], more?: { retries: number }): Promise<Metadata> =>
-    consumer.metadata({ topics: [...some], forceUpdate: true, autocreateTopics: false, ...more });
-  // The client would retry an unknown topic for seconds, while the whole group waits. Other faults get its retries.
-  const fetch = (some: string[]): Promise<Metadata> =>
-    ask(some, { retries: 0 }).catch((error) => (isAboutOneTopic(error) ? Promise.reject(error) : ask(some)));
-  const replies = await fetchSkipping(topics, fetch, isAboutOneTopic);
-  return { brokers: replies[0]?.brokers ?? new Map(), topics: new Map(replies.flatMap((reply) => [...reply.topics])) };
-}
-
-export function layoutIn(metadata: Metadata): TopicLayout {
-  const replicas = [...metadata.topics].map(
-    ([name, topic]) => [name, topic.partitions.map((each) => each.replicas)] as const,
-  );
-  return topicLayout(replicas, (node) => metadata.brokers.get(node)?.rack);
-}
-
-/**
- * Mends two faults in how the client asks for metadata, for which it has no option:
- * - Its leader fails when any member subscribes to a topic that does not exist. Those are struck off the leader's list.
- * - A refresh queues behind a waiting JoinGroup on the same connection, and fetching waits for it. That would stop a
- *   cooperative member, so during a join the cached metadata does not expire.
- */
-export function interceptMetadata(consumer: Consumer, isLeadersList: (topics: string[]) => boolean): void {
-  let key: symbol | undefined;
-  for (let owner: object | null = consumer; owner && !key; owner = Object.getPrototypeOf(owner)) {
-    key = Object.getOwnPropertySymbols(owner).find(({ description }) => description === 'plt.kafka.base.metadata');
+function symbolOf(consumer: Consumer, name: keyof Hidden): symbol {
+  for (let owner: object | null = consumer; owner; owner = Object.getPrototypeOf(owner)) {
+    const key = Object.getOwnPropertySymbols(owner).find(({ description }) => description === `plt.kafka.base.${name}`);
+    if (key) return key;
   }
-  if (!key) throw invalid('pass a Consumer of @platformatic/kafka 2.15 or later: sticky(new Consumer(options)).');
-  const methods = consumer as unknown as Record<symbol, (request: MetadataRequest, done: Callback<Metadata>) => void>;
-  const original = methods[key].bind(consumer);
-  methods[key] = (request, done) => {
-    const { topics = [] } = request;
-    if (!isLeadersList(topics))
-      return original(consumer.isActive() ? request : { ...request, metadataMaxAge: Infinity }, done);
-    existingTopics(consumer, topics)
-      .then((metadata) => {
-        topics.splice(0, topics.length, ...metadata.topics.keys());
-        done(null, metadata);
-      })
-      .catch(done);
-  };
+  throw unsupportedClient(name, PLATFORMATIC);
+}
+
+/** Checks everything before the plug-in changes anything. */
+export function asConsumer(value: unknown): Consumer {
+  requireMethods(value, ['isActive', 'joinGroup', 'fetch', 'on', 'listenerCount', 'emit'], PLATFORMATIC);
+  const consumer = value as Consumer;
+  const missing = ['generationId', 'assignments', 'closed', 'streamsCount'].find((name) => !(name in consumer));
+  if (missing) throw unsupportedClient(missing, PLATFORMATIC);
+  for (const name of ['metadata', 'getApi', 'getBootstrapConnection', 'performWithRetry'] as const) {
+    symbolOf(consumer, name);
+  }
+  return consumer;
+}
+
+export function hidden<Name extends keyof Hidden>(consumer: Consumer, name: Name): Hidden[Name] {
+  return Reflect.get(consumer, symbolOf(consumer, name)).bind(consumer);
+}
+
+export function replaceHidden<Name extends keyof Hidden>(consumer: Consumer, name: Name, method: Hidden[Name]): void {
+  Reflect.set(consumer, symbolOf(consumer, name), method);
 }
 
 /** A librdkafka leader can list a topic twice, and the client would read only the first list. */

@@ -4,15 +4,14 @@ import { leadGroup } from '../protocol/lead.ts';
 import { decodeAssignment, encodeStickyUserData, encodeSubscription, NEWEST_VERSION } from '../protocol/messages.ts';
 import { freshSeed } from '../seed.ts';
 import {
+  asConsumer,
   type Consumer,
   type DecodedMember,
-  existingTopics,
-  interceptMetadata,
-  layoutIn,
-  type Metadata,
   mergeRepeatedTopics,
   type TopicPartitions,
 } from './platformatic-consumer.ts';
+import { fenceReading } from './platformatic-fence.ts';
+import { fetchLayout, interceptMetadata } from './platformatic-metadata.ts';
 import { asBuffer, type TopicLayout } from './topic-layout.ts';
 import { TopicWatch } from './topic-watch.ts';
 
@@ -33,7 +32,7 @@ const toMap = (lists?: TopicPartitions[] | null): Map<string, number[]> =>
 export function fromAssignor(strategy: Strategy): Plugin {
   const assignor = resolveStrategy(strategy);
   return (consumer, { fallback } = {}) => {
-    attach(consumer as unknown as Consumer, fallback ? [assignor, resolveStrategy(fallback)] : [assignor]);
+    attach(asConsumer(consumer), fallback ? [assignor, resolveStrategy(fallback)] : [assignor]);
     return consumer;
   };
 }
@@ -43,7 +42,12 @@ function attach(consumer: Consumer, assignors: Assignor[]): void {
   let watch: TopicWatch | undefined;
   let watchedGeneration: number | undefined;
   let subscribed: string[] = [];
-  let leadersList: string[] | undefined;
+  let layout: TopicLayout;
+  let usersOptions: object = {};
+
+  const leadersList = interceptMetadata(consumer, async () => {
+    layout = await fetchLayout(consumer, subscribed);
+  });
 
   const groupOptions = {
     // The assigner is not told which protocol was chosen, but it sees the version of its own subscription.
@@ -54,23 +58,31 @@ function attach(consumer: Consumer, assignors: Assignor[]): void {
     }),
     partitionAssignerTopicsSelector(_leader: DecodedMember, members: Map<string, DecodedMember>) {
       subscribed = [...new Set([...members.values()].flatMap(({ topics }) => topics ?? []))];
-      leadersList = [...subscribed];
+
       return leadersList;
     },
-    partitionAssigner(leader: string, members: Map<string, DecodedMember>, _topics: Set<string>, metadata: Metadata) {
-      const layout = layoutIn(metadata);
-      const fetch = async (): Promise<Map<string, number>> =>
-        layoutIn(await existingTopics(consumer, subscribed)).topics;
+    partitionAssigner(leader: string, members: Map<string, DecodedMember>) {
+      const fetch = async (): Promise<Map<string, number>> => (await fetchLayout(consumer, subscribed)).topics;
       watch = new TopicWatch(layout.topics, fetch, WATCH_EVERY_MS);
       watchedGeneration = consumer.generationId;
       return lead(assignors[NEWEST_VERSION - (members.get(leader) as DecodedMember).version], members, layout);
     },
   };
 
-  interceptMetadata(consumer, (topics) => topics === leadersList);
   mergeRepeatedTopics(consumer);
   const joinGroup = consumer.joinGroup.bind(consumer);
-  consumer.joinGroup = (options, callback) => joinGroup({ ...options, ...groupOptions }, callback);
+  consumer.joinGroup = (options = {}, callback) => {
+    // A rejoin, ours or the client's after a refused commit, brings no options. It keeps those given to `consume`.
+    if (Object.keys(options).length > 0) usersOptions = options;
+    return joinGroup({ ...usersOptions, ...groupOptions }, callback);
+  };
+  // The fence tries again after a failure, so that need not end a process that has no listener.
+  const rejoin = (): Promise<void> =>
+    consumer.joinGroup().then(
+      () => {},
+      (error) => void (!consumer.closed && consumer.listenerCount('error') > 0 && consumer.emit('error', error)),
+    );
+  fenceReading(consumer, rejoin);
   consumer.on('consumer:group:join', () => {
     userData = encodeStickyUserData({ owned: toMap(consumer.assignments), generation: consumer.generationId });
   });
@@ -79,7 +91,7 @@ function attach(consumer: Consumer, assignors: Assignor[]): void {
     watch?.poll();
     if (!watch?.changed) return;
     watch = undefined;
-    consumer.joinGroup().catch((error) => consumer.emit('error', error));
+    void rejoin();
   });
 }
 
@@ -99,7 +111,8 @@ function lead(
       rack: member.rackId,
     }),
   }));
-  return leadGroup({ strategy, members, ...layout, seed: freshSeed() }).map(({ id, assignment }) => {
+  const onNote = (text: string): void => process.emitWarning(text, 'KafkaRebalanceWarning');
+  return leadGroup({ strategy, members, ...layout, seed: freshSeed(), onNote }).map(({ id, assignment }) => {
     const lists = [...decodeAssignment(assignment).partitions];
     return {
       memberId: id,

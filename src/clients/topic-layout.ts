@@ -6,37 +6,31 @@ export interface TopicLayout {
   racks: Map<string, ReplicaRacks>;
 }
 
-/** `replicas` gives, per topic and partition, the brokers that hold it. */
+export interface PartitionReplicas {
+  number: number;
+  replicas: readonly number[];
+}
+
+/**
+ * A topic that is missing or forbidden comes with no partitions, and is left out. A partition without a leader counts
+ * like any other: its owner reads it once it has one.
+ */
 export function topicLayout(
-  replicas: Iterable<readonly [string, readonly (readonly number[])[]]>,
-  rackOf: (broker: number) => string | null | undefined,
+  brokers: readonly { nodeId: number; rack?: string | null }[],
+  topics: readonly (readonly [string, readonly PartitionReplicas[]])[],
 ): TopicLayout {
+  const rackOf = new Map(brokers.map(({ nodeId, rack }) => [nodeId, rack]));
   const layout: TopicLayout = { topics: new Map(), racks: new Map() };
-  for (const [topic, partitions] of replicas) {
-    layout.topics.set(topic, partitions.length);
+  for (const [topic, partitions] of topics) {
+    if (partitions.length === 0) continue;
+    const inOrder = partitions.toSorted((left, right) => left.number - right.number);
+    layout.topics.set(topic, inOrder.length);
     layout.racks.set(
       topic,
-      partitions.map((brokers) => brokers.flatMap((broker) => rackOf(broker) || [])),
+      inOrder.map(({ replicas }) => replicas.flatMap((broker) => rackOf.get(broker) || [])),
     );
   }
   return layout;
-}
-
-/** Both clients fail a whole metadata request for one topic that is missing or forbidden. Halving finds it. */
-export async function fetchSkipping<Reply>(
-  topics: string[],
-  fetch: (topics: string[]) => Promise<Reply>,
-  isAboutOneTopic: (error: unknown) => boolean,
-): Promise<Reply[]> {
-  if (topics.length === 0) return [];
-  try {
-    return [await fetch(topics)];
-  } catch (error) {
-    if (!isAboutOneTopic(error)) throw error;
-    if (topics.length === 1) return [];
-    const halves = [topics.slice(0, topics.length >> 1), topics.slice(topics.length >> 1)];
-    return (await Promise.all(halves.map((half) => fetchSkipping(half, fetch, isAboutOneTopic)))).flat();
-  }
 }
 
 export function asBuffer(bytes: Uint8Array): Buffer {

@@ -1,6 +1,6 @@
 /**
- * Only a leader's rejoin is sure to start a rebalance, so the leader must notice when any member's topic grows or
- * appears. Neither client does that for topics that the leader does not read.
+ * Only a leader's rejoin is sure to start a rebalance, so the leader must notice when any member's topic grows,
+ * appears or goes. Neither client does that for topics that the leader does not read.
  */
 export class TopicWatch {
   /** A topic's partition count is no longer what was assigned. */
@@ -25,7 +25,8 @@ export class TopicWatch {
     if (Date.now() - this.#checkedAt < this.#everyMs) return;
     this.#checkedAt = Date.now();
     const compare = (now: ReadonlyMap<string, number>): void => {
-      this.changed ||= [...now].some(([topic, count]) => count !== this.#assigned.get(topic));
+      this.changed ||=
+        now.size !== this.#assigned.size || [...now].some(([topic, count]) => count !== this.#assigned.get(topic));
     };
     // The client itself reports a broker that is out of reach, and the next check tries again.
     this.#fetch().then(compare, () => {});

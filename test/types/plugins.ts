@@ -1,4 +1,5 @@
 // Compiled by `npm run types`: the plug-ins must fit the clients' own types with no cast.
+import type { KafkaOptions } from '@nestjs/microservices';
 import { Consumer } from '@platformatic/kafka';
 import { Kafka, PartitionAssigners } from 'kafkajs';
 import * as forKafkaJs from '../../src/clients/kafkajs.ts';
@@ -16,3 +17,7 @@ new Kafka({ brokers: [] }).consumer({
 export const consumer: Consumer = forPlatformatic.sticky(
   new Consumer({ clientId: 'c', groupId: 'g', bootstrapBrokers: [] }),
 );
+
+export const nest: KafkaOptions = {
+  options: { consumer: { groupId: 'g', partitionAssigners: [forKafkaJs.sticky, forKafkaJs.fromAssignor('range')] } },
+};

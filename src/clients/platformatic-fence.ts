@@ -1,0 +1,102 @@
+import { Lease } from './lease.ts';
+import { type Api, type Consumer, hidden, replaceHidden } from './platformatic-consumer.ts';
+
+const LOOK_EVERY_MS = 100;
+const REJOIN_AFTER_MS = 1000;
+const DROPPED = ['UNKNOWN_MEMBER_ID', 'ILLEGAL_GENERATION', 'FENCED_INSTANCE_ID'];
+
+type Failure = (Error & { errors?: { apiId?: string }[] }) | null;
+const hasCode = (error: Failure, codes: string[]): boolean =>
+  error?.errors?.some(({ apiId = '' }) => codes.includes(apiId)) ?? false;
+
+/**
+ * The client fetches whatever it was last given, whether or not it is still in the group: through an eager rebalance,
+ * with its coordinator out of reach, and for good once a rejoin has run out of retries. This holds records back while
+ * the member cannot count on its partitions, and calls `rejoin` when the client has stopped trying.
+ */
+export function fenceReading(consumer: Consumer, rejoin: () => Promise<void>): void {
+  const lease = new Lease();
+  const isJoining = followMembership(consumer, lease);
+  holdRecordsBack(consumer, lease);
+
+  let rejoining = false;
+  let outsideSinceMs = Infinity;
+  const watchdog = setInterval(() => {
+    const nowMs = performance.now();
+    const reads = consumer.streamsCount > 0 && !consumer.closed;
+    const outside = reads && !rejoining && !consumer.isActive() && !isJoining();
+    outsideSinceMs = outside ? Math.min(outsideSinceMs, nowMs) : Infinity;
+    if (nowMs < outsideSinceMs + REJOIN_AFTER_MS) return;
+    rejoining = true;
+    void rejoin().then(() => {
+      rejoining = false;
+    });
+  }, REJOIN_AFTER_MS / 2).unref();
+  consumer.on('client:close', () => clearInterval(watchdog));
+}
+
+/** Keeps the lease up to date from the group's requests. Returns whether a join or a sync awaits its answer. */
+function followMembership(consumer: Consumer, lease: Lease): () => boolean {
+  let awaited = 0;
+  const onJoinStep = (error: Failure): void => {
+    awaited--;
+    if (hasCode(error, DROPPED)) lease.end();
+    else if (error && !hasCode(error, ['REBALANCE_IN_PROGRESS'])) lease.joinFailed();
+  };
+  // Each sees a request's fields as it goes out, and returns what is to see the answer.
+  const watchers: Record<string, (fields: unknown[]) => (error: Failure) => void> = {
+    JoinGroup([, sessionMs, rebalanceMs]) {
+      awaited++;
+      lease.joinSent(performance.now(), Number(sessionMs), Number(rebalanceMs));
+      return onJoinStep;
+    },
+    SyncGroup([, , , , , protocol]) {
+      awaited++;
+      return (error) => {
+        onJoinStep(error);
+        if (!error) lease.assigned(performance.now(), protocol === 'cooperative-sticky');
+      };
+    },
+    Heartbeat() {
+      const sentMs = performance.now();
+      return (error) => {
+        if (hasCode(error, DROPPED)) lease.end();
+        else if (!error || hasCode(error, ['REBALANCE_IN_PROGRESS'])) lease.heartbeatAnswered(sentMs);
+      };
+    },
+  };
+
+  const getApi = hidden(consumer, 'getApi');
+  replaceHidden(consumer, 'getApi', (name, done) => {
+    if (!Object.hasOwn(watchers, name)) return getApi(name, done);
+    getApi(name, (error, api) => {
+      if (!api) return done(error);
+      const watched: Api = (connection, ...args) => {
+        const callback = args.pop() as (error: Failure, reply: unknown) => void;
+        const onAnswer = watchers[name](args);
+        api(connection, ...args, (error: Failure, reply: unknown) => {
+          onAnswer(error);
+          callback(error, reply);
+        });
+      };
+      done(null, Object.assign(watched, api));
+    });
+  });
+  return () => awaited > 0;
+}
+
+function holdRecordsBack(consumer: Consumer, lease: Lease): void {
+  const fetch = consumer.fetch.bind(consumer);
+  consumer.fetch = (options, callback) => {
+    // Only a stream fetches over connections of its own. Under the new protocol there is no generation to guard.
+    if (!callback || !options.connectionPool || consumer.generationId === 0) return fetch(options, callback);
+    const { assignments } = consumer;
+    return fetch(options, function deliver(error, reply) {
+      if (!reply || error) return callback(error, reply);
+      // With an empty reply the stream asks again from the same offsets, for what it holds by then.
+      if (consumer.assignments !== assignments || consumer.closed) callback(null, { ...reply, responses: [] });
+      else if (lease.holdsAt(performance.now())) callback(null, reply);
+      else setTimeout(deliver, LOOK_EVERY_MS, null, reply);
+    });
+  };
+}

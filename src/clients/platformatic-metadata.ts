@@ -1,0 +1,50 @@
+import { type Callback, type Consumer, hidden, replaceHidden } from './platformatic-consumer.ts';
+import { type TopicLayout, topicLayout } from './topic-layout.ts';
+
+interface Reply {
+  brokers: { nodeId: number; rack?: string | null }[];
+  topics: { name: string; partitions: { partitionIndex: number; replicaNodes: number[] }[] }[];
+}
+
+/** The client's own `metadata` fails whole for one missing topic or leaderless partition. This creates no topic. */
+export async function fetchLayout(consumer: Consumer, topics: string[]): Promise<TopicLayout> {
+  const ask = (done: Callback<Reply>, attempt: number): void => {
+    // An error that only tells of codes in the reply carries the reply.
+    const onReply = (error: (Error & { response?: Reply }) | null, reply?: Reply): void =>
+      error?.response ? done(null, error.response) : done(error, reply);
+    hidden(consumer, 'getBootstrapConnection')((error, connection) => {
+      if (error) return done(error);
+      hidden(consumer, 'getApi')('Metadata', (error, api) =>
+        api ? api(connection, topics, false, false, onReply) : done(error),
+      );
+    }, attempt);
+  };
+  const reply = await new Promise<Reply>((resolve, reject) => {
+    hidden(consumer, 'performWithRetry')('metadata', ask, (error, reply) => (reply ? resolve(reply) : reject(error)));
+  });
+  return topicLayout(
+    reply.brokers,
+    reply.topics.map(({ name, partitions }) => [
+      name,
+      partitions.map(({ partitionIndex, replicaNodes }) => ({ number: partitionIndex, replicas: replicaNodes })),
+    ]),
+  );
+}
+
+/**
+ * Steps in where the client asks for metadata, for which it has no option:
+ * - When it leads, `prepareToLead` runs in place of its own request for the group's topics.
+ * - A refresh queues behind a waiting JoinGroup on the same connection, and fetching waits for it. That would stop a
+ *   cooperative member, so during a join the cached metadata does not expire.
+ *
+ * Returns the list by which the leader's request is known.
+ */
+export function interceptMetadata(consumer: Consumer, prepareToLead: () => Promise<void>): string[] {
+  const leadersList: string[] = [];
+  const original = hidden(consumer, 'metadata');
+  replaceHidden(consumer, 'metadata', (request, done) => {
+    if (request.topics === leadersList) prepareToLead().then(() => done(null, { topics: new Map() }), done);
+    else original(consumer.isActive() ? request : { ...request, metadataMaxAge: Infinity }, done);
+  });
+  return leadersList;
+}
