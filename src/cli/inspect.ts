@@ -29,9 +29,13 @@ export function addInspect(program: Command): void {
 
 async function listGroups(options: Options): Promise<void> {
   if (options.save || options.html) throw invalid('--save and --html need one group. Add --group.');
-  const groups = await withCluster(options, (cluster) => cluster.list());
-  if (options.json) return printJson({ groups });
-  if (groups.length === 0) return print(['The cluster has no groups that this login may see.']);
+  const { groups, gaps } = await withCluster(options, (cluster) => cluster.list());
+  if (gaps.length > 0) note(`Groups may be missing from this list: ${gaps.join('; ')}.`);
+  if (options.json) return printJson({ groups, gaps: gaps.length > 0 ? gaps : undefined });
+  if (groups.length === 0)
+    return print([
+      gaps.length > 0 ? 'No group could be listed.' : 'The cluster has no groups that this login may see.',
+    ]);
   // Ids are never shortened: the next step is to copy one.
   const rows = groups.map(({ id, state, type, protocol }) => [id, state, type, protocol ?? '']);
   print(table(['Group', 'State', 'Type', 'Protocol'], rows, Infinity));
@@ -52,7 +56,12 @@ async function run(file: string | undefined, options: Options): Promise<void> {
   if (!options.json) return print(showInspection(inspection, snapshot));
 
   const members = inspection.group.members.map(({ id }, member) => {
-    return { id, load: inspection.figures.loads[member], lag: inspection.lags?.[member] };
+    return {
+      id,
+      load: inspection.figures.loads[member],
+      lag: inspection.lags?.[member],
+      unmeasured: inspection.unmeasured[member] || undefined,
+    };
   });
   printJson({ group, findings: inspection.findings, members });
 }

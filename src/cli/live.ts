@@ -30,6 +30,6 @@ export async function withCluster<Result>(
   try {
     return await work(groups);
   } finally {
-    void groups.close();
+    groups.close();
   }
 }

@@ -37,9 +37,8 @@ async function run(options: Options): Promise<void> {
 }
 
 async function follow(cluster: LiveGroups, group: string, json: boolean): Promise<never> {
-  await cluster.requireGroup(group);
   const watcher = new RebalanceWatcher();
-  const first = (await cluster.observe(group)) ?? DELETED;
+  const first = await cluster.requireGroup(group);
   watcher.see(first, Date.now());
   note(`Watching ${group}: ${first.state}, ${plural(first.members.length, 'member')}. Ctrl-C stops.`);
 

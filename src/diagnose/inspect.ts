@@ -3,7 +3,7 @@ import { sticky } from '../assignors/strategies.ts';
 import { type Classes, mergeAlikeTopics } from '../group/classes.ts';
 import { type Figures, measure } from '../group/figures.ts';
 import { indexGroup } from '../group/index-group.ts';
-import { type IndexedGroup, NOBODY, partitionsIn } from '../group/indexed-group.ts';
+import { type IndexedGroup, indexOfNames, NOBODY, partitionsIn } from '../group/indexed-group.ts';
 import type { Snapshot } from '../group/snapshot.ts';
 import { count, listSome, plural } from '../group/words.ts';
 import { loadRange } from './compare.ts';
@@ -15,10 +15,13 @@ export interface Inspection {
   /** Per member. Absent when the source has no offsets. */
   lags: number[] | undefined;
   totalLag: number | undefined;
+  /** Per member: partitions whose lag could not be read, and is in neither figure. */
+  unmeasured: number[];
   findings: Finding[];
 }
 
 interface Facts extends Omit<Inspection, 'findings'> {
+  snapshot: Snapshot;
   classes: Classes;
   /** What sticky would reach. */
   best: Figures;
@@ -48,14 +51,22 @@ export function inspectGroup(snapshot: Snapshot): Inspection {
   const group = indexGroup(snapshot.group);
   const { owners } = group.claims;
   const perPartition = partitionLags(snapshot, group);
+  const topicIndex = indexOfNames(group.topicNames);
+  const unmeasured = group.members.map(() => 0);
+  for (const { topic, partition } of snapshot.unmeasured ?? []) {
+    const owner = owners[group.topicStart[topicIndex.get(topic) as number] + partition];
+    if (owner !== NOBODY) unmeasured[owner]++;
+  }
   const standing = {
     group,
+    unmeasured,
     figures: measure(group, owners),
     lags: perPartition && lagPerMember(perPartition, owners, group.members.length),
     totalLag: perPartition?.reduce((sum, lag) => sum + lag, 0),
   };
   const facts: Facts = {
     ...standing,
+    snapshot,
     classes: mergeAlikeTopics(group),
     best: measure(group, sticky.solve(group, 0)),
     reassign: snapshot.newProtocol
@@ -96,6 +107,30 @@ const unownedPartitions: Rule = ({ group, classes }) => {
       severity: 'warning',
       message: `Nobody owns ${plural(unowned.length, 'partition')}: ${namePartitions(group, unowned)}.`,
       fix: "If no rebalance is under way, the leader has not seen them yet (metadata.max.age.ms), or its assignor ignores subscriptions, as KafkaJS's own does. Restarting a member forces a new assignment.",
+    }
+  );
+};
+
+const leaderlessPartitions: Rule = ({ snapshot: { unmeasured = [] } }) => {
+  const names = unmeasured.flatMap(({ topic, partition, leaderless }) => (leaderless ? `${topic}-${partition}` : []));
+  return (
+    names.length > 0 && {
+      code: 'leaderless-partitions',
+      severity: 'error',
+      message: `No broker leads ${listSome(names)}, so nothing can be read from there, and that lag is in no figure here.`,
+      fix: 'Bring back a broker that holds a replica. No setting of the group helps.',
+    }
+  );
+};
+
+const unknownLag: Rule = ({ snapshot: { unmeasured = [] } }) => {
+  const led = unmeasured.filter(({ leaderless }) => !leaderless);
+  return (
+    led.length > 0 && {
+      code: 'lag-unknown',
+      severity: 'warning',
+      message: `The lag of ${listSome(led.map(({ topic, partition }) => `${topic}-${partition}`))} is in no figure here: ${listSome([...new Set(led.map(({ why }) => why))], 3)}.`,
+      fix: 'Check that broker, and look again once it is back or its partitions have new leaders.',
     }
   );
 };
@@ -173,7 +208,8 @@ const droppedClaims: Rule = ({ group }) => {
   );
 };
 
-const lagOnOneMember: Rule = ({ group, lags = [], totalLag = 0 }) => {
+const lagOnOneMember: Rule = ({ group, lags = [], totalLag = 0, snapshot }) => {
+  if (snapshot.unmeasured?.length) return false;
   const most = lags.reduce((top, lag) => Math.max(top, lag), 0);
   return (
     lags.length > 1 &&
@@ -188,6 +224,8 @@ const lagOnOneMember: Rule = ({ group, lags = [], totalLag = 0 }) => {
 };
 
 const RULES = [
+  leaderlessPartitions,
+  unknownLag,
   noMembers,
   unownedPartitions,
   idleMembers,

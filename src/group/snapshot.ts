@@ -7,6 +7,8 @@ export interface Snapshot {
   name?: string;
   /** Records behind, by topic and partition, where known. */
   lag?: Map<string, Map<number, number>>;
+  /** Partitions whose end offset could not be read, so that their lag is in no figure. */
+  unmeasured?: { topic: string; partition: number; leaderless: boolean; why: string }[];
   /** The strategy in use, where the source tells it. */
   strategy?: string;
   /** The broker assigns (KIP-848), so client-side strategies do not apply. */

@@ -8,14 +8,17 @@ import { bar, table, wrap } from './text.ts';
 const HEAVIEST = 20;
 const LIGHTEST = 5;
 
-export function showInspection({ group, figures, lags, totalLag, findings }: Inspection, snapshot: Snapshot): string[] {
+export function showInspection(
+  { group, figures, lags, totalLag, unmeasured, findings }: Inspection,
+  snapshot: Snapshot,
+): string[] {
   const { loads, max } = figures;
   const order = [...loads.keys()].sort((a, b) => loads[b] - loads[a] || (lags ? lags[b] - lags[a] : 0));
   const toRow = (member: number): string[] => [
     group.members[member].id,
     count(loads[member]),
     loads[member] > 0 ? bar(loads[member], max, 10) : 'idle',
-    ...(lags ? [count(lags[member])] : []),
+    ...(lags ? [`${count(lags[member])}${unmeasured[member] > 0 ? '+' : ''}`] : []),
   ];
   const hidden = order.length - HEAVIEST - LIGHTEST;
   const gap = [`... ${plural(hidden, 'more member')}`, '', '', ''].slice(0, lags ? 4 : 3);
@@ -23,7 +26,7 @@ export function showInspection({ group, figures, lags, totalLag, findings }: Ins
     hidden > 1 ? [...order.slice(0, HEAVIEST).map(toRow), gap, ...order.slice(-LIGHTEST).map(toRow)] : order.map(toRow);
   const facts = [
     groupHeadline(group, snapshot.name),
-    ...(totalLag === undefined ? [] : [`lag ${count(totalLag)}`]),
+    ...(totalLag === undefined ? [] : [`lag ${snapshot.unmeasured?.length ? 'at least ' : ''}${count(totalLag)}`]),
     ...(snapshot.strategy ? [`assigned by ${snapshot.strategy}`] : []),
   ];
   return [

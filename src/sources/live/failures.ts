@@ -1,4 +1,5 @@
 import { KafkaRebalanceError } from '../../group/error.ts';
+import type { BrokerFailure } from './broker-link.ts';
 import type { Security } from './command-config.ts';
 
 interface Failure {
@@ -15,8 +16,8 @@ function chain(error: unknown): Failure[] {
 }
 
 /** Says what went wrong in our own words and error codes alone: a broker's text could repeat a login. */
-export function explainFailure(error: unknown, servers: string, { tls, sasl }: Security): KafkaRebalanceError {
-  if (error instanceof KafkaRebalanceError) return error;
+export function explainFailure(error: BrokerFailure, usersOwn: boolean, { tls, sasl }: Security): KafkaRebalanceError {
+  const { address } = error;
   const failures = chain(error);
   const code = (pattern: RegExp): string | undefined => failures.find((each) => pattern.test(String(each.code)))?.code;
   const said = (pattern: RegExp): boolean => failures.some(({ message }) => pattern.test(message ?? ''));
@@ -24,40 +25,44 @@ export function explainFailure(error: unknown, servers: string, { tls, sasl }: S
 
   const untrusted = code(/CERT_|SELF_SIGNED|UNABLE_TO_(GET|VERIFY)/);
   if (code(/ALTNAME/))
-    return refused(`the certificate of ${servers} is for another host. Connect by a name that it lists.`);
+    return refused(`the certificate of ${address} is for another host. Connect by a name that it lists.`);
   if (untrusted) {
     return refused(
-      `the certificate of ${servers} is not trusted (${untrusted}). Name its authority's PEM file in ssl.truststore.location.`,
+      `the certificate of ${address} is not trusted (${untrusted}). Name its authority's PEM file in ssl.truststore.location.`,
     );
   }
   if (code(/^ERR_SSL.*ALERT/))
     return refused(
-      `${servers} refused the TLS connection. It may want a client certificate: set ssl.keystore.location.`,
+      `${address} refused the TLS connection. It may want a client certificate: set ssl.keystore.location.`,
     );
   if (sasl && code(/AUTHENTICATION/)) {
     return refused(
-      `${servers} refused the login. Check the username, the password and that it offers sasl.mechanism ${sasl.mechanism}.`,
+      `${address} refused the login. Check the username, the password and that it offers sasl.mechanism ${sasl.mechanism}.`,
     );
   }
-  if (code(/UNSUPPORTED_API/))
-    return refused(`${servers} is too old: live groups need Kafka 3.0 or later. Give saved describe output instead.`);
+  if (code(/UNSUPPORTED_API/) || said(/version of API is not supported/))
+    return refused(`${address} is too old: live groups need Kafka 3.0 or later. Give saved describe output instead.`);
   const unreachable = code(/^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|ETIMEDOUT)$/);
-  const tried =
-    failures.map(({ message }) => message?.match(/^Connection to ([\w.:[\]-]+) /)?.[1]).find(Boolean) ?? servers;
-  const advertised = servers.split(',').includes(tried)
+
+  const advertised = usersOwn
     ? 'Check the address and that the broker runs.'
     : 'That is the address which the cluster advertises.';
   if (unreachable)
-    return new KafkaRebalanceError('BROKER_UNREACHABLE', `cannot reach ${tried} (${unreachable}). ${advertised}`);
-  if (tls && !tls.cert && !sasl && !said(/timed out|TLS handshake failed/i)) {
+    return new KafkaRebalanceError('BROKER_UNREACHABLE', `cannot reach ${address} (${unreachable}). ${advertised}`);
+  const garbled = code(/MALFORMED_REPLY|OUT_OF_BOUNDS|OUT_OF_RANGE/);
+  if (tls && !tls.cert && !sasl && !garbled && !said(/timed out|TLS handshake failed/i)) {
     return refused(
-      `${tried} closed the TLS connection. It may want SASL, or a client certificate in ssl.keystore.location.`,
+      `${address} closed the TLS connection. It may want SASL, or a client certificate in ssl.keystore.location.`,
     );
   }
   const mode = `${sasl ? 'SASL_' : ''}${tls ? 'SSL' : 'PLAINTEXT'}`;
-  const what = said(/timed out/i) ? 'did not answer in time' : 'closed the connection';
+  const what = garbled
+    ? "sent a reply that is not Kafka's"
+    : said(/timed out/i)
+      ? 'did not answer in time'
+      : 'closed the connection';
   return new KafkaRebalanceError(
     'BROKER_UNREACHABLE',
-    `${tried} ${what}. Check that it is a Kafka broker and that its listener speaks ${mode}; --command-config sets TLS and SASL.`,
+    `${address} ${what}. Check that it is a Kafka broker and that its listener speaks ${mode}; --command-config sets TLS and SASL.`,
   );
 }

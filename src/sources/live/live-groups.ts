@@ -3,135 +3,98 @@ import type { Observation } from '../../diagnose/watch.ts';
 import { KafkaRebalanceError } from '../../group/error.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
 import { didYouMean } from '../../group/suggest.ts';
-import { compareNames, plural, quote } from '../../group/words.ts';
+import { plural, quote } from '../../group/words.ts';
 import { formatDuration } from '../../settings/duration.ts';
-import { type Address, Cluster, parseServers } from './cluster.ts';
+import { type Address, BrokerFailure, type BrokerLink, showAddress } from './broker-link.ts';
+import { errorName } from './calls.ts';
+import { Cluster, parseServers } from './cluster.ts';
 import type { Security } from './command-config.ts';
 import { explainFailure } from './failures.ts';
-import { CoordinatorBusy, checkGroupError, findCoordinator, notAConsumerGroup, observe } from './observe.ts';
+import { type Listing, listGroups, OFFSETS_TOPIC } from './list-groups.ts';
+import { CoordinatorBusy, findCoordinator, notAConsumerGroup, observe } from './observe.ts';
 import { takeSnapshot } from './snapshot.ts';
-
-export interface ListedGroup {
-  id: string;
-  state: string;
-  /** `consumer`, `connect`, `share` and so on. */
-  type: string;
-  /** `classic` or `consumer`, where the broker tells. */
-  protocol: string | undefined;
-}
 
 const RETRY_MS = 250;
 
-/** Reads groups from a cluster. Every method ends within the timeout, with an answer or one of our errors. */
+/** Reads groups from a cluster. It asks only the brokers that it needs, and ends with an answer or one of our errors. */
 export class LiveGroups {
   readonly #servers: Address[];
   readonly #security: Security;
   readonly #timeoutMs: number;
-  #cluster: Cluster | undefined;
-  #coordinator: Address | undefined;
+  readonly #cluster: Cluster;
+  readonly #coordinators = new Map<string, Address>();
 
   constructor(servers: string, security: Security, timeoutMs: number) {
     this.#servers = parseServers(servers);
     this.#security = security;
     this.#timeoutMs = timeoutMs;
+    // Half, so that one silent broker leaves time to ask another.
+    this.#cluster = new Cluster(this.#servers, security, Math.ceil(timeoutMs / 2));
   }
 
-  list(): Promise<ListedGroup[]> {
-    return this.#guarded(listGroups);
+  list(): Promise<Listing> {
+    return this.#explained(listGroups(this.#cluster));
   }
 
   /** Undefined when the coordinator has no such group. */
   observe(groupId: string): Promise<Observation | undefined> {
-    return this.#withCoordinator(groupId, (cluster, coordinator) => observe(cluster, coordinator, groupId));
+    return this.#explained(this.#withCoordinator(groupId, (coordinator) => observe(coordinator, groupId)));
   }
 
-  /** Looks in the list of groups first: asking a new cluster for a coordinator makes it create its offsets topic. */
-  async requireGroup(groupId: string): Promise<void> {
-    const groups = await this.list();
+  /** Like `observe`, for a group that must exist. Only its coordinator can say that it does not. */
+  async requireGroup(groupId: string): Promise<Observation> {
+    // Asking a new cluster for a coordinator would make it create its offsets topic.
+    const { topics } = await this.#explained(this.#cluster.metadata([OFFSETS_TOPIC]));
+    const isNew = topics.some(({ errorCode }) => errorName(errorCode) === 'UNKNOWN_TOPIC_OR_PARTITION');
+    const seen = isNew ? undefined : await this.observe(groupId);
+    if (seen) return seen;
+
+    const { groups } = await this.list();
     const listed = groups.find(({ id }) => id === groupId);
     if (listed && listed.type !== 'consumer') throw notAConsumerGroup(groupId, listed.type);
-    if (listed) return;
-    const hint = didYouMean(
-      groupId,
-      groups.map(({ id }) => id),
-      'Run inspect without --group to list the groups.',
-    );
-    throw new KafkaRebalanceError(
-      'UNKNOWN_GROUP',
-      `the cluster has no group ${quote(groupId)} that this login may see. ${hint}`,
-    );
+    const others = groups.flatMap(({ id }) => (id === groupId ? [] : id));
+    const hint = didYouMean(groupId, others, 'Run inspect without --group to list the groups.');
+    throw new KafkaRebalanceError('UNKNOWN_GROUP', `the cluster has no group ${quote(groupId)}. ${hint}`);
   }
 
   /** Waits for a rebalance to end, since the broker hides subscriptions and owners during one. */
   async snapshot(groupId: string): Promise<Snapshot> {
-    await this.requireGroup(groupId);
     for (const deadline = Date.now() + this.#timeoutMs; ; await sleep(RETRY_MS)) {
-      const seen = await this.observe(groupId);
-      if (seen?.settled)
-        return this.#withCoordinator(groupId, (cluster, at) => takeSnapshot(cluster, at, groupId, seen));
-      if (!seen) await this.requireGroup(groupId);
+      const seen = await this.requireGroup(groupId);
+      if (seen.settled) {
+        return this.#explained(this.#withCoordinator(groupId, (at) => takeSnapshot(this.#cluster, at, groupId, seen)));
+      }
       if (Date.now() < deadline) continue;
-      const state = `${seen?.state}, ${plural(seen?.members.length ?? 0, 'member')}`;
+      const state = `${seen.state}, ${plural(seen.members.length, 'member')}`;
       const message = `group ${quote(groupId)} is still rebalancing after ${formatDuration(this.#timeoutMs)} (${state}). Follow it with watch, or raise --timeout.`;
       throw new KafkaRebalanceError('BROKER_REFUSED', message);
     }
   }
 
-  async close(): Promise<void> {
-    const cluster = this.#cluster;
-    this.#cluster = undefined;
-    this.#coordinator = undefined;
-    await cluster?.close();
+  close(): void {
+    this.#cluster.close();
   }
 
-  #withCoordinator<Result>(
-    groupId: string,
-    work: (cluster: Cluster, coordinator: Address) => Promise<Result>,
-  ): Promise<Result> {
-    return this.#guarded(async (cluster) => {
-      this.#coordinator ??= await findCoordinator(cluster, groupId);
-      return work(cluster, this.#coordinator);
-    });
-  }
-
-  async #guarded<Result>(work: (cluster: Cluster) => Promise<Result>): Promise<Result> {
-    const done = new AbortController();
-    const attempts = async (): Promise<Result> => {
-      for (const deadline = Date.now() + this.#timeoutMs - 2 * RETRY_MS; ; await sleep(RETRY_MS)) {
-        this.#cluster ??= new Cluster(this.#servers, this.#security, this.#timeoutMs);
-        try {
-          return await work(this.#cluster);
-        } catch (error) {
-          if (!(error instanceof CoordinatorBusy) || Date.now() > deadline) throw error;
-          this.#coordinator = undefined;
-        }
+  /** A coordinator that is away, starting or moving is looked for anew until the timeout. */
+  async #withCoordinator<Result>(groupId: string, work: (coordinator: BrokerLink) => Promise<Result>): Promise<Result> {
+    for (const deadline = Date.now() + this.#timeoutMs - 2 * RETRY_MS; ; await sleep(RETRY_MS)) {
+      let address = this.#coordinators.get(groupId);
+      try {
+        address ??= await findCoordinator(this.#cluster, groupId);
+        this.#coordinators.set(groupId, address);
+        return await work(this.#cluster.at(address));
+      } catch (error) {
+        this.#coordinators.delete(groupId);
+        const mayPass = error instanceof CoordinatorBusy || (error instanceof BrokerFailure && address !== undefined);
+        if (!mayPass || Date.now() > deadline) throw error;
       }
-    };
-    const timeUp = sleep(this.#timeoutMs, undefined, { signal: done.signal }).then(() =>
-      Promise.reject(new Error('timed out')),
-    );
-    try {
-      return await Promise.race([attempts(), timeUp]);
-    } catch (error) {
-      void this.close();
-      throw explainFailure(error, this.#servers.map(({ host, port }) => `${host}:${port}`).join(), this.#security);
-    } finally {
-      done.abort();
     }
   }
-}
 
-async function listGroups(cluster: Cluster): Promise<ListedGroup[]> {
-  const { brokers } = await cluster.ask('Metadata', undefined, [], false, false);
-  const answers = await Promise.all(brokers.map((broker) => cluster.ask('ListGroups', broker, [], [])));
-  for (const { errorCode } of answers) checkGroupError(errorCode, '*');
-  const groups = answers
-    .flatMap((answer) => answer.groups)
-    .map(({ groupId, groupState, protocolType, groupType }) => ({
-      id: groupId,
-      state: groupState,
-      type: protocolType || 'consumer',
-      protocol: groupType?.toLowerCase(),
-    }));
-  return groups.sort((left, right) => compareNames(left.id, right.id));
+  #explained<Result>(work: Promise<Result>): Promise<Result> {
+    return work.catch((error) => {
+      if (!(error instanceof BrokerFailure)) throw error;
+      throw explainFailure(error, this.#servers.map(showAddress).includes(error.address), this.#security);
+    });
+  }
 }

@@ -2,20 +2,22 @@ import type { Observation, ObservedMember } from '../../diagnose/watch.ts';
 import { invalid, KafkaRebalanceError } from '../../group/error.ts';
 import { quote } from '../../group/words.ts';
 import { decodeAssignment, decodeSubscription } from '../../protocol/messages.ts';
-import { type Address, type Answer, type Cluster, errorName, isUnsupported } from './cluster.ts';
+import type { Address, BrokerLink } from './broker-link.ts';
+import { type Answer, errorName } from './calls.ts';
+import type { Cluster } from './cluster.ts';
 
 const GROUP_KEY = 0;
 
 /** A coordinator that is starting or moving. Asking again shortly will do. */
 export class CoordinatorBusy extends KafkaRebalanceError {}
 
-export function checkGroupError(code: number, groupId: string): void {
+function checkGroupError(code: number, groupId: string): void {
   if (code === 0) return;
   const name = errorName(code);
   if (/COORDINATOR/.test(name)) {
     throw new CoordinatorBusy(
       'BROKER_REFUSED',
-      `the coordinator of group ${quote(groupId)} is not ready (${name}). Try again shortly.`,
+      `the coordinator of group ${quote(groupId)} is not ready (${name}). If that lasts, its partition of __consumer_offsets is offline: bring its broker back.`,
     );
   }
   const fix = /AUTHORIZATION/.test(name)
@@ -27,10 +29,17 @@ export function checkGroupError(code: number, groupId: string): void {
   );
 }
 
+/** The one entry that a request for one group must get. */
+export function onlyEntry<Entry extends { errorCode: number }>(entries: Entry[], groupId: string): Entry {
+  if (entries.length === 0)
+    throw new KafkaRebalanceError('BROKER_REFUSED', `the broker's answer leaves out group ${quote(groupId)}.`);
+  checkGroupError(entries[0].errorCode, groupId);
+  return entries[0];
+}
+
 export async function findCoordinator(cluster: Cluster, groupId: string): Promise<Address> {
-  const [coordinator] = (await cluster.ask('FindCoordinator', undefined, GROUP_KEY, [groupId])).coordinators;
-  checkGroupError(coordinator.errorCode, groupId);
-  return coordinator;
+  const { coordinators } = await cluster.askAny((link) => link.ask('FindCoordinator', GROUP_KEY, [groupId]));
+  return onlyEntry(coordinators, groupId);
 }
 
 export function notAConsumerGroup(groupId: string, type: string): Error {
@@ -40,19 +49,12 @@ export function notAConsumerGroup(groupId: string, type: string): Error {
 }
 
 /** The group's members as its coordinator has them now. Undefined when it has no such group. */
-export async function observe(
-  cluster: Cluster,
-  coordinator: Address,
-  groupId: string,
-): Promise<Observation | undefined> {
-  const [classic] = (await cluster.ask('DescribeGroups', coordinator, [groupId], false)).groups;
-  checkGroupError(classic.errorCode, groupId);
+export async function observe(coordinator: BrokerLink, groupId: string): Promise<Observation | undefined> {
+  const classic = onlyEntry((await coordinator.ask('DescribeGroups', [groupId], false)).groups, groupId);
   if (classic.groupState !== 'Dead') return fromClassic(classic);
 
-  const answer = await cluster.ask('ConsumerGroupDescribe', coordinator, [groupId], false).catch((error) => {
-    return isUnsupported(error) ? undefined : Promise.reject(error);
-  });
-  const group = answer?.groups[0];
+  if (!(await coordinator.offers('ConsumerGroupDescribe'))) return undefined;
+  const [group] = (await coordinator.ask('ConsumerGroupDescribe', [groupId], false)).groups;
   if (!group || /GROUP_ID_NOT_FOUND|UNSUPPORTED_VERSION/.test(errorName(group.errorCode))) return undefined;
   checkGroupError(group.errorCode, groupId);
   return fromNewProtocol(group);

@@ -2,27 +2,23 @@ import type { Observation } from '../../diagnose/watch.ts';
 import type { Member } from '../../group/group.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
 import { compareNames, listSome } from '../../group/words.ts';
-import { type Address, type Answer, type Cluster, errorName } from './cluster.ts';
-import { checkGroupError } from './observe.ts';
-
-type Metadata = Answer<'Metadata'>;
-type Offsets = Map<string, Map<number, bigint>>;
-
-const CONSUMER = -1;
-const READ_UNCOMMITTED = 0;
-const LATEST = -1n;
+import type { BrokerLink } from './broker-link.ts';
+import { errorName } from './calls.ts';
+import type { Cluster } from './cluster.ts';
+import { measureLag, type Offsets } from './lag.ts';
+import { onlyEntry } from './observe.ts';
 
 /** Adds partition counts, racks and lag to what the coordinator knows. */
 export async function takeSnapshot(
   cluster: Cluster,
-  coordinator: Address,
+  coordinator: BrokerLink,
   name: string,
   seen: Observation,
 ): Promise<Snapshot> {
-  const committed = await committedOffsets(cluster, coordinator, name);
+  const committed = await committedOffsets(coordinator, name);
   const subscribed = new Set(seen.members.flatMap(({ topics }) => topics));
   const wanted = [...(seen.members.length > 0 ? subscribed : committed.keys())].sort();
-  const metadata = await cluster.ask('Metadata', undefined, wanted, false, false);
+  const metadata = await cluster.metadata(wanted);
   const topics = new Map(
     metadata.topics.filter(({ partitions }) => partitions.length > 0).map((topic) => [String(topic.name), topic]),
   );
@@ -61,48 +57,20 @@ export async function takeSnapshot(
       members: members.sort((a, b) => compareNames(a.id, b.id)),
       ...([...rackOf.values()].some(Boolean) && { racks: Object.fromEntries(racks) }),
     },
-    lag: await lagOf(cluster, metadata, committed),
+    ...(await measureLag(cluster, metadata, committed)),
     strategy: seen.strategy || undefined,
     newProtocol: seen.newProtocol,
     notes: notes.filter((note) => note !== false),
   };
 }
 
-async function committedOffsets(cluster: Cluster, coordinator: Address, groupId: string): Promise<Offsets> {
+async function committedOffsets(coordinator: BrokerLink, groupId: string): Promise<Offsets> {
   const everyTopic = { groupId, memberId: null, memberEpoch: -1, topics: null };
-  const [group] = (await cluster.ask('OffsetFetch', coordinator, [everyTopic], false)).groups;
-  checkGroupError(group.errorCode, groupId);
+  const group = onlyEntry((await coordinator.ask('OffsetFetch', [everyTopic], false)).groups, groupId);
   return new Map(
     group.topics.map(({ name, partitions }) => {
       const known = partitions.filter(({ committedOffset }) => committedOffset >= 0n);
       return [name, new Map(known.map(({ partitionIndex, committedOffset }) => [partitionIndex, committedOffset]))];
     }),
   );
-}
-
-/** As in Kafka's own tool, a partition without a commit or without a leader has no lag to show. */
-async function lagOf(cluster: Cluster, metadata: Metadata, committed: Offsets): Promise<Snapshot['lag']> {
-  const lag: NonNullable<Snapshot['lag']> = new Map();
-  const askLeader = async (broker: Metadata['brokers'][number]): Promise<void> => {
-    const led = metadata.topics.map(({ name, partitions }) => ({
-      name: String(name),
-      partitions: partitions
-        .filter(
-          ({ leaderId, partitionIndex }) =>
-            leaderId === broker.nodeId && committed.get(String(name))?.has(partitionIndex),
-        )
-        .map(({ partitionIndex }) => ({ partitionIndex, currentLeaderEpoch: -1, timestamp: LATEST })),
-    }));
-    const some = led.filter(({ partitions }) => partitions.length > 0);
-    if (some.length === 0) return;
-    for (const { name, partitions } of (await cluster.ask('ListOffsets', broker, CONSUMER, READ_UNCOMMITTED, some))
-      .topics) {
-      for (const { partitionIndex, offset } of partitions.filter(({ errorCode }) => errorCode === 0)) {
-        const behind = Number(offset - (committed.get(name)?.get(partitionIndex) ?? offset));
-        lag.set(name, (lag.get(name) ?? new Map()).set(partitionIndex, Math.max(0, behind)));
-      }
-    }
-  };
-  await Promise.all(metadata.brokers.map(askLeader));
-  return lag.size > 0 ? lag : undefined;
 }

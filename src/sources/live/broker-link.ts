@@ -1,0 +1,104 @@
+import { isIP } from 'node:net';
+import { type API, apiVersionsV3, Connection, ResponseError } from 'platformatic-kafka-1';
+import manifest from '../../../package.json' with { type: 'json' };
+import { type Answer, type Arguments, CALLS, type Call } from './calls.ts';
+import type { Security } from './command-config.ts';
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+export const showAddress = ({ host, port }: Address): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
+
+/** One broker could not be reached or understood. Whether that matters is the caller's to say. */
+export class BrokerFailure extends Error {
+  readonly address: string;
+
+  constructor(address: Address, cause: unknown) {
+    super(`${showAddress(address)} failed`, { cause });
+    this.address = showAddress(address);
+  }
+}
+
+const coded = (code: string): Error => Object.assign(new Error(code), { code });
+
+/** The client's connection to one broker. Its admin methods fail whole on one missing topic or one broker that is away. */
+export class BrokerLink {
+  readonly address: Address;
+  /** Settles once the broker has shown that it speaks Kafka. */
+  readonly ready: Promise<this>;
+  broken = false;
+  readonly #connection: Connection;
+  #newestVersions = new Map<number, number>();
+  #fault: Error | undefined;
+
+  constructor(address: Address, security: Security, timeoutMs: number) {
+    this.address = address;
+    this.#connection = new Connection(manifest.name, {
+      connectTimeout: timeoutMs,
+      requestTimeout: timeoutMs,
+      tlsServerName: Boolean(security.tls) && !isIP(address.host),
+      ...security,
+    });
+    for (const event of ['error', 'close'] as const) this.#connection.on(event, () => this.close());
+    this.ready = this.#guarded(() => this.#open());
+  }
+
+  /** An answer with error codes in it is returned, for the caller to read. */
+  async ask<Name extends Call>(name: Name, ...args: Arguments<Name>): Promise<Answer<Name>> {
+    await this.ready;
+    return this.#guarded(async () => {
+      const api = this.#versionOf(name) as API<unknown[], Answer<Name>> | undefined;
+      if (!api) throw coded('UNSUPPORTED_API');
+      return api.async(this.#connection, ...args).catch((error) => {
+        return error instanceof ResponseError ? error.response : Promise.reject(error);
+      });
+    });
+  }
+
+  async offers(name: Call): Promise<boolean> {
+    await this.ready;
+    return this.#versionOf(name) !== undefined;
+  }
+
+  close(): void {
+    this.broken = true;
+    // With an error, so that the client also drops the timers of a connection that is still being made.
+    this.#connection.socket?.destroy(coded('CLOSED'));
+  }
+
+  #versionOf(name: Call): unknown {
+    return CALLS[name].find(({ key, version }) => version <= (this.#newestVersions.get(key) ?? -1));
+  }
+
+  async #open(): Promise<this> {
+    const connected = this.#connection.connect(this.address.host, this.address.port);
+    const { socket } = this.#connection;
+    const emit = socket.emit.bind(socket) as (...args: unknown[]) => boolean;
+    // The client reads replies in a listener, where a bad length would throw past every caller.
+    socket.emit = (...args: unknown[]) => {
+      try {
+        return emit(...args);
+      } catch (error) {
+        if (args[0] !== 'data') throw error;
+        this.#fault = coded('MALFORMED_REPLY');
+        this.close();
+        return true;
+      }
+    };
+    await connected;
+    const { apiKeys } = await apiVersionsV3.api.async(this.#connection, manifest.name, manifest.version);
+    this.#newestVersions = new Map(apiKeys.map(({ apiKey, maxVersion }) => [apiKey, maxVersion]));
+    return this;
+  }
+
+  async #guarded<Result>(work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (error) {
+      this.close();
+      throw new BrokerFailure(this.address, this.#fault ?? error);
+    }
+  }
+}
