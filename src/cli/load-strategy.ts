@@ -3,14 +3,19 @@ import { pathToFileURL } from 'node:url';
 import type { Assignor } from '../assignors/assignor.ts';
 import { defineAssignor } from '../assignors/custom.ts';
 import { resolveStrategy } from '../assignors/strategies.ts';
-import { invalidAt, messageOf } from '../group/error.ts';
+import { invalidAt } from '../group/error.ts';
 
 /** A built-in strategy by name, or the assignor that a module exports. */
 export async function loadStrategy(name: string): Promise<Assignor> {
   if (!/[/\\]|\.[cm]?[jt]s$/.test(name)) return resolveStrategy(name);
   if (!existsSync(name)) throw invalidAt(name, undefined, 'there is no such file. Check the path after --strategy.');
   const module = await import(pathToFileURL(name).href).catch((error) => {
-    throw invalidAt(name, undefined, `this module does not load: ${messageOf(error).split('\n')[0]}`);
+    // Its message can quote the file, which may not be a module at all.
+    throw invalidAt(
+      name,
+      undefined,
+      `this does not load as a module (${error?.code ?? error?.name}). Run it with node to see why.`,
+    );
   });
   for (const exported of [module.default, module.default?.default, ...Object.values(module)]) {
     if (typeof exported?.solve === 'function') return exported;

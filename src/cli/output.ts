@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { Assignment } from '../group/assignment.ts';
 import { isMapping } from '../group/shape.ts';
-import { wrap } from '../report/terminal/text.ts';
+import { printable, wrap } from '../report/terminal/text.ts';
 import { fileError } from '../sources/read-text.ts';
 
 export function print(lines: readonly string[]): void {
@@ -35,7 +35,8 @@ function* jsonPieces(value: unknown, depth: number): Generator<string> {
 export function printJson(value: unknown): void {
   let pending = '';
   for (const piece of jsonPieces(value, 3)) {
-    pending += piece;
+    // JSON leaves some characters raw that steer a terminal. Their escapes mean the same to a parser.
+    pending += printable(piece);
     if (pending.length < 1 << 20) continue;
     process.stdout.write(pending);
     pending = '';

@@ -3,7 +3,7 @@ import { invalid } from './error.ts';
 import { checkLimit, MAX_MEMBERS, MAX_PARTITIONS } from './limits.ts';
 import type { Racks } from './racks.ts';
 import { asWholeNumber } from './shape.ts';
-import { compareNames, quote } from './words.ts';
+import { compareNames, quoteName } from './words.ts';
 
 /** The member index that owns each partition index, or NOBODY. */
 export type Owners = Int32Array;
@@ -70,7 +70,7 @@ function refuseTwins(members: readonly Identity[], key: keyof Identity): void {
     const name = member[key];
     if (!name) return;
     if (seen.has(name)) {
-      throw invalid(`two members have the ${key} ${quote(name)}. Give each its own.`, ['members', position, key]);
+      throw invalid(`two members have the ${key} ${quoteName(name)}. Give each its own.`, ['members', position, key]);
     }
     seen.add(name);
   });

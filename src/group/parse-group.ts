@@ -1,10 +1,10 @@
 import { invalid, type Path } from './error.ts';
 import { GROUP_KEYS, type Group, MEMBER_KEYS, type Member } from './group.ts';
 import { indexGroup } from './index-group.ts';
-import { checkLimit, MAX_MEMBERS } from './limits.ts';
+import { checkLimit, MAX_MEMBERS, MAX_SURPLUS_CLAIMS } from './limits.ts';
 import { asList, asMapping, asName, asWholeNumber, checkKeys, isMapping, type Mapping, mustBe } from './shape.ts';
 import { didYouMean } from './suggest.ts';
-import { plural, quote } from './words.ts';
+import { plural, quoteName } from './words.ts';
 
 /** Checks a group file's content and expands its short forms. The extra keys are allowed, and left to the caller. */
 export function parseGroup(
@@ -14,7 +14,9 @@ export function parseGroup(
   const file = asMapping(value, [], '{ topics: { orders: 6 }, members: 3 }');
   checkKeys(file, [...GROUP_KEYS, ...(extra.groupKeys ?? [])], []);
   const topics = mapValues(asMapping(file.topics, ['topics'], '{ orders: 6 }'), numeric) as Group['topics'];
-  const members = listMembers(numeric(file.members)).map((member, position) =>
+  const listed = listMembers(numeric(file.members));
+  checkClaims(listed, topics);
+  const members = listed.map((member, position) =>
     parseMember(member, topics, ['members', position], extra.memberKeys),
   );
   const group: Group = { topics, members };
@@ -39,6 +41,17 @@ function listMembers(value: unknown): unknown[] {
   return Array.from({ length: value }, (_, index) => `c${index + 1}`);
 }
 
+/** Before any list is copied: through aliases, a short file can make every member claim everything. */
+function checkClaims(members: unknown[], topics: Mapping): void {
+  const most = Object.values(topics).reduce((sum: number, size) => sum + (Number(size) || 0), MAX_SURPLUS_CLAIMS);
+  let claims = 0;
+  members.forEach((member, position) => {
+    if (!isMapping(member) || !isMapping(member.owned)) return;
+    for (const list of Object.values(member.owned)) claims += Math.max(1, Array.isArray(list) ? list.length : 0);
+    checkLimit(claims, most, 'owned partitions', ['members', position, 'owned']);
+  });
+}
+
 export function parseMember(value: unknown, topics: Mapping, path: Path, extraKeys: readonly string[] = []): Member {
   if (!isMapping(value)) return { id: asName(value, path) };
   checkKeys(value, [...MEMBER_KEYS, ...extraKeys], path);
@@ -56,17 +69,19 @@ export function parseMember(value: unknown, topics: Mapping, path: Path, extraKe
 }
 
 export function parseSubscription(value: unknown, member: string, topics: Mapping, path: Path): string[] {
-  return asList(value, path, '[orders]').map((item, position) => {
-    if (typeof item === 'string' && Object.hasOwn(topics, item)) return item;
+  const list = asList(value, path, '[orders]');
+  // Members that share a list by an alias go on sharing it.
+  if (list.every((item) => typeof item === 'string' && Object.hasOwn(topics, item))) return list as string[];
+  return list.map((item, position) => {
     const place = [...path, position];
-    return knownTopic(asName(item, place), topics, `member ${quote(member)} subscribes to`, place);
+    return knownTopic(asName(item, place), topics, `member ${quoteName(member)} subscribes to`, place);
   });
 }
 
 export function knownTopic(name: string, topics: Mapping, usedBy: string, path?: Path): string {
   if (Object.hasOwn(topics, name)) return name;
   const hint = didYouMean(name, Object.keys(topics), 'Add it there, or correct the name.');
-  throw invalid(`${usedBy} ${quote(name)}, which is not under topics. ${hint}`, path);
+  throw invalid(`${usedBy} ${quoteName(name)}, which is not under topics. ${hint}`, path);
 }
 
 function parseRacks(value: unknown, topics: Group['topics']): Group['racks'] {

@@ -1,6 +1,6 @@
 import { invalid, type Path } from './error.ts';
 import { didYouMean } from './suggest.ts';
-import { quote } from './words.ts';
+import { kindOf, plainName, quoteName } from './words.ts';
 
 export type Mapping = Record<string, unknown>;
 
@@ -9,15 +9,19 @@ export function isMapping(value: unknown): value is Mapping {
 }
 
 export function mustBe(expected: string, value: unknown, path: Path): Error {
-  const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`));
+  const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${plainName(step)}`));
   const place = steps.join('').replace(/^\./, '') || 'the input';
-  return invalid(`${place} must be ${expected}, but is ${quote(value)}.`, path);
+  return invalid(
+    `${place} must be ${expected}, but is ${path.length === 0 && typeof value === 'number' ? 'a number' : kindOf(value)}.`,
+    path,
+  );
 }
 
 export function asMapping(value: unknown, path: Path, example: string): Mapping {
   if (!isMapping(value)) throw mustBe(`a mapping such as ${example}`, value, path);
   // A Map has no keys of its own, and would pass for an empty mapping.
-  if (value instanceof Map) throw mustBe(`a plain object such as ${example}`, 'Map', path);
+  if (value instanceof Map)
+    throw invalid(`${path.join('.') || 'the input'} must be a plain object such as ${example}, not a Map.`, path);
   return value;
 }
 
@@ -41,6 +45,6 @@ export function checkKeys(mapping: object, known: readonly string[], path: Path)
   for (const key in mapping) {
     if (known.includes(key)) continue;
     const hint = didYouMean(key, known, `The keys here are ${known.join(', ')}.`);
-    throw invalid(`unknown key ${quote(key)}. ${hint}`, [...path, key]);
+    throw invalid(`unknown key ${quoteName(key)}. ${hint}`, [...path, key]);
   }
 }

@@ -17,13 +17,29 @@ function editDistance(left: string, right: string): number {
   return above[right.length];
 }
 
+/** A bound from below that is far cheaper: each edit changes which letters occur by two at most. */
+function fewestEdits(left: number, right: number): number {
+  let bits = 0;
+  for (let differing = left ^ right; differing !== 0; differing &= differing - 1) bits++;
+  return bits / 2;
+}
+
+/** A bit for each letter that occurs, the same in either case. */
+function lettersIn(word: string): number {
+  let letters = 0;
+  for (let at = 0; at < word.length; at++) letters |= 1 << word.charCodeAt(at);
+  return letters;
+}
+
 /** The candidate that `word` is most likely a misspelling of. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
   if (word.length > 250) return undefined;
   let best: string | undefined;
   let fewest = Math.min(3, Math.floor(word.length / 3) + 1);
+  const letters = lettersIn(word);
   for (const candidate of candidates) {
     if (Math.abs(candidate.length - word.length) >= fewest) continue;
+    if (fewestEdits(letters, lettersIn(candidate)) >= fewest) continue;
     const edits = editDistance(word.toLowerCase(), candidate.toLowerCase());
     if (edits < fewest) [best, fewest] = [candidate, edits];
   }

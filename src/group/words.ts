@@ -7,7 +7,28 @@ export function plural(amount: number, noun: string): string {
   return `${count(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
-/** A value from the input, short enough for a one-line message. */
+const NAME = /^[\p{L}\p{N}_.$[\]-]{1,255}$/u;
+
+/**
+ * A key or a name from a file. One with other characters may have run on into the next setting, which may be a
+ * password, so it is not shown.
+ */
+export function quoteName(name: string): string {
+  return NAME.test(name) ? quote(name) : '(not shown, as it is not a plain name)';
+}
+
+/** The same without quotes. */
+export function plainName(name: string): string {
+  return NAME.test(name) ? name : '(…)';
+}
+
+/** What a value that was refused is, without its text: a slip can put a password anywhere. */
+export function kindOf(value: unknown): string {
+  if (typeof value !== 'string') return quote(value);
+  return value.trim() === '' ? 'empty' : 'other text';
+}
+
+/** A value that is known to be harmless, short enough for a one-line message. */
 export function quote(value: unknown): string {
   if (value === undefined || value === null) return 'nothing';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a mapping';

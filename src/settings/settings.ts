@@ -1,4 +1,4 @@
-import { quote } from '../group/words.ts';
+import { kindOf } from '../group/words.ts';
 import { parseDuration } from './duration.ts';
 
 export const CLIENTS = ['java', 'librdkafka', 'kafkajs'] as const;
@@ -121,21 +121,28 @@ const CHOICES: Partial<Record<Key, Record<string, string>>> = {
 
 /** Reads a key's value. `units` allows `10s` where Kafka itself takes only milliseconds. */
 export function parseValue(key: Key, raw: unknown, units: boolean): { value: Values[Key] } | { fault: string } {
-  const text = String(raw ?? '').trim();
-  const fault = (expected: string): { fault: string } => ({ fault: `must be ${expected}, but is ${quote(raw)}` });
+  const text = [raw ?? '']
+    .flat()
+    .map((each) => (typeof each === 'object' ? '{}' : each))
+    .join()
+    .trim();
+  const fault = (expected: string): { fault: string } => ({
+    fault: `must be ${expected}, but is ${/^-?\d{1,12}(\.\d{1,3})? ?(ms|s|sec|m|min|h)?$/.test(text) ? text : kindOf(raw)}`,
+  });
   const example = DEFAULTS[key];
   if (Array.isArray(example)) {
     const names = text
       .split(',')
       .map((name) => name.trim())
       .filter(Boolean);
-    return names.length > 0 ? { value: names } : fault('one or more strategies');
+    const wellFormed = names.length > 0 && names.every((name) => /^[\w.$-]+( sticky| robin)?$/i.test(name));
+    return wellFormed ? { value: names } : fault('one or more strategies, with commas between them');
   }
   if (typeof example === 'boolean')
     return /^(true|false)$/i.test(text) ? { value: /true/i.test(text) } : fault('true or false');
   if (typeof example === 'string') {
     const choices = CHOICES[key];
-    if (!choices || (key === 'auto.offset.reset' && text.startsWith('by_duration:'))) return { value: text };
+    if (!choices || (key === 'auto.offset.reset' && /^by_duration:P[\dDTHMS.]+$/i.test(text))) return { value: text };
     const word = text.toLowerCase();
     return Object.hasOwn(choices, word)
       ? { value: choices[word] }

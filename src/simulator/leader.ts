@@ -2,6 +2,7 @@ import type { Assignor } from '../assignors/assignor.ts';
 import { indexGroup } from '../group/index-group.ts';
 import { NOBODY } from '../group/indexed-group.ts';
 import { KAFKAJS_ASSIGNER } from '../settings/settings.ts';
+import { stepsToAssign } from './limits.ts';
 import type { Partition } from './partition.ts';
 import type { World } from './world.ts';
 
@@ -49,6 +50,7 @@ export function assignPartitions(
     group.claims.holding[member] = subscriptions[position].holding ? 1 : 0;
   });
 
+  world.spend(stepsToAssign(members.length, world.topics.all.length));
   const owners = assignor.solve(group, Math.floor(world.random() * 2 ** 31));
   const result = subscriptions.map((): Partition[] => []);
   group.topicNames.forEach((name, topic) => {

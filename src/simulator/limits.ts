@@ -14,6 +14,26 @@ export const MAX_STEPS = 400_000_000;
 /** A member that has caught up polls this often, so that cost does not follow traffic. */
 export const POLL_GRAIN_MS = 200;
 
+/** A poll looks at each of a member's partitions, and a commit stores each. So many of them take a step. */
+export const PARTITIONS_PER_POLL_STEP = 10;
+export const PARTITIONS_PER_COMMIT_STEP = 50;
+
+export const stepsToAssign = (members: number, partitions: number): number => 20 * members + 2 * partitions;
+
+/** Counts the work that a run really does, since no estimate foresees a group that rebalances without end. */
+export function workMeter(): (steps: number) => void {
+  let spent = 0;
+  return (steps) => {
+    spent += steps;
+    if (spent > MAX_STEPS) throw tooMuchWork('more polls, commits and rebalances than the limit of');
+  };
+}
+
+function tooMuchWork(needs: string): KafkaRebalanceError {
+  const message = `this scenario needs ${needs} ${MAX_STEPS / 1e6} million steps. Shorten it, or scale the group down.`;
+  return new KafkaRebalanceError('LIMIT_EXCEEDED', message, { path: ['duration'] });
+}
+
 const sum = (amounts: Iterable<number | number[]>): number =>
   [...amounts].flat().reduce((total, each) => total + each, 0);
 
@@ -31,21 +51,25 @@ export function checkSize(scenario: Scenario): void {
   const records = (sum(scenario.produce.values()) * durationMs) / 1000 + sum(scenario.backlog.values());
   checkLimit(records, 10 ** 15, 'records in a scenario', ['produce']);
   const rebalances = actions.filter(({ atMs }) => atMs > 0).length;
-  let steps = (partitions * durationMs) / POLL_GRAIN_MS / 10 + rebalances * (20 * plans.length + 2 * partitions);
-  let fullBatches = 0;
-  let smallestBatch = Infinity;
+  let steps =
+    (partitions * durationMs) / POLL_GRAIN_MS / PARTITIONS_PER_POLL_STEP +
+    rebalances * stepsToAssign(plans.length, partitions);
+  const held = partitions / Math.max(1, plans.length);
   for (const { settings, processing } of plans) {
     const { values, client } = settings;
-    const commitMs = client === 'librdkafka' ? Math.max(1, values['auto.commit.interval.ms']) : Infinity;
-    steps += durationMs / POLL_GRAIN_MS + durationMs / timeoutsOf(settings).heartbeatMs + durationMs / commitMs;
-    if (client === 'librdkafka') continue;
-    smallestBatch = Math.min(smallestBatch, values['max.poll.records']);
-    fullBatches += durationMs / ((values['max.poll.records'] * (processing.minMs + processing.maxMs)) / 2);
+    const share = records / plans.length;
+    const polls = durationMs / POLL_GRAIN_MS;
+    const most = values['max.poll.records'];
+    const recordMs = (processing.minMs + processing.maxMs) / 2;
+    const fullBatches = client === 'librdkafka' ? 0 : Math.min(durationMs / (most * recordMs), share / most);
+    // KafkaJS handles and commits each partition's part of a fetch by itself.
+    const parts = client === 'kafkajs' ? Math.min(share, durationMs / recordMs, polls * held) : 0;
+    const batches = fullBatches + parts + Math.min(polls, share);
+    const timed = durationMs / Math.max(1, values['auto.commit.interval.ms']);
+    const byTimer = values['enable.auto.commit'] && client !== 'kafkajs';
+    const commits = !byTimer ? batches : client === 'librdkafka' ? timed : Math.min(timed, batches);
+    steps += polls + durationMs / timeoutsOf(settings).heartbeatMs + fullBatches + parts;
+    steps += commits * (held / PARTITIONS_PER_COMMIT_STEP + (client === 'librdkafka' ? 1 : 0));
   }
-  steps += Math.min(fullBatches, records / smallestBatch);
-  if (steps <= MAX_STEPS) return;
-  const size = `about ${count(steps / 1e6)} million polls and heartbeats, past the limit of ${MAX_STEPS / 1e6} million`;
-  throw new KafkaRebalanceError('LIMIT_EXCEEDED', `this scenario needs ${size}. Shorten it, or scale the group down.`, {
-    path: ['duration'],
-  });
+  if (steps > MAX_STEPS) throw tooMuchWork(`about ${count(steps / 1e6)} million steps, past the limit of`);
 }

@@ -4,7 +4,7 @@ import { checkLimit } from '../group/limits.ts';
 import { knownTopic, parseMember, parseSubscription } from '../group/parse-group.ts';
 import { asList, asMapping, asName, asWholeNumber, checkKeys, isMapping, type Mapping } from '../group/shape.ts';
 import { didYouMean } from '../group/suggest.ts';
-import { plural, quote } from '../group/words.ts';
+import { plural, quoteName } from '../group/words.ts';
 import { MAX_ACTIONS } from './limits.ts';
 import { Admission, type Overrides, PLAN_KEYS, parsePlan } from './parse-plan.ts';
 import { asDuration } from './parse-values.ts';
@@ -100,7 +100,7 @@ export class Script {
     const hint = this.#known.has(id)
       ? 'Let it join again first.'
       : didYouMean(id, this.#known.keys(), 'Add it to members.');
-    throw invalid(`no member ${quote(id)} is running at that time. ${hint}`, path);
+    throw invalid(`no member ${quoteName(id)} is running at that time. ${hint}`, path);
   }
 
   #grow(sizes: Mapping, atMs: number, path: Path): void {
@@ -110,7 +110,7 @@ export class Script {
       const now = Number(this.#sizes[topic]);
       if (partitions <= now) {
         throw invalid(
-          `partitions: ${quote(topic)} has ${plural(now, 'partition')} by then, and Kafka can only add some. Give more.`,
+          `partitions: ${quoteName(topic)} has ${plural(now, 'partition')} by then, and Kafka can only add some. Give more.`,
           path,
         );
       }

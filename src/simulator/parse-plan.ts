@@ -3,7 +3,7 @@ import { range, resolveStrategy, roundRobin, sticky } from '../assignors/strateg
 import { invalid, KafkaRebalanceError, type Path } from '../group/error.ts';
 import type { Member } from '../group/group.ts';
 import { isMapping, type Mapping, mustBe } from '../group/shape.ts';
-import { quote } from '../group/words.ts';
+import { quoteName } from '../group/words.ts';
 import { REFUSALS } from '../settings/refusals.ts';
 import {
   isBrokerKey,
@@ -109,13 +109,16 @@ export class Admission {
 
   admit(plan: MemberPlan, path: Path): void {
     const { id, instanceId, assignors } = plan;
-    if (this.#present.has(id)) throw invalid(`${quote(id)} is already running at that time. Use another id.`, path);
+    if (this.#present.has(id)) throw invalid(`${quoteName(id)} is already running at that time. Use another id.`, path);
     if (this.#present.size > 0 && !assignors.some(({ name }) => this.#listings.get(name) === this.#present.size)) {
       const key = usesNewProtocol(plan.settings) ? 'group.remote.assignor' : STRATEGY;
-      throw invalid(`${key} of ${quote(id)} has no strategy that all other members list. Add one of theirs.`, path);
+      throw invalid(`${key} of ${quoteName(id)} has no strategy that all other members list. Add one of theirs.`, path);
     }
     if (instanceId && this.#present.has(this.#instances.get(instanceId) ?? '')) {
-      throw invalid(`two members have the group.instance.id ${quote(instanceId)}. Give each its own instanceId.`, path);
+      throw invalid(
+        `two members have the group.instance.id ${quoteName(instanceId)}. Give each its own instanceId.`,
+        path,
+      );
     }
     if (instanceId) this.#instances.set(instanceId, id);
     this.#present.set(id, plan);

@@ -2,7 +2,7 @@ import { invalid, type Path } from '../group/error.ts';
 import { knownTopic } from '../group/parse-group.ts';
 import { asMapping, asWholeNumber, checkKeys, isMapping, type Mapping, mustBe } from '../group/shape.ts';
 import { didYouMean } from '../group/suggest.ts';
-import { plural, quote } from '../group/words.ts';
+import { plural, quoteName } from '../group/words.ts';
 import { parseDuration } from '../settings/duration.ts';
 import { OTHER_KEYS } from '../settings/other-keys.ts';
 import { CLIENTS, type Client, KEYS, keyFor, parseValue, type Values } from '../settings/settings.ts';
@@ -59,7 +59,7 @@ export function asConfig(value: unknown, client: Client, path: Path): Partial<Va
     if (key === undefined) {
       if (OTHER_KEYS.includes(name) || /^(ssl|sasl)\./.test(name)) continue;
       const hint = didYouMean(name, KEYS, 'docs/simulator.md lists the settings.');
-      throw invalid(`unknown setting ${quote(name)}. ${hint}`, [...path, name]);
+      throw invalid(`unknown setting ${quoteName(name)}. ${hint}`, [...path, name]);
     }
     const parsed = parseValue(key, raw, true);
     if ('fault' in parsed) throw invalid(`${name} ${parsed.fault}.`, [...path, name]);

@@ -1,3 +1,4 @@
+import { PARTITIONS_PER_COMMIT_STEP, PARTITIONS_PER_POLL_STEP } from './limits.ts';
 import type { Partition } from './partition.ts';
 import type { Processing } from './scenario.ts';
 import type { World } from './world.ts';
@@ -68,7 +69,8 @@ export class Reading {
     const cursors = this.#live;
     const taken: Cursor[] = [];
     let size = 0;
-    for (let left = cursors.length; left > 0 && size < most; left--) {
+    let left = cursors.length;
+    for (; left > 0 && size < most; left--) {
       if (this.#turn >= cursors.length) this.#turn = 0;
       const cursor = cursors[this.#turn++];
       const records = Math.min(most - size, cursor.partition.endAt(nowMs) - cursor.position);
@@ -77,6 +79,7 @@ export class Reading {
       size += records;
       taken.push(cursor);
     }
+    this.#world.spend(1 + (cursors.length - left) / PARTITIONS_PER_POLL_STEP);
     return size > 0 ? this.#begin(taken, size) : undefined;
   }
 
@@ -112,6 +115,7 @@ export class Reading {
 
   /** `ahead` also commits the record in hand. */
   storeOffsets(ahead?: Cursor): void {
+    this.#world.spend(this.cursors.length / PARTITIONS_PER_COMMIT_STEP);
     for (const cursor of this.cursors) {
       cursor.committed = cursor.position + (cursor === ahead ? 1 : 0);
       cursor.partition.committed = cursor.committed;

@@ -10,6 +10,7 @@ import { ConsumerCoordinator } from './consumer-coordinator.ts';
 import { ConsumerMembership } from './consumer-membership.ts';
 import type { Emit, RecordCounts, SimulationEvent } from './events.ts';
 import { perTopic } from './leader.ts';
+import { workMeter } from './limits.ts';
 import type { Member } from './member.ts';
 import type { Host, Membership } from './membership.ts';
 import type { Partition } from './partition.ts';
@@ -33,6 +34,7 @@ export function runScenario(
     topics: new Topics(scenario, emit),
     racks: scenario.racks,
     random: seededRandom(seed),
+    spend: workMeter(),
   };
   const { coordinator, createMembership } = setUpProtocol(world, scenario);
   const cast = new Cast(world, createMembership);

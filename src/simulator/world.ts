@@ -13,6 +13,8 @@ export interface World {
   racks: Group['racks'];
   emit: Emit;
   random: () => number;
+  /** Ends a run that does more work than the limit. */
+  spend(steps: number): void;
 }
 
 /**

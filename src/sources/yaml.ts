@@ -1,6 +1,9 @@
 import yaml from 'js-yaml';
 import { invalidAt, KafkaRebalanceError, type Path } from '../group/error.ts';
 
+import { count } from '../group/words.ts';
+import { expandedSize, MOST_VALUES } from './yaml-aliases.ts';
+
 const { null: nullType, merge } = (yaml as unknown as { types: Record<string, yaml.Type> }).types;
 
 /** Only numbers that print back as they were typed, so that the name `007` or `1e3` stays that name. */
@@ -19,12 +22,15 @@ export function withoutPasteMarks(text: string): string {
 /** Every document in a YAML or JSON text. Errors never quote the text, which may hold a password. */
 export function loadDocuments(text: string, file: string): unknown[] {
   try {
-    return yaml.loadAll(text, null, { schema }).filter((document) => document != null);
+    const documents = yaml.loadAll(text, null, { schema }).filter((document) => document != null);
+    if (!text.includes('*') || expandedSize(documents) <= Math.max(MOST_VALUES, text.length)) return documents;
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw invalidAt(file, undefined, 'this is nested too deeply to read.');
-    const reason = error.reason.replace(/ ["!].*/, '');
+    const reason = error.reason.replace(/( ["!]|: ).*/s, '');
     throw invalidAt(file, error.mark && error.mark.line + 1, `this is not valid YAML or JSON: ${reason}.`);
   }
+  const message = `${file}: its aliases stand for more than the limit of ${count(MOST_VALUES)} values. Use fewer.`;
+  throw new KafkaRebalanceError('LIMIT_EXCEEDED', message);
 }
 
 /** Reads one document with `parse`, and gives its errors a file and a line. */

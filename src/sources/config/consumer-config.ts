@@ -1,7 +1,7 @@
 import type { ConsumerConfig } from '../../diagnose/check.ts';
 import type { Finding } from '../../diagnose/finding.ts';
 import { invalidAt } from '../../group/error.ts';
-import { quote } from '../../group/words.ts';
+import { plainName } from '../../group/words.ts';
 import { JAVA_ONLY_KEYS, KAFKAJS_OPTIONS, LIBRDKAFKA_ONLY_KEYS } from '../../settings/other-keys.ts';
 import { CLIENTS, type Client, type Key, keyFor, parseValue, resolveSettings } from '../../settings/settings.ts';
 import { type Entries, readEntries } from './entries.ts';
@@ -27,12 +27,13 @@ export function readConsumerConfigs(text: string, file: string, client?: Client)
     entries,
     profile: entries.find(([name]) => PROFILE.test(name))?.[1],
   }));
-  const base = documents.flatMap(({ entries, profile }) => (profile ? [] : entries));
-  const profiles = documents.filter(({ profile }) => profile);
-  return [
-    interpret(base, client),
-    ...profiles.map(({ entries, profile }) => ({ ...interpret([...base, ...entries], client), profile })),
-  ];
+  const base = gather(documents.flatMap(({ entries, profile }) => (profile ? [] : entries)));
+  const profiles = documents.flatMap(({ entries, profile }) => {
+    if (!profile) return [];
+    const own = gather(entries, base.entries);
+    return { ...interpret(own, client), profile: profile.split(/ *, */).map(plainName).join() };
+  });
+  return [interpret(base, client), ...profiles];
 }
 
 function guessClient(entries: Entry[]): Client {
@@ -46,18 +47,33 @@ function guessClient(entries: Entry[]): Client {
   return has(LIBRDKAFKA_ONLY_KEYS) || /^[a-z, -]+$/.test(strategies) ? 'librdkafka' : 'java';
 }
 
-/** Only the values of settings that bear on rebalancing are ever shown, so no password can be. */
-function interpret(all: Entries, chosen: Client | undefined): ConsumerConfig {
+interface Gathered {
+  /** For each of Kafka's names, the entry that wins. So a profile costs the same on top of any file. */
+  entries: Entry[];
+  findings: Finding[];
+}
+
+function gather(all: Entries, inherited: Entry[] = []): Gathered {
   const findings: Finding[] = [];
-  const entries: Entry[] = [];
-  for (const [written, value] of all) {
-    const meaning = meaningOf(written);
-    if (meaning && 'kafkaName' in meaning) entries.push({ written, value: value.trim(), ...meaning });
-    else if (meaning) {
+  const winners = new Map(inherited.map((entry) => [entry.kafkaName, entry]));
+  for (const [name, text] of all) {
+    const meaning = meaningOf(name);
+    if (!meaning) continue;
+    const [written, value] = [plainName(name), text.trim()];
+    if ('meant' in meaning) {
       const message = `${written} is not a key that the client knows, so it has no effect.`;
       findings.push({ code: 'misspelt-key', severity: 'warning', message, fix: `Write it as ${meaning.meant}.` });
+      continue;
     }
+    const rival = winners.get(meaning.kafkaName);
+    if (!rival?.value || (value !== '' && meaning.rank >= rival.rank))
+      winners.set(meaning.kafkaName, { written, value, ...meaning });
   }
+  return { entries: [...winners.values()], findings };
+}
+
+/** Only well-formed values of settings that bear on rebalancing are ever shown, so no password can be. */
+function interpret({ entries, findings }: Gathered, chosen: Client | undefined): ConsumerConfig {
   if (entries.length === 0 && findings.length === 0) {
     const fix = "Check that this is the file with the consumer's settings.";
     findings.push({
@@ -81,8 +97,8 @@ function interpret(all: Entries, chosen: Client | undefined): ConsumerConfig {
     const isPlaceholder = PLACEHOLDER.test(value);
     const parsed = isPlaceholder && fallback === undefined ? undefined : parseValue(key, fallback ?? value, takesUnits);
     if (isPlaceholder) {
-      const outcome = parsed ? `its default of ${quote(fallback)} is judged` : 'the rules that need it are skipped';
-      const message = `${written} is the placeholder ${quote(value)}, so ${outcome}.`;
+      const outcome = parsed ? 'its default is judged' : 'the rules that need it are skipped';
+      const message = `${written} is a placeholder, so ${outcome}.`;
       findings.push({ code: 'placeholder', severity: 'info', message, fix: 'Check a copy that has the real value.' });
     }
     if (parsed && 'value' in parsed) given[key] = parsed.value;

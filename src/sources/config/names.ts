@@ -17,6 +17,7 @@ const KAFKA_NAMES = [...KEYS, ...OTHER_KEYS];
 const MISSPELLABLE = KAFKA_NAMES.filter((name) => !/^(ssl|sasl)\./.test(name));
 const KNOWN = [...KAFKA_NAMES, ...KAFKAJS_OPTIONS];
 const squash = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '');
+const SQUASHED = new Map(KNOWN.map((name) => [name, squash(name)]));
 /** Kafka's names win where a KafkaJS option differs only in its separators. */
 const BY_SQUASHED = new Map(KNOWN.toReversed().map((name) => [squash(name), name]));
 
@@ -36,11 +37,16 @@ const SPRING_NAMES = new Map(
 
 /** Short keys are too close to an application's own words to guess at. */
 function misspelling(name: string, among: readonly string[]): string | undefined {
-  const long = among.filter((known) => known.length > 11);
-  const same = among.find((known) =>
-    [squash(name), `${squash(name)}ms`, squash(name).replace(/ms$/, '')].includes(squash(known)),
+  const squashed = squash(name);
+  const forms = [squashed, `${squashed}ms`, squashed.replace(/ms$/, '')];
+  const same = among.find((known) => forms.includes(SQUASHED.get(known) as string));
+  return (
+    same ??
+    nearest(
+      name,
+      among.filter((known) => known.length > 11),
+    )
   );
-  return same ?? nearest(name, long);
 }
 
 function kafkaName(name: string, rank: number, looseSpelling: boolean): Meaning | undefined {
