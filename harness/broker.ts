@@ -18,17 +18,27 @@ export interface BrokerOptions {
   settings?: Record<string, string | number | boolean>;
   /** Adds a TLS listener that wants SASL PLAIN or SCRAM, and one that wants a client certificate. */
   secure?: boolean;
+  /** For one of several: the controllers' addresses in order of node id, from 1. */
+  quorum?: { clusterId: string; controllers: string[] };
+  nodeId?: number;
 }
 
+const handedOut = new Set<number>();
+
+/** Never the same one twice: a broker binds its port only seconds later. */
 export async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;
   await once(server.close(), 'close');
+  if (handedOut.has(port)) return freePort();
+  handedOut.add(port);
   return port;
 }
 
-/** A real one-node Apache Kafka on 127.0.0.1, with its data in a temporary folder. */
+export const newClusterId = (): string => `k${randomBytes(16).toString('base64url').slice(1)}`;
+
+/** A real Apache Kafka node on 127.0.0.1, with its data in a temporary folder. */
 export class Broker {
   readonly folder = mkdtempSync(join(tmpdir(), 'kafka-rebalance-'));
   readonly logFile = join(this.folder, 'server.log');
@@ -74,9 +84,13 @@ export class Broker {
   }
 
   /** Ends the process and keeps its data, so that `launch` restarts it. */
-  async halt(): Promise<void> {
-    this.#process?.kill('SIGKILL');
+  async halt(signal: NodeJS.Signals = 'SIGKILL'): Promise<void> {
+    this.#process?.kill(signal);
     await this.exited();
+  }
+
+  signal(name: 'SIGSTOP' | 'SIGCONT'): void {
+    this.#process?.kill(name);
   }
 
   async stop(): Promise<void> {
@@ -84,17 +98,20 @@ export class Broker {
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  async #format({ port, settings, secure }: BrokerOptions): Promise<void> {
+  async #format({ port, settings, secure, quorum, nodeId = 1 }: BrokerOptions): Promise<void> {
     this.addresses.PLAINTEXT = `127.0.0.1:${port ?? (await freePort())}`;
     for (const name of secure ? ['SASL_SSL', 'SSL'] : []) this.addresses[name] = `127.0.0.1:${await freePort()}`;
-    const controller = `127.0.0.1:${await freePort()}`;
+    const { clusterId, controllers } = quorum ?? {
+      clusterId: newClusterId(),
+      controllers: [`127.0.0.1:${await freePort()}`],
+    };
     const listeners = Object.entries(this.addresses).map(([name, address]) => `${name}://${address}`);
     const config = {
       'process.roles': 'broker,controller',
-      'node.id': 1,
-      'controller.quorum.voters': `1@${controller}`,
+      'node.id': nodeId,
+      'controller.quorum.voters': controllers.map((address, at) => `${at + 1}@${address}`).join(),
       'controller.listener.names': 'CONTROLLER',
-      listeners: [...listeners, `CONTROLLER://${controller}`].join(),
+      listeners: [...listeners, `CONTROLLER://${controllers[nodeId - 1]}`].join(),
       'listener.security.protocol.map': 'CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL',
       'advertised.listeners': listeners.join(),
       'log.dirs': join(this.folder, 'data'),
@@ -112,7 +129,7 @@ export class Broker {
     const users = ['SCRAM-SHA-256', 'SCRAM-SHA-512'].flatMap((mechanism) =>
       secure ? ['--add-scram', `${mechanism}=[name=${LOGIN.username},password=${LOGIN.password}]`] : [],
     );
-    const clusterId = `k${randomBytes(16).toString('base64url').slice(1)}`;
+
     await run('java', [
       ...javaArgs('kafka.tools.StorageTool', [...QUICK_START, '-Dlog.level=WARN']),
       'format',

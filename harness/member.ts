@@ -6,7 +6,10 @@ import { until } from './until.ts';
 
 export type Client = 'java' | 'kafka-python' | 'librdkafka' | 'kafkajs' | 'platformatic';
 
-/** Members read one JSON order a line: a Start, then `{ close: true }` or, for Java, `{ topics }` to subscribe anew. */
+/**
+ * Members read one JSON order a line: a Start, then `{ close: true }`. Java also takes `{ topics }` to subscribe anew,
+ * and the Node clients `{ dieBeforeSync: true }`.
+ */
 export interface Start {
   /** Kafka's own keys. */
   config: Record<string, string | number | boolean>;
@@ -17,10 +20,12 @@ export interface Start {
 
 /** They write one JSON event a line, and their client's log to standard error. */
 export interface MemberEvent {
-  event: 'ready' | 'assigned' | 'revoked' | 'record' | 'commit-failed' | 'closed';
+  event: 'ready' | 'assigned' | 'revoked' | 'record' | 'joining' | 'took' | 'commit-failed' | 'crashed' | 'closed';
   at: number;
   /** All that it holds after an `assigned` or `revoked`. */
   held?: Record<string, number[]>;
+  /** All that it holds after a `took`: a round that ends in another join, and so in no `assigned`. */
+  took?: Record<string, number[]>;
   memberId?: string;
   generation?: number;
   leader?: boolean;
@@ -28,6 +33,7 @@ export interface MemberEvent {
   topic?: string;
   partition?: number;
   offset?: number;
+  value?: string;
 }
 
 const script = (name: string): string => join(ROOT, 'harness', 'members', name);
@@ -48,7 +54,7 @@ export class MemberProcess {
   running = false;
   readonly #child: ChildProcessWithoutNullStreams;
 
-  constructor(client: Client) {
+  constructor(client: Client, onEvent?: (event: MemberEvent) => void) {
     const [command, args] = COMMANDS[client]();
     if (!command) throw new Error(`No toolchain for ${client}`);
     this.#child = spawn(command, args);
@@ -56,10 +62,17 @@ export class MemberProcess {
       this.log += chunk;
     });
     createInterface({ input: this.#child.stdout }).on('line', (line) => {
-      const event: MemberEvent = { ...JSON.parse(line), at: Date.now() };
+      const event: MemberEvent = JSON.parse(line);
       this.events.push(event);
       if (event.held) this.standing = event;
+      onEvent?.(event);
     });
+    // An order can cross the member's death.
+    this.#child.stdin.on('error', () => {});
+  }
+
+  get exited(): boolean {
+    return this.#child.exitCode !== null || this.#child.signalCode !== null;
   }
 
   async ready(): Promise<this> {
@@ -88,6 +101,17 @@ export class MemberProcess {
       () => this.events.slice(seen).some(({ event }) => event === 'closed'),
       () => `a close:\n${this.log}`,
     );
+  }
+
+  /** Closes the consumer, after which nothing may keep the process alive. */
+  async quit(): Promise<void> {
+    await this.close();
+    this.#child.stdin.end();
+    await until(
+      () => this.exited,
+      () => `a closed member to exit by itself:\n${this.log.slice(-2000)}`,
+    );
+    if (this.#child.exitCode !== 0) throw new Error(`A closed member failed:\n${this.log.slice(-2000)}`);
   }
 
   kill(): void {

@@ -1,4 +1,5 @@
 import com.fasterxml.jackson.databind.*;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.*;
 import java.time.Duration;
 import java.util.*;
@@ -39,7 +40,7 @@ public final class Member implements ConsumerRebalanceListener {
   }
 
   static void report(Map<String, Object> event) {
-    System.out.println(JSON.valueToTree(event));
+    System.out.println(JSON.<ObjectNode>valueToTree(event).put("at", System.currentTimeMillis()));
   }
 
   Member(JsonNode start) {
@@ -59,7 +60,8 @@ public final class Member implements ConsumerRebalanceListener {
       ConsumerRecords<byte[], byte[]> batch = consumer.poll(Duration.ofMillis(100));
       for (var record : batch) {
         Thread.sleep(start.path("processingMs").asLong());
-        report(Map.of("event", "record", "topic", record.topic(), "partition", record.partition(), "offset", record.offset()));
+        report(Map.of("event", "record", "topic", record.topic(), "partition", record.partition(), "offset", record.offset(),
+            "value", new String(record.value())));
       }
       if (!batch.isEmpty()) commit();
     }

@@ -15,4 +15,4 @@ config = {key.replace(".", "_"): value for key, value in start["config"].items()
 consumer = KafkaConsumer(*start["topics"], **config)
 for _ in consumer:
     time.sleep(start.get("processingMs", 0) / 1000)
-    print(json.dumps({"event": "record"}), flush=True)
+    print(json.dumps({"event": "record", "at": int(time.time() * 1000)}), flush=True)

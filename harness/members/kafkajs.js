@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as plugin from 'kafka-rebalance/kafkajs';
 import kafkajs from 'kafkajs';
-import { followOrders, pluginStrategy, report } from './orders.js';
+import { dieIfOrdered, followOrders, pluginStrategy, report } from './orders.js';
 
 // Standard output carries the events, so the client's own log lines go to standard error.
 console.info = console.error;
@@ -12,9 +12,13 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
     if (name === 'RoundRobinAssigner') return kafkajs.PartitionAssigners.roundRobin;
     return rack ? plugin.fromAssignor(name, { rack }) : pluginStrategy(plugin, name);
   };
+  const mortal = (factory) => (options) => {
+    const assigner = factory(options);
+    return { ...assigner, assign: (group) => dieIfOrdered() ?? assigner.assign(group) };
+  };
   const consumer = new kafkajs.Kafka({
     clientId: config['client.id'],
-    brokers: [config['bootstrap.servers']],
+    brokers: config['bootstrap.servers'].split(','),
   }).consumer({
     groupId: config['group.id'],
     sessionTimeout: config['session.timeout.ms'],
@@ -22,20 +26,35 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
     rebalanceTimeout: config['max.poll.interval.ms'],
     metadataMaxAge: config['metadata.max.age.ms'],
     maxWaitTimeInMs: config['fetch.max.wait.ms'] ?? 100,
-    partitionAssigners: await Promise.all(strategies.map(assignerFor)),
+    partitionAssigners: (await Promise.all(strategies.map(assignerFor))).map(mortal),
+    allowAutoTopicCreation: config['allow.auto.create.topics'],
   });
   consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
     const { memberAssignment: held, memberId, isLeader: leader, groupProtocol: protocol } = payload;
     report('assigned', { held, memberId, leader, protocol });
   });
   consumer.on(consumer.events.REBALANCING, () => report('revoked', { held: {} }));
+  let closing = false;
+  // KafkaJS restarts itself after most crashes. After the others a supervisor would.
+  consumer.on(consumer.events.CRASH, async ({ payload }) => {
+    report('revoked', { held: {} });
+    if (payload.restart || closing) return;
+    report('crashed');
+    await sleep(500);
+    if (!closing) await run();
+  });
+  const run = () =>
+    consumer.run({
+      async eachMessage({ topic, partition, message }) {
+        if (processingMs) await sleep(processingMs);
+        report('record', { topic, partition, offset: Number(message.offset), value: String(message.value) });
+      },
+    });
   await consumer.connect();
   await consumer.subscribe({ topics, fromBeginning: true });
-  await consumer.run({
-    async eachMessage({ topic, partition, message }) {
-      if (processingMs) await sleep(processingMs);
-      report('record', { topic, partition, offset: Number(message.offset) });
-    },
-  });
-  return () => consumer.disconnect();
+  await run();
+  return () => {
+    closing = true;
+    return consumer.disconnect();
+  };
 });

@@ -1,5 +1,6 @@
 """A librdkafka consumer that takes orders and reports events, as described in harness/member.ts."""
 
+import contextlib
 import json
 import os
 import queue
@@ -19,7 +20,7 @@ def read_orders():
 
 
 def report(event, **fields):
-    print(json.dumps({"event": event, **fields}), flush=True)
+    print(json.dumps({"event": event, "at": int(time.time() * 1000), **fields}), flush=True)
 
 
 def consume(start):
@@ -49,7 +50,11 @@ def consume(start):
         if record is None or record.error():
             continue
         time.sleep(start.get("processingMs", 0) / 1000)
-        report("record", topic=record.topic(), partition=record.partition(), offset=record.offset())
+        place = {"topic": record.topic(), "partition": record.partition(), "offset": record.offset()}
+        report("record", **place, value=record.value().decode())
+        if config.get("enable.auto.offset.store") is False:
+            with contextlib.suppress(KafkaException):  # The partition was lost meanwhile.
+                consumer.store_offsets(record)
         if config.get("enable.auto.commit") is False:
             try:
                 consumer.commit(asynchronous=False)

@@ -1,7 +1,14 @@
 import { createInterface } from 'node:readline';
 
 export function report(event, fields) {
-  console.log(JSON.stringify({ event, ...fields }));
+  console.log(JSON.stringify({ event, at: Date.now(), ...fields }));
+}
+
+let doomed = false;
+
+/** Call between a join and its sync. */
+export function dieIfOrdered() {
+  if (doomed) process.kill(process.pid, 'SIGKILL');
 }
 
 /** Follows the orders described in harness/member.ts. `start` resolves to a function that closes the consumer. */
@@ -10,14 +17,18 @@ export async function followOrders(start) {
   report('ready');
   for await (const line of createInterface({ input: process.stdin })) {
     const order = JSON.parse(line);
-    if (order.close) {
+    if (order.dieBeforeSync) {
+      doomed = true;
+    } else if (order.close) {
       await close();
+      close = undefined;
       report('closed');
     } else {
       close = await start(order);
     }
   }
-  process.exit(0);
+  // After a close the process must end by itself.
+  if (close) process.exit(0);
 }
 
 /** A plug-in's export by Kafka's name for the strategy, or a custom assignor by its path. */

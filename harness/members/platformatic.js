@@ -1,32 +1,65 @@
+import { tracingChannel } from 'node:diagnostics_channel';
+import { inspect } from 'node:util';
 import { Consumer } from '@platformatic/kafka';
 import * as plugin from 'kafka-rebalance/platformatic';
-import { followOrders, pluginStrategy, report } from './orders.js';
+import { dieIfOrdered, followOrders, pluginStrategy, report } from './orders.js';
+
+// The client publishes the options that each join really uses.
+tracingChannel('plt:kafka:consumer:group').start.subscribe(({ operation, options }) => {
+  if (operation === 'joinGroup')
+    report('joining', { timeouts: [options.sessionTimeout, options.rebalanceTimeout, options.heartbeatInterval] });
+});
 
 await followOrders(async ({ config, topics, strategies }) => {
   const options = {
     clientId: config['client.id'],
     groupId: config['group.id'],
-    bootstrapBrokers: [config['bootstrap.servers']],
-    sessionTimeout: config['session.timeout.ms'],
-    heartbeatInterval: config['heartbeat.interval.ms'],
+    bootstrapBrokers: config['bootstrap.servers'].split(','),
+
     metadataMaxAge: config['metadata.max.age.ms'] ?? 5000,
     clientRack: config['client.rack'],
-    maxWaitTime: 100,
-    retries: 20,
+    maxWaitTime: config['fetch.max.wait.ms'] ?? 100,
+    retries: config.retries ?? 20,
     retryDelay: 100,
   };
   const consumer = new Consumer(options);
   if (strategies) (await pluginStrategy(plugin, strategies[0]))(consumer, { fallback: strategies[1] });
-  consumer.on('consumer:group:join', ({ assignments, memberId, generationId: generation, isLeader: leader }) => {
-    const held = Object.fromEntries(assignments.map(({ topic, partitions }) => [topic, partitions]));
-    report('assigned', { held, memberId, generation, leader });
-  });
-  const read = async () => {
-    const stream = await consumer.consume({ topics, mode: 'committed', fallbackMode: 'earliest', autocommit: 200 });
-    stream.on('data', ({ topic, partition, offset }) => report('record', { topic, partition, offset: Number(offset) }));
-    // The client ends a stream whose commit was refused, and leaves it to the application to open another.
-    stream.on('error', (error) => console.error(error) ?? read());
+  let reported;
+  const perTopic = () => {
+    reported = consumer.assignments;
+    return Object.fromEntries(reported.map(({ topic, partitions }) => [topic, partitions]));
   };
-  await read();
+  consumer.on('consumer:group:join', ({ memberId, generationId: generation, isLeader: leader }) => {
+    report('assigned', { held: perTopic(), memberId, generation, leader });
+  });
+  consumer.on('client:performWithRetry', (operation) => operation === 'syncGroup' && dieIfOrdered());
+  const log = (error) => console.error(new Date(), inspect(error, { depth: 3, maxArrayLength: 1 }));
+  consumer.on('error', log);
+
+  const timeouts = {
+    sessionTimeout: config['session.timeout.ms'],
+    heartbeatInterval: config['heartbeat.interval.ms'],
+    rebalanceTimeout: config['max.poll.interval.ms'] ?? Math.max(40_000, config['session.timeout.ms']),
+  };
+  const readAgain = (error) => {
+    log(error);
+    setTimeout(() => consumer.closed || read().catch(readAgain), 200);
+  };
+  const read = async () => {
+    const stream = await consumer.consume({
+      topics,
+      mode: 'committed',
+      fallbackMode: 'earliest',
+      autocommit: 200,
+      ...timeouts,
+    });
+    stream.on('data', ({ topic, partition, offset, value }) => {
+      if (consumer.assignments !== reported) report('took', { took: perTopic(), memberId: consumer.memberId });
+      report('record', { topic, partition, offset: Number(offset), value: String(value) });
+    });
+    // The client ends a stream on any error that outlasts its retries, and leaves it to the application to open another.
+    stream.once('error', readAgain);
+  };
+  await read().catch(readAgain);
   return () => consumer.close(true);
 });

@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Connection, joinGroupV9 } from 'platformatic-kafka-1';
 import { describe, inject, test } from 'vitest';
 import { Broker, freePort, LOGIN } from '../../harness/broker.ts';
+import { startProxy } from '../../harness/proxy.ts';
 import { QUICK_SETTINGS } from '../../harness/quick-broker.ts';
 import { until } from '../../harness/until.ts';
 import { cli, cliJson, flowed, scratchFile, startCli } from '../support/cli.ts';
@@ -108,28 +109,17 @@ describe.runIf(inject('tools').java)('a live group', { concurrent: true }, () =>
   test('is only read: behind a recording proxy, no other request is sent, and watch outlives a restart', async (context) => {
     const [port, proxyPort] = [await freePort(), await freePort()];
     const sent = new Set();
-    const proxy = createServer((client) => {
-      const upstream = connect(port, '127.0.0.1');
-      for (const [from, to] of [
-        [client, upstream],
-        [upstream, client],
-      ])
-        from
-          .on('error', () => {})
-          .on('close', () => to.destroy())
-          .pipe(to);
-      // A request is its length, key, version, correlation id and client id.
-      client.on(
-        'data',
-        (bytes) => bytes.subarray(14, 29).toString() === 'kafka-rebalance' && sent.add(bytes.readInt16BE(4)),
-      );
-    }).listen(proxyPort, '127.0.0.1');
+    const stopProxy = await startProxy(
+      proxyPort,
+      port,
+      (key, client) => void (client === 'kafka-rebalance' && sent.add(key)),
+    );
     const address = `127.0.0.1:${proxyPort}`;
     const own = await new Broker().start({
       port,
       settings: { ...QUICK_SETTINGS, 'advertised.listeners': `PLAINTEXT://${address}` },
     });
-    context.onTestFinished(() => own.stop().then(() => proxy.close()));
+    context.onTestFinished(() => own.stop().then(stopProxy));
     const group = await realGroup(context, { a: 4 }, address);
     await group.write(() => 1);
     await group.join('first', 'java', {
@@ -160,6 +150,7 @@ describe.runIf(inject('tools').java)('a live group', { concurrent: true }, () =>
       () => watch.stdout.includes('"member-joined"'),
       () => watch.stdout + watch.stderr,
     );
+    await cli(['inspect', '--bootstrap-server', address]);
     // ListOffsets, Metadata, OffsetFetch, FindCoordinator, DescribeGroups, ListGroups and ApiVersions.
     context.expect([...sent].sort((a, b) => a - b)).toEqual([2, 3, 9, 10, 15, 16, 18]);
     context.expect(await group.admin.listTopics()).not.toContain(group.topic('missing'));

@@ -176,7 +176,7 @@ describe.runIf(tools.java)('particulars', { concurrent: true }, () => {
       // Five partitions get 50 records a second, so these span many heartbeats.
       await until(() => events.length >= seen + 150, 'records during the rebalance');
       context.expect(await rebalancing()).toBe(true);
-      context.expect(events.slice(seen).filter(({ event }) => event !== 'record')).toEqual([]);
+      context.expect(events.slice(seen).filter(({ event }) => event !== 'record' && event !== 'joining')).toEqual([]);
       group.member('slow').thaw();
       await group.finish();
     },

@@ -1,0 +1,162 @@
+import { createHash } from 'node:crypto';
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { ThreeBrokers } from '../cluster.ts';
+import { CLUSTER_FAULTS, drain, GROUP_FAULTS, hasPlugin, joinOne, pick, playOnCluster, type Random } from './faults.ts';
+import { duplicates, overlaps } from './ledger.ts';
+import { type Mix, SoakGroup } from './soak-group.ts';
+
+const MIXES: Mix[] = [
+  { strategy: 'cooperative-sticky', clients: ['platformatic', 'kafkajs', 'librdkafka', 'platformatic', 'kafkajs'] },
+  { strategy: 'sticky', clients: ['kafkajs', 'platformatic', 'java', 'kafkajs', 'platformatic'] },
+  { strategy: 'cooperative-sticky', clients: ['platformatic', 'java', 'kafkajs', 'platformatic', 'librdkafka'] },
+  { strategy: 'range', clients: ['kafkajs', 'librdkafka', 'platformatic'] },
+  { strategy: 'sticky', clients: ['kafkajs'] },
+  { strategy: 'roundrobin', clients: ['platformatic', 'librdkafka', 'kafkajs'] },
+];
+
+const SETTINGS = {
+  'group.initial.rebalance.delay.ms': 500,
+  'group.min.session.timeout.ms': 2000,
+  'broker.session.timeout.ms': 4000,
+  'broker.heartbeat.interval.ms': 500,
+  'min.insync.replicas': 2,
+};
+
+export interface SoakOptions {
+  faults: number;
+  seed: number;
+  groups: number;
+  /** How many faults each group takes between two that hit a broker. */
+  between: number;
+  onFault?(played: number, what: string): void;
+}
+
+export interface SoakResult {
+  /** A fault that hits a broker counts once, though every group goes through it. */
+  played: Record<string, number>;
+  written: number;
+  duplicates: number;
+  /** Records handled after a later owner had started, by a member that had lost its session and had them in hand. */
+  inHand: number;
+  /** The same, but fetched later, by a Java or librdkafka member. Those are not ours to stop. */
+  readOnByPeers: number;
+  /** KafkaJS gave up on an error that it does not retry, and the member ran it again. */
+  restarts: number;
+  violations: string[];
+}
+
+function dice(name: string): Random {
+  let throws = 0;
+  return () => createHash('sha256').update(`${name} ${throws++}`).digest().readUInt32BE() / 2 ** 32;
+}
+
+/** Plays faults until one does not settle or all are played. A failure leaves the members' logs in a folder. */
+export async function soak(options: SoakOptions): Promise<SoakResult> {
+  const cluster = await new ThreeBrokers().start(SETTINGS);
+  const groups = Array.from({ length: options.groups }, (_, at): [SoakGroup, Random] => [
+    new SoakGroup(`g${at + 1}`, MIXES[at % MIXES.length], cluster.bootstrap),
+    dice(`${options.seed} g${at + 1}`),
+  ]);
+  const played: SoakResult['played'] = {};
+  const failures: string[] = [];
+  try {
+    await play(options, cluster, groups, played);
+  } catch (error) {
+    failures.push(String(error));
+  }
+  const all = groups.map(([group]) => group);
+  try {
+    const result = judge(all, played, failures);
+    if (result.violations.length > 0) result.violations.push(`The members' logs are in ${saveLogs(all)}`);
+    return result;
+  } finally {
+    await Promise.all(all.map((group) => group.dispose()));
+    await cluster.stop();
+  }
+}
+
+async function play(
+  { faults, seed, between, onFault }: SoakOptions,
+  cluster: ThreeBrokers,
+  groups: [SoakGroup, Random][],
+  played: SoakResult['played'],
+): Promise<void> {
+  const inEachGroup = (work: (group: SoakGroup, random: Random) => Promise<void>): Promise<unknown> =>
+    Promise.all(groups.map(([group, random]) => work(group, random)));
+  let total = 0;
+  const begin = (name: string, where: string): void => {
+    played[name] = (played[name] ?? 0) + 1;
+    total++;
+    onFault?.(total, `${where}: ${name}`);
+  };
+
+  await inEachGroup(async (group) => group.open());
+  await inEachGroup(async (group, random) => {
+    for (const at of [0, 1, 2]) {
+      await joinOne(group, random, group.mix.clients[at % group.mix.clients.length]);
+      // The first to join leads.
+      if (at !== 1) await group.settle();
+    }
+  });
+
+  const random = dice(`${seed} cluster`);
+  for (let round = 0; total < faults; round++) {
+    // The shares are dealt beforehand, so that a seed gives each group the same faults however they interleave.
+    const ownFaults = Math.min(between * groups.length, faults - total - 1);
+    await Promise.all(
+      groups.map(async ([group, own], at) => {
+        for (let turn = at; turn < ownFaults; turn += groups.length) {
+          const possible = GROUP_FAULTS.filter((fault) => fault.possible(group));
+          const fault = pick(
+            own,
+            possible.flatMap((each) => new Array<typeof each>(each.weight).fill(each)),
+          );
+          begin(fault.name, group.id);
+          await fault.play(group, own);
+          await group.settle();
+        }
+      }),
+    );
+    const fault = CLUSTER_FAULTS[round % CLUSTER_FAULTS.length];
+    begin(fault.name, 'cluster');
+    await playOnCluster(fault, cluster.brokers, groups, random);
+  }
+
+  await inEachGroup(async (group) => {
+    await drain(group, 'steady', 'brief', 'fragile');
+    for (const { process } of group.running) await process.quit();
+  });
+}
+
+function judge(groups: SoakGroup[], played: SoakResult['played'], failures: string[]): SoakResult {
+  const result = { played, written: 0, duplicates: 0, inHand: 0, readOnByPeers: 0, restarts: 0, violations: failures };
+  for (const { id, books, seats } of groups) {
+    result.written += books.written.size;
+    result.duplicates += duplicates(books);
+    result.restarts += seats.flatMap(({ process }) => process.events).filter(({ event }) => event === 'crashed').length;
+    for (const { member, successor, partition, record, at, lostSession, inHand } of overlaps(books)) {
+      const isOurs = seats.some(({ name, client }) => name === member && hasPlugin(client));
+      if (lostSession && inHand) result.inHand++;
+      else if (lostSession && !isOurs) result.readOnByPeers++;
+      else {
+        const when = new Date(at).toISOString();
+        const how = lostSession ? 'outside the group' : 'in the group';
+        result.violations.push(`${when} ${id}: ${member} handled ${record} of ${partition} ${how}, after ${successor}`);
+      }
+    }
+  }
+  return result;
+}
+
+function saveLogs(groups: SoakGroup[]): string {
+  const folder = mkdtempSync(join(tmpdir(), 'kafka-rebalance-soak-'));
+  for (const { id, seats } of groups) {
+    for (const { name, process } of seats) {
+      writeFileSync(join(folder, `${id}-${name}.log`), process.log);
+      writeFileSync(join(folder, `${id}-${name}.jsonl`), process.events.map((each) => JSON.stringify(each)).join('\n'));
+    }
+  }
+  return folder;
+}

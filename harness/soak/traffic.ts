@@ -1,0 +1,42 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import kafkajs, { type Kafka, type Producer } from 'kafkajs';
+import type { Books } from './ledger.ts';
+
+/** Writes a record with a name of its own to each partition of one topic, again and again, through any fault. */
+export class Traffic {
+  #flowing = true;
+  readonly #done: Promise<void>;
+
+  constructor(kafka: Kafka, topic: string, size: () => number, everyMs: number, books: Books) {
+    const write = async (producer: Producer): Promise<void> => {
+      const messages = Array.from({ length: size() }, (_, partition) => {
+        const value = `r${books.sent.size}`;
+        books.sent.set(value, Date.now());
+        return { partition, value };
+      });
+      // KafkaJS silently drops a message for a partition that its metadata lacks.
+      for (const { partition } of await producer.send({ topic, messages, acks: -1 }))
+        books.written.set(messages[partition].value, Date.now());
+    };
+    const flow = async (): Promise<void> => {
+      while (this.#flowing) {
+        const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
+        const options = { createPartitioner, metadataMaxAge: 2000, allowAutoTopicCreation: false };
+        const producer = kafka.producer({ ...options, retry: { retries: 0 } });
+        try {
+          for (await producer.connect(); this.#flowing; await sleep(everyMs)) await write(producer);
+        } catch {
+          // A write that failed is not owed to the group. A new producer starts from new metadata.
+          await sleep(500);
+        }
+        await producer.disconnect();
+      }
+    };
+    this.#done = flow();
+  }
+
+  stop(): Promise<void> {
+    this.#flowing = false;
+    return this.#done;
+  }
+}

@@ -1,0 +1,62 @@
+import { afterAll, beforeAll, describe, inject, test } from 'vitest';
+import { Broker, freePort } from '../../harness/broker.ts';
+import { startProxy } from '../../harness/proxy.ts';
+import { QUICK_SETTINGS } from '../../harness/quick-broker.ts';
+import { until } from '../../harness/until.ts';
+import { realGroup } from '../support/real-group.ts';
+
+const [JOIN_GROUP, HEARTBEAT, SYNC_GROUP, OFFSET_COMMIT] = [11, 12, 14, 8];
+
+describe.runIf(inject('tools').node)('a platformatic member', { concurrent: true }, () => {
+  /** By client id: the requests that do not get through. */
+  const cutOff = new Map();
+  let address;
+  let broker;
+  let stopProxy;
+  beforeAll(async () => {
+    const [port, proxyPort] = [await freePort(), await freePort()];
+    address = `127.0.0.1:${proxyPort}`;
+    stopProxy = await startProxy(proxyPort, port, (key, client) => cutOff.get(client)?.includes(key));
+    const settings = { ...QUICK_SETTINGS, 'advertised.listeners': `PLAINTEXT://${address}` };
+    broker = await new Broker().start({ port, settings });
+  });
+  afterAll(() => stopProxy() ?? broker.stop());
+
+  test.for([
+    ['sticky', 'its coordinator is out of reach', [JOIN_GROUP, HEARTBEAT, SYNC_GROUP, OFFSET_COMMIT]],
+    ['cooperative-sticky', 'its coordinator is out of reach', [JOIN_GROUP, HEARTBEAT, SYNC_GROUP, OFFSET_COMMIT]],
+    ['cooperative-sticky', 'its rejoin runs out of retries', [JOIN_GROUP]],
+  ])('under %s reads nothing while %s, and then rejoins', async ([strategy, , refused], context) => {
+    const group = await realGroup(context, { a: 4 }, address);
+    const name = `${group.id}-cut`;
+    group.startFlow();
+    await group.join(name, 'platformatic', { strategies: [strategy], config: { retries: 1 } });
+    await group.settled();
+    cutOff.set(name, refused);
+    await group.join('other', 'kafkajs', { strategies: [strategy] });
+    const [cut, other] = [name, 'other'].map((each) => group.member(each));
+    const records = (member) => member.events.filter(({ event }) => event === 'record');
+    await until(() => other.standing?.held[group.topic('a')]?.length === 4, 'the other member to take over');
+
+    const tookOverAt = other.standing.at;
+    await until(() => records(other).at(-1)?.at > tookOverAt + 2000, 'two seconds of records');
+    context.expect(records(cut).filter(({ at }) => at > tookOverAt)).toEqual([]);
+
+    cutOff.delete(name);
+    await until(() => records(cut).at(-1).at > tookOverAt, 'it to read again');
+    context.expect(Object.values(await group.settled()).map(({ a }) => a.length)).toEqual([2, 2]);
+    await group.drained();
+  });
+
+  test('keeps the timeouts given to consume when a topic grows', async (context) => {
+    const group = await realGroup(context, { a: 2 }, address);
+    await group.join('leader', 'platformatic', { strategies: ['sticky'] });
+    await group.settled();
+    await group.grow('a', 3);
+    await group.settled();
+    const leader = group.member('leader');
+    const timeouts = leader.events.filter(({ event }) => event === 'joining').map(({ timeouts }) => timeouts);
+    context.expect(timeouts.length).toBeGreaterThan(1);
+    context.expect(new Set(timeouts.map(String))).toEqual(new Set(['4000,40000,200']));
+  });
+});
