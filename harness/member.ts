@@ -99,7 +99,7 @@ export class MemberProcess {
     this.order({ close: true });
     await until(
       () => this.events.slice(seen).some(({ event }) => event === 'closed'),
-      () => `a close:\n${this.log}`,
+      () => `a close:\n${this.log.slice(-2000)}`,
     );
   }
 

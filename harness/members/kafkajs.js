@@ -16,6 +16,7 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
     const assigner = factory(options);
     return { ...assigner, assign: (group) => dieIfOrdered() ?? assigner.assign(group) };
   };
+  let closing = false;
   const consumer = new kafkajs.Kafka({
     clientId: config['client.id'],
     brokers: config['bootstrap.servers'].split(','),
@@ -27,6 +28,8 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
     metadataMaxAge: config['metadata.max.age.ms'],
     maxWaitTimeInMs: config['fetch.max.wait.ms'] ?? 100,
     partitionAssigners: (await Promise.all(strategies.map(assignerFor))).map(mortal),
+    // KafkaJS would restart after a crash that meets its own disconnect.
+    retry: { retries: 5, restartOnFailure: async () => !closing },
     allowAutoTopicCreation: config['allow.auto.create.topics'],
   });
   consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
@@ -34,7 +37,7 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
     report('assigned', { held, memberId, leader, protocol });
   });
   consumer.on(consumer.events.REBALANCING, () => report('revoked', { held: {} }));
-  let closing = false;
+
   // KafkaJS restarts itself after most crashes. After the others a supervisor would.
   consumer.on(consumer.events.CRASH, async ({ payload }) => {
     report('revoked', { held: {} });

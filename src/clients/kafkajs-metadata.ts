@@ -69,7 +69,7 @@ export function readAroundLeaderless(cluster: ConsumerCluster): void {
 
   pool.createBroker = (options) => {
     const broker = createBroker(options);
-    requireMethods(broker, ['lookupRequest', 'metadata', 'joinGroup', 'syncGroup', 'heartbeat'], KAFKAJS);
+    requireMethods(broker, ['lookupRequest', 'metadata', 'fetch', 'joinGroup', 'syncGroup', 'heartbeat'], KAFKAJS);
     const lenient = parsingWith(broker, (parse) => (reply) => parse(withoutPartitionErrors(reply)));
     broker.metadata = broker.metadata.bind(lenient);
     return broker;

@@ -1,3 +1,6 @@
+/** The errors by which a coordinator says that a member's partitions are no longer its own. */
+export const DROPPED = ['UNKNOWN_MEMBER_ID', 'ILLEGAL_GENERATION', 'FENCED_INSTANCE_ID'];
+
 /**
  * How long a member may count on its partitions being its own. The coordinator gives them away no sooner than one
  * session after it last heard from the member, or, while it holds the member's JoinGroup, than the rebalance timeout.
@@ -7,6 +10,10 @@ export class Lease {
   #cooperative = false;
   #heardUntilMs = -Infinity;
   #joiningUntilMs = -Infinity;
+
+  get ended(): boolean {
+    return this.#heardUntilMs === -Infinity;
+  }
 
   holdsAt(nowMs: number): boolean {
     return nowMs < Math.max(this.#heardUntilMs, this.#joiningUntilMs);
@@ -33,7 +40,7 @@ export class Lease {
 
   /** From when it was sent: a process that was frozen can find an old answer waiting. */
   heartbeatAnswered(sentMs: number): void {
-    if (this.#heardUntilMs > -Infinity) this.#heardUntilMs = Math.max(this.#heardUntilMs, sentMs + this.#sessionMs);
+    if (!this.ended) this.#heardUntilMs = Math.max(this.#heardUntilMs, sentMs + this.#sessionMs);
   }
 
   /** Only a new assignment starts it again. */

@@ -1,9 +1,8 @@
-import { Lease } from './lease.ts';
+import { DROPPED, Lease } from './lease.ts';
 import { type Api, type Consumer, hidden, replaceHidden } from './platformatic-consumer.ts';
 
 const LOOK_EVERY_MS = 100;
 const REJOIN_AFTER_MS = 1000;
-const DROPPED = ['UNKNOWN_MEMBER_ID', 'ILLEGAL_GENERATION', 'FENCED_INSTANCE_ID'];
 
 type Failure = (Error & { errors?: { apiId?: string }[] }) | null;
 const hasCode = (error: Failure, codes: string[]): boolean =>
