@@ -44,7 +44,7 @@ export const SHAPES: Shape[] = [
   { name: '100 racks', size: [10, 2000, 2000], tenth: [1, 2000, 2000], racks: 100 },
   { name: 'rack each', size: [10, 2000, 2000], tenth: [1, 2000, 2000], racks: 2000 },
   // About as large as the exact search gets within its budget.
-  { name: '12 racks', size: [10, 2000, 1000], tenth: [1, 2000, 1000], racks: 12 },
+  { name: '15 racks', size: [10, 2000, 2000], tenth: [1, 2000, 2000], racks: 15 },
 ];
 
 export const STATES = ['fresh', 'one left', 'tenth joined'] as const;

@@ -4,7 +4,7 @@ import { type IndexedGroup, NOBODY, type Owners } from '../../group/indexed-grou
 import { isLocal, type Racks } from '../../group/racks.ts';
 
 /** Pairs of a member and a set of replica racks that the exact search may add. A count, so that results repeat. */
-const PAIR_BUDGET = 250_000;
+const PAIR_BUDGET = 1_000_000;
 /** Three racks make no more sets than this, and are solved exactly at any size. */
 const FEW_SETS = 8;
 
