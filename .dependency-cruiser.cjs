@@ -1,19 +1,41 @@
-const PURE = '^src/(algorithms|group|assignors|protocol|simulator|diagnose|settings)/';
+/** From the top down. A folder imports only from its own files and from rows below it. */
+const LAYERS = [
+  ['cli', 'page'],
+  ['report', 'sources', 'clients'],
+  ['diagnose'],
+  ['simulator'],
+  ['scenario'],
+  ['advice'],
+  ['profiles', 'protocol'],
+  ['assignors'],
+  ['group'],
+  ['algorithms', 'text'],
+];
+const PURE = LAYERS.slice(2).flat();
+
+const within = (folders) => `^src/(${folders.join('|')})/`;
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });
 
 module.exports = {
   forbidden: [
-    rule('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+    rule('no-cycles', {}, { circular: true }),
     rule('no-unresolved', {}, { couldNotResolve: true }),
-    rule('pure-layers-import-only-each-other', { path: PURE }, { pathNot: PURE }),
-    rule('the-model-is-the-bottom', { path: '^src/group/' }, { pathNot: '^src/(group|algorithms)/' }),
+    rule('every-folder-has-a-layer', {}, { path: '^src/[^/]+/', pathNot: within(LAYERS.flat()) }),
+    ...LAYERS.flatMap((row, at) =>
+      row.map((folder) =>
+        rule(
+          `${folder}-imports-downwards`,
+          { path: within([folder]) },
+          { path: '^src/[^/]+/', pathNot: within([folder, ...LAYERS.slice(at + 1).flat()]) },
+        ),
+      ),
+    ),
+    rule('pure-layers-import-only-each-other', { path: within(PURE) }, { pathNot: within(PURE) }),
     rule(
       'entry-points-load-no-package',
-      { path: '^src/(index|seed|clients/.*)\\.ts$' },
-      { pathNot: [PURE, '^src/(seed|clients/.*)\\.ts$'], dependencyTypesNot: ['type-only'] },
+      { path: '^src/([^/]+|clients/.*)\\.ts$' },
+      { pathNot: [within([...PURE, 'clients']), '^src/seed\\.ts$'], dependencyTypesNot: ['type-only'] },
     ),
-    rule('sources-do-not-report', { path: '^src/sources/' }, { path: '^src/(report|cli)/' }),
-    rule('nothing-imports-the-command-line', { pathNot: '^src/cli/' }, { path: '^src/cli/' }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

@@ -13,5 +13,17 @@ await admin.close();
 const consumer = cooperativeSticky(new Consumer({ ...connection, groupId: 'platformatic-example' }));
 consumer.on('consumer:group:join', ({ assignments }) => console.log('I own', assignments[0]?.partitions ?? []));
 process.once('SIGINT', () => consumer.close(true));
-const stream = await consumer.consume({ topics: [topic], mode: 'committed' });
-stream.on('data', ({ partition, value }) => console.log(partition, String(value)));
+consumer.on('error', console.error);
+
+// The client ends a stream on an error that outlasts its retries.
+function readAgain(error) {
+  console.error(error);
+  setTimeout(() => consumer.closed || read().catch(readAgain), 1000);
+}
+
+async function read() {
+  const stream = await consumer.consume({ topics: [topic], mode: 'committed' });
+  stream.on('data', ({ partition, value }) => console.log(partition, String(value)));
+  stream.once('error', readAgain);
+}
+await read();

@@ -1,7 +1,7 @@
 // Installs the package outside the checkout, as users do, and runs every command and entry point from there.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -27,10 +27,31 @@ const EXPORTS = {
   '/simulator': 'simulate',
 };
 
+const MOST_BYTES = 6_000_000;
+
+function checkLight(modules: string): void {
+  assert.deepEqual(
+    readdirSync(modules).filter((name) => !name.startsWith('.')),
+    ['kafka-rebalance'],
+  );
+  const files = readdirSync(modules, { recursive: true, encoding: 'utf8' });
+  assert.deepEqual(
+    files.filter((file) => file.endsWith('.node')),
+    [],
+  );
+  const bytes = files.reduce((sum, file) => sum + statSync(join(modules, file)).size, 0);
+  assert.ok(bytes <= MOST_BYTES, `${bytes} bytes`);
+  console.log(`One package of ${(bytes / 1e6).toFixed(1)} MB`);
+}
+
 function checkInstall(source: string, cwd: string): void {
   mkdirSync(cwd);
   writeFileSync(join(cwd, 'package.json'), '{}');
-  execFileSync('npm', ['install', '--loglevel=error', source], { cwd, stdio: 'inherit' });
+  const install = spawnSync('npm', ['install', '--loglevel=warn', source], { cwd, encoding: 'utf8' });
+  assert.equal(install.status, 0, install.stderr);
+  // From a git URL npm builds the package first, with the warnings of the tools for that.
+  if (source.endsWith('.tgz')) assert.doesNotMatch(install.stderr, /warn/i);
+  checkLight(join(cwd, 'node_modules'));
   for (const [args, status, output] of COMMANDS) {
     const run = spawnSync(join(cwd, 'node_modules', '.bin', 'kafka-rebalance'), args.split(' '), {
       cwd,

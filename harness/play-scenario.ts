@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { explainSigns } from '../src/diagnose/logs/explain.ts';
 import { SignStore } from '../src/diagnose/logs/sign-store.ts';
-import { isBrokerKey, usesNewProtocol } from '../src/settings/settings.ts';
-import type { Rebalance } from '../src/simulator/index.ts';
-import { type Action, type MemberPlan, plansOf, type Scenario } from '../src/simulator/scenario.ts';
+import { isBrokerKey, kafkaKeyOf, usesNewProtocol } from '../src/profiles/settings.ts';
+import { type Action, type MemberPlan, type Plan, plansOf } from '../src/scenario/plan.ts';
+import type { SimulatedRebalance } from '../src/simulator/summary.ts';
 import { scanLog } from '../src/sources/logs/scan.ts';
+import type { Client } from './member.ts';
 import { RealGroup } from './real-group.ts';
 
 export interface RealRun {
-  rebalances: Pick<Rebalance, 'startMs' | 'endMs' | 'cause'>[];
+  rebalances: Pick<SimulatedRebalance, 'startMs' | 'endMs' | 'cause'>[];
   loads: Record<string, number>;
   commitFailures: number;
   duplicates: number;
@@ -18,15 +19,12 @@ export interface RealRun {
 const FIRST_JOINS_MS = 2500;
 
 /** Plays a scenario with real consumers. Its events keep to the clock, as that is what is being compared. */
-export async function playScenario(
-  scenario: Scenario,
-  broker: { bootstrap: string; logFile: string },
-): Promise<RealRun> {
+export async function playScenario(scenario: Plan, broker: { bootstrap: string; logFile: string }): Promise<RealRun> {
   const group = new RealGroup(broker.bootstrap);
   try {
     await group.create(Object.fromEntries(scenario.topics));
     const plans = new Map(plansOf(scenario).map((plan) => [plan.id, plan]));
-    for (const { id, settings } of plans.values()) await group.load(id, settings.client);
+    for (const { id, settings } of plans.values()) await group.load(id, settings.profile.name as Client);
     await group.write((topic) => Number(scenario.backlog.get(topic) ?? 0) / Number(scenario.topics.get(topic)));
 
     const startedAt = Date.now();
@@ -39,12 +37,27 @@ export async function playScenario(
 
     const records = group.records();
     const events = [...group.members.values()].flatMap((member) => member.events);
-    const loads = Object.entries(group.held()).map(([name, held]) => [name, Object.values(held).flat().length]);
+    // The broker logs a new-protocol poll timeout as a plain leave, and its member lets go only at its next poll.
+    const timeoutsIn = (name: string): number[] =>
+      usesNewProtocol(scenario.settings)
+        ? [...group.member(name).log.matchAll(/^\[(\S+) (\S+),(\d+)\].*poll timeout has expired/gm)].map(
+            ([, day, time, ms]) => Date.parse(`${day}T${time}.${ms}Z`),
+          )
+        : [];
+    const timeouts = [...plans.keys()].flatMap(timeoutsIn).map((at) => at - startedAt);
+    const inGroup = ([name]: [string, unknown]): boolean =>
+      timeoutsIn(name).every((at) => at < Number(group.member(name).standing?.at));
+    const loads = Object.entries(group.held())
+      .filter(inGroup)
+      .map(([name, held]) => [name, Object.values(held).flat().length]);
     const rebalances = await rebalancesInLog(broker.logFile, group.id, startedAt, scenario.durationMs);
+    for (const each of rebalances)
+      if (timeouts.some((ms) => Math.abs(ms - each.startMs) < 1000)) each.cause = 'poll-timeout';
     const assignedAt = events.filter(({ event }) => event === 'assigned').map(({ at }) => at - startedAt);
     return {
       rebalances: usesNewProtocol(scenario.settings) ? endedByMembers(rebalances, assignedAt) : rebalances,
       loads: Object.fromEntries(loads),
+
       commitFailures: events.filter(({ event }) => event === 'commit-failed').length,
       duplicates: records.length - new Set(records).size,
     };
@@ -53,7 +66,7 @@ export async function playScenario(
   }
 }
 
-function startTraffic(group: RealGroup, { produce }: Scenario, startedAt: number): void {
+function startTraffic(group: RealGroup, { produce }: Plan, startedAt: number): void {
   const written = new Map<string, number>();
   group.startFlow((topic, partition) => {
     const due = Math.floor((Number(produce.get(topic) ?? 0) * (Date.now() - startedAt)) / 1000);
@@ -65,12 +78,16 @@ function startTraffic(group: RealGroup, { produce }: Scenario, startedAt: number
 }
 
 function start(group: RealGroup, { id, topics, settings, assignors, processing }: MemberPlan): void {
-  const keys = [...settings.given].filter((key) => !isBrokerKey(key) && key !== 'partition.assignment.strategy');
-  const config = Object.fromEntries(keys.map((key) => [key, settings.values[key] as string | number | boolean]));
+  const keys = [...settings.given.keys()].filter((key) => !isBrokerKey(key) && key !== 'partition.assignment.strategy');
+  const config = Object.fromEntries(
+    keys.map((key) => [kafkaKeyOf(settings.profile, key), settings.values[key] as string | number | boolean]),
+  );
   group.start(id, {
     topics: [...topics],
     config:
-      settings.client === 'kafkajs' ? { ...config, 'fetch.max.wait.ms': settings.values['fetch.max.wait.ms'] } : config,
+      settings.profile.heartbeats === 'in-handler'
+        ? { ...config, 'fetch.max.wait.ms': settings.values['fetch.max.wait.ms'] }
+        : config,
     strategies: usesNewProtocol(settings) ? undefined : assignors.map(({ name }) => name),
     processingMs: processing.maxMs,
   });

@@ -8,8 +8,8 @@ export type { Assignor } from './assignors/assignor.ts';
 export { type AssignorDefinition, defineAssignor, type Subscription } from './assignors/custom.ts';
 export type { Strategy } from './assignors/strategies.ts';
 export type { Assignment, AssignmentJson } from './group/assignment.ts';
-export { type ErrorCode, KafkaRebalanceError } from './group/error.ts';
 export type { Group, Member } from './group/group.ts';
+export { type ErrorCode, KafkaRebalanceError } from './text/error.ts';
 
 export interface AssignOptions {
   /** Makes `random` repeat. */

@@ -2,11 +2,15 @@ import com.fasterxml.jackson.databind.*;
 import java.io.*;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.*;
 import org.apache.kafka.clients.consumer.*;
 import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor.*;
 import org.apache.kafka.clients.consumer.internals.ConsumerProtocol;
+import org.apache.kafka.common.config.*;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.coordinator.group.GroupCoordinatorConfig;
 
 /** Answers one JSON question a line with what the Java client does. Bytes travel as hexadecimal text. */
 public final class Oracle {
@@ -34,9 +38,37 @@ public final class Oracle {
         Assignment read = ConsumerProtocol.deserializeAssignment(bytes(question.get("bytes")));
         yield Arrays.asList(Groups.perTopic(read.partitions()), hex(read.userData()));
       }
+      case "consumerAccepts" -> accepts(() -> new KafkaConsumer<>(
+          config(question), new ByteArrayDeserializer(), new ByteArrayDeserializer()).close(CloseOptions.timeout(Duration.ZERO)));
+      case "brokerAccepts" -> accepts(() -> new GroupCoordinatorConfig(
+          new AbstractConfig(GroupCoordinatorConfig.CONFIG_DEF, config(question), false)));
+      case "consumerDefaults" -> defaults(ConsumerConfig.configDef());
+      case "brokerDefaults" -> defaults(GroupCoordinatorConfig.CONFIG_DEF);
+      case "uniform" -> Uniform.assign(question.get("group"));
       case "userData" -> hex(userData(question.get("strategy").asText(), question));
       default -> throw new IllegalArgumentException(question.toString());
     };
+  }
+
+  static Map<String, Object> config(JsonNode question) {
+    Map<String, Object> config = new HashMap<>();
+    question.get("config").properties().forEach(entry -> config.put(entry.getKey(), entry.getValue().asText()));
+    return config;
+  }
+
+  static boolean accepts(Runnable start) {
+    try {
+      start.run();
+      return true;
+    } catch (RuntimeException refused) {
+      return false;
+    }
+  }
+
+  static Map<String, String> defaults(ConfigDef keys) {
+    Map<String, String> result = new TreeMap<>();
+    keys.configKeys().forEach((name, key) -> result.put(name, String.valueOf(key.defaultValue)));
+    return result;
   }
 
   static Object assign(String strategy, JsonNode group) {

@@ -109,6 +109,12 @@ export const GROUP_FAULTS: GroupFault[] = [
       // Another size, so that the settled group cannot be mistaken for the one before.
       group.sizes.brief = group.sizes.brief === 2 ? 3 : 2;
       await group.create('brief');
+      // librdkafka 2.16 can be given a partition of the new topic and never fetch it, so those members are replaced.
+      for (const { client, process, topics } of group.running) {
+        if (client !== 'librdkafka') continue;
+        await process.quit();
+        await group.join(client, topics);
+      }
       await group.settle(['brief']);
       group.flow('brief');
     },

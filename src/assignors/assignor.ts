@@ -1,4 +1,5 @@
-import type { IndexedGroup, Owners } from '../group/indexed-group.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import type { Owners } from '../group/topics.ts';
 
 /** Told, in a sentence, where an assignor settled for less than it promises. */
 export type Note = (text: string) => void;

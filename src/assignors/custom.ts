@@ -1,10 +1,12 @@
 import { bucket, bucketBy, lastAtMost } from '../algorithms/buckets.ts';
 import { byTopic } from '../group/assignment.ts';
 import { mergeAlikeTopics } from '../group/classes.ts';
-import { invalid, KafkaRebalanceError, messageOf } from '../group/error.ts';
-import { type IndexedGroup, indexOfNames, NOBODY, type Owners, partitionsIn, unowned } from '../group/indexed-group.ts';
-import { isMapping } from '../group/shape.ts';
-import { quote } from '../group/words.ts';
+import { type IndexedGroup, indexOfNames } from '../group/indexed-group.ts';
+import type { Owners } from '../group/topics.ts';
+import { NOBODY, partitionsIn, unowned } from '../group/topics.ts';
+import { invalid, KafkaRebalanceError, messageOf } from '../text/error.ts';
+import { isMapping } from '../text/shape.ts';
+import { quote } from '../text/words.ts';
 import type { Assignor } from './assignor.ts';
 
 export interface Subscription {

@@ -1,7 +1,9 @@
 import { bucket } from '../algorithms/buckets.ts';
 import { seededRandom } from '../algorithms/seeded-random.ts';
 import { mergeAlikeTopics } from '../group/classes.ts';
-import { type IndexedGroup, type Owners, unowned } from '../group/indexed-group.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import type { Owners } from '../group/topics.ts';
+import { unowned } from '../group/topics.ts';
 
 export function assignRandom(group: IndexedGroup, seed: number): Owners {
   const classes = mergeAlikeTopics(group);

@@ -1,7 +1,9 @@
 import { bucket } from '../algorithms/buckets.ts';
 import { mergeAlikeTopics } from '../group/classes.ts';
-import { type IndexedGroup, NOBODY, type Owners, partitionsIn, unowned } from '../group/indexed-group.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
 import { isLocal, type Racks } from '../group/racks.ts';
+import type { Owners } from '../group/topics.ts';
+import { NOBODY, partitionsIn, unowned } from '../group/topics.ts';
 
 /** Topics with the same subscribers and partition count. Range gives them all the same layout, which joins need. */
 export interface AlignedTopics {

@@ -1,6 +1,8 @@
 import { bucket } from '../algorithms/buckets.ts';
 import { mergeAlikeTopics } from '../group/classes.ts';
-import { type IndexedGroup, NOBODY, type Owners } from '../group/indexed-group.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import type { Owners } from '../group/topics.ts';
+import { NOBODY } from '../group/topics.ts';
 import type { Assignor } from './assignor.ts';
 import { withholdHandovers } from './sticky/cooperative.ts';
 

@@ -1,6 +1,8 @@
 import { bucket, lastAtMost } from '../algorithms/buckets.ts';
 import { mergeAlikeTopics } from '../group/classes.ts';
-import { type IndexedGroup, type Owners, unowned } from '../group/indexed-group.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import type { Owners } from '../group/topics.ts';
+import { unowned } from '../group/topics.ts';
 
 /** Deals all partitions around one circle of members, skipping those that do not subscribe. */
 export function assignRoundRobin(group: IndexedGroup): Owners {

@@ -1,6 +1,6 @@
-import { KafkaRebalanceError } from '../group/error.ts';
-import { didYouMean } from '../group/suggest.ts';
-import { quote, quoteName } from '../group/words.ts';
+import { KafkaRebalanceError } from '../text/error.ts';
+import { didYouMean } from '../text/suggest.ts';
+import { quote, quoteName } from '../text/words.ts';
 import type { Assignor } from './assignor.ts';
 import { assignRandom } from './random.ts';
 import { assignRange } from './range.ts';

@@ -1,7 +1,7 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
-import { invalid } from '../group/error.ts';
-import { parseDuration } from '../settings/duration.ts';
+import { parseDuration } from '../text/duration.ts';
+import { invalid } from '../text/error.ts';
 
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 0 or more.');
@@ -25,7 +25,7 @@ export function addExamples(command: Command, examples: string[]): Command {
 /** A slip such as `--html group.yaml` must not replace what it was meant to read. */
 export function refuseOverwritingInput(outputs: (string | undefined)[], inputs: (string | undefined)[]): void {
   const identity = (path: string | undefined): string | undefined => {
-    const stats = path === undefined ? undefined : statSync(path, { throwIfNoEntry: false, bigint: true });
+    const stats = path !== undefined && existsSync(path) ? statSync(path, { bigint: true }) : undefined;
     return stats?.isFile() ? `${stats.dev} ${stats.ino}` : undefined;
   };
   const read = inputs.map(identity).filter(Boolean);

@@ -4,7 +4,7 @@ import { Assignment } from '../group/assignment.ts';
 import { mergeAlikeTopics } from '../group/classes.ts';
 import { measure } from '../group/figures.ts';
 import { indexGroup } from '../group/index-group.ts';
-import { partitionsIn } from '../group/indexed-group.ts';
+import { partitionsIn } from '../group/topics.ts';
 import { showAssignment } from '../report/terminal/assignment.ts';
 import { freshSeed } from '../seed.ts';
 import { addExamples, wholeNumber } from './arguments.ts';

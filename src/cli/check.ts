@@ -1,8 +1,9 @@
 import { type Command, Option } from 'commander';
 import { checkConfigs } from '../diagnose/check.ts';
+import { CLIENTS } from '../profiles/clients.ts';
+import type { Client } from '../profiles/profile.ts';
 import { showFindings } from '../report/terminal/findings.ts';
 import { wrap } from '../report/terminal/text.ts';
-import { CLIENTS, type Client } from '../settings/settings.ts';
 import { readConsumerConfigs } from '../sources/config/consumer-config.ts';
 import { displayName, readText } from '../sources/read-text.ts';
 import { addExamples, duration } from './arguments.ts';
@@ -38,7 +39,7 @@ export function addCheck(program: Command): void {
 async function run(path: string, options: Options): Promise<void> {
   const configs = readConsumerConfigs(await readText(path), displayName(path), options.client);
   const findings = checkConfigs(configs, { processingMs: options.processing, restartMs: options.restart });
-  const { client } = configs[0].settings;
+  const client = configs[0].settings.profile.name;
   if (findings.some(({ severity }) => severity === 'error')) process.exitCode = 1;
   if (options.json) return printJson({ findings, client });
   const heading = `Judged as a ${client} consumer${options.client ? '' : ' (a guess: --client overrides it)'}.`;

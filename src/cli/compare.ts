@@ -1,8 +1,10 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { BUILT_IN } from '../assignors/strategies.ts';
 import { compareStrategies } from '../diagnose/compare.ts';
 import { Assignment, type AssignmentJson } from '../group/assignment.ts';
 import { indexGroup } from '../group/index-group.ts';
+import { CLIENTS } from '../profiles/clients.ts';
+import type { Client } from '../profiles/profile.ts';
 import { groupContent } from '../report/html/content.ts';
 import { showComparison } from '../report/terminal/comparison.ts';
 import { addExamples, refuseOverwritingInput, repeatable, wholeNumber } from './arguments.ts';
@@ -13,6 +15,7 @@ import { print, printJson } from './output.ts';
 
 interface Options extends GroupOptions {
   strategy?: string[];
+  client?: Client;
   seed: number;
   html?: string;
 }
@@ -22,6 +25,9 @@ export function addCompare(program: Command): void {
     addGroupInput(program.command('compare').description('compare all strategies and recommend one')),
   )
     .option('--strategy <module>', 'also compare a custom assignor', repeatable(String))
+    .addOption(
+      new Option('--client <name>', 'the client that leads, where the source does not show it').choices(CLIENTS),
+    )
     .option('--seed <n>', 'the seed for random', wholeNumber, 1)
     .addOption(htmlOption())
     .action(run);
@@ -35,18 +41,19 @@ export function addCompare(program: Command): void {
 async function run(file: string | undefined, options: Options): Promise<void> {
   refuseOverwritingInput([options.html], [file, options.commandConfig, ...(options.strategy ?? [])]);
   const extra = await Promise.all((options.strategy ?? []).map(loadStrategy));
-  const snapshot = await loadGroup(file, options);
-  const comparison = compareStrategies(indexGroup(snapshot.group), options.seed, extra);
+  const read = await loadGroup(file, options);
+  const snapshot = { ...read, client: options.client ?? read.client };
+  const comparison = compareStrategies(indexGroup(snapshot.group), options.seed, extra, snapshot);
   const { group, outcomes, recommended, reason, caveats } = comparison;
   if (options.html) {
     const custom = outcomes
-      .slice(BUILT_IN.length)
+      .filter(({ strategy }) => extra.some((each) => each.name === strategy && !BUILT_IN.includes(each)))
       .map(({ strategy, owners }): [string, AssignmentJson] => [strategy, new Assignment(group, owners).toJSON()]);
     await savePage(options.html, { ...groupContent(snapshot, options.seed), custom });
   }
   if (!options.json) return print(showComparison(comparison, snapshot.name));
-  const strategies = outcomes.map(({ strategy, min, max, moved, idle, local, owners }) => {
-    return { strategy, min, max, moved, idle, local, assignment: new Assignment(group, owners) };
+  const strategies = outcomes.map(({ strategy, min, max, moved, idle, local, bestCase, owners }) => {
+    return { strategy, min, max, moved, idle, local, bestCase, assignment: new Assignment(group, owners) };
   });
   printJson({ strategies, recommended, reason, caveats });
 }

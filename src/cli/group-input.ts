@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { invalid } from '../group/error.ts';
 import type { Snapshot } from '../group/snapshot.ts';
-import { applyWhatIf, type WhatIf } from '../group/what-if.ts';
+import { applyWhatIf, type WhatIf } from '../scenario/what-if.ts';
 import { readGroupText } from '../sources/group-text.ts';
 import { displayName, readText } from '../sources/read-text.ts';
+import { invalid } from '../text/error.ts';
 import { keyAndValue, repeatable, wholeNumber } from './arguments.ts';
 import { addLiveOptions, type LiveOptions, withCluster } from './live.ts';
 import { note } from './output.ts';

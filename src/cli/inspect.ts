@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { inspectGroup } from '../diagnose/inspect.ts';
-import { invalid } from '../group/error.ts';
 import { groupContent } from '../report/html/content.ts';
 import { showInspection } from '../report/terminal/inspection.ts';
 import { table } from '../report/terminal/text.ts';
 import { writeYaml } from '../sources/yaml.ts';
+import { invalid } from '../text/error.ts';
 import { addExamples, refuseOverwritingInput } from './arguments.ts';
 import { addGroupInput, type GroupOptions, loadGroup } from './group-input.ts';
 import { htmlOption, savePage } from './html.ts';

@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import type { Assignor } from '../assignors/assignor.ts';
 import { defineAssignor } from '../assignors/custom.ts';
 import { resolveStrategy } from '../assignors/strategies.ts';
-import { invalidAt } from '../group/error.ts';
+import { invalidAt } from '../text/error.ts';
 
 /** A built-in strategy by name, or the assignor that a module exports. */
 export async function loadStrategy(name: string): Promise<Assignor> {

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { KafkaRebalanceError, messageOf } from '../group/error.ts';
 import { printable } from '../report/terminal/text.ts';
+import { KafkaRebalanceError } from '../text/error.ts';
 import { addExamples } from './arguments.ts';
 import { addAssign } from './assign.ts';
 import { addCheck } from './check.ts';
@@ -15,10 +15,25 @@ import { addWatch } from './watch.ts';
 
 const BAD_INPUT = 2;
 const BROKER_FAILED = 3;
+/** EX_SOFTWARE. Node's own status for a crash is 1, which here means that `check` found an error. */
+const PROGRAM_FAULT = 70;
 
 function complain(message: string): void {
   process.stderr.write(`kafka-rebalance: ${printable(message)}\n`);
 }
+
+function printStack(error: unknown): void {
+  const lines = String(error instanceof Error ? error.stack : error).split('\n');
+  process.stderr.write(`${lines.map(printable).join('\n')}\n`);
+}
+
+function crash(error: unknown): never {
+  complain('this is a fault in the program, not in your input. Please report it with these lines:');
+  printStack(error);
+  process.exit(PROGRAM_FAULT);
+}
+
+process.on('uncaughtException', crash);
 
 const program = new Command('kafka-rebalance')
   .description('Assign, simulate and diagnose Kafka consumer group rebalances.')
@@ -53,9 +68,9 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT;
-  else {
-    complain(messageOf(error));
-    process.exitCode =
-      error instanceof KafkaRebalanceError && error.code.startsWith('BROKER') ? BROKER_FAILED : BAD_INPUT;
-  }
+  else if (error instanceof KafkaRebalanceError) {
+    complain(`${error.code === 'INVALID_OVERRIDE' ? 'on the command line: ' : ''}${error.message}`);
+    if (error.code === 'ASSIGNOR_FAULT' && error.cause) printStack(error.cause);
+    process.exitCode = error.code.startsWith('BROKER') ? BROKER_FAILED : BAD_INPUT;
+  } else crash(error);
 }

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { Assignment } from '../group/assignment.ts';
-import { isMapping } from '../group/shape.ts';
 import { printable, wrap } from '../report/terminal/text.ts';
 import { fileError } from '../sources/read-text.ts';
+import { isMapping } from '../text/shape.ts';
 
 export function print(lines: readonly string[]): void {
   process.stdout.write(`${lines.join('\n')}\n`);

@@ -1,21 +1,22 @@
 import type { Command } from 'commander';
-import type { Assignor } from '../assignors/assignor.ts';
+import type { Strategy } from '../assignors/strategies.ts';
 import { BUILT_IN } from '../assignors/strategies.ts';
-import { invalidAt } from '../group/error.ts';
-import type { Mapping } from '../group/shape.ts';
+import type { SimulateOptions } from '../diagnose/simulate.ts';
+import { type Simulation, simulate, strategiesFor } from '../diagnose/simulate.ts';
 import type { ScenarioContent } from '../report/html/content.ts';
 import { recordRun } from '../report/lanes.ts';
 import { showSideBySide, showSimulation } from '../report/terminal/simulation.ts';
-import { type Simulation, type SimulationEvent, simulate } from '../simulator/index.ts';
-import { parseScenario } from '../simulator/parse-scenario.ts';
-import { rewriteScenario } from '../simulator/rewrite.ts';
-import { plansOf } from '../simulator/scenario.ts';
+import { customAssignors, override } from '../scenario/override.ts';
+import { parseScenario } from '../scenario/plan-scenario.ts';
+import type { Scenario } from '../scenario/scenario.ts';
+import type { SimulationEvent } from '../simulator/events.ts';
 import { displayName, readText } from '../sources/read-text.ts';
 import { readYaml } from '../sources/yaml.ts';
+import { invalidAt } from '../text/error.ts';
 import { addExamples, keyAndValue, refuseOverwritingInput, repeatable, wholeNumber } from './arguments.ts';
 import { htmlOption, savePage } from './html.ts';
 import { loadStrategy } from './load-strategy.ts';
-import { note, print, printJson } from './output.ts';
+import { print, printJson } from './output.ts';
 import { Progress } from './progress.ts';
 
 interface Options {
@@ -49,31 +50,14 @@ export function addSimulate(program: Command): void {
   ]);
 }
 
-/** `all` is every built-in strategy that the scenario's clients have. */
-function everyStrategy(file: unknown, set: Record<string, string>): Assignor[] {
-  const plans = plansOf(parseScenario(file, { set, strategy: 'range' }));
-  if (plans.every(({ settings }) => settings.client !== 'librdkafka')) return [...BUILT_IN];
-  note('librdkafka has no sticky strategy, so that one is left out.');
-  return BUILT_IN.filter(({ name }) => name !== 'sticky');
-}
-
 /** The page repeats the first run by itself, which it can only do for a built-in strategy. */
-function pageOf(
-  file: Mapping,
-  set: Mapping,
-  seed: number,
-  strategy: Assignor | undefined,
-  runs: Run[],
-): ScenarioContent {
-  const isCustom = strategy !== undefined && !BUILT_IN.includes(strategy);
+function pageOf(scenario: Scenario, options: SimulateOptions & { seed: number }, runs: Run[]): ScenarioContent {
+  const custom = customAssignors(options);
   return {
     kind: 'scenario',
-    seed,
-    file: rewriteScenario(
-      file,
-      strategy && !isCustom ? { ...set, 'partition.assignment.strategy': strategy.name } : set,
-    ),
-    recorded: isCustom ? recordRun(file, { set, seed, strategy }) : undefined,
+    seed: options.seed,
+    file: parseScenario(override(scenario, custom.length > 0 ? { set: options.set } : options)),
+    recorded: custom.length > 0 ? recordRun(scenario, options) : undefined,
     sideBySide:
       runs.length > 1 ? runs.map(([name, { rebalances, totals }]) => [name, { rebalances, totals }]) : undefined,
   };
@@ -82,22 +66,29 @@ function pageOf(
 async function run(path: string, options: Options): Promise<void> {
   const { seed, strategy: names = [] } = options;
   refuseOverwritingInput([options.html], [path, ...names]);
-  const named = await Promise.all(names.map((name) => (/^all$/i.test(name) ? ('all' as const) : loadStrategy(name))));
+  const named = await Promise.all(
+    names.map((name) => (/^(all|uniform)$/i.test(name) ? name.toLowerCase() : loadStrategy(name))),
+  );
   const set = Object.fromEntries(options.set ?? []);
   const text = await readText(path);
   if (text.trim() === '')
     throw invalidAt(displayName(path), undefined, 'this is empty. Start from one of examples/scenarios.');
 
   const progress = new Progress();
-  const { runs, page } = readYaml(text, displayName(path), (file) => {
-    const strategies = [...new Set(named.flatMap((each) => (each === 'all' ? everyStrategy(file, set) : [each])))];
+  const { runs, page } = readYaml(text, displayName(path), (value) => {
+    // `simulate` checks it, after the overrides have had their chance to mend it.
+    const file = value as Scenario;
+    const nameOrModule = named.map((each) => (typeof each === 'object' && BUILT_IN.includes(each) ? each.name : each));
+    const strategies = [
+      ...new Set<Strategy>(nameOrModule.flatMap((each) => (each === 'all' ? strategiesFor(file, set) : [each]))),
+    ];
     const runs = (strategies.length > 0 ? strategies : [undefined]).map((strategy, index, all): Run => {
       const onEvent = ({ atMs }: SimulationEvent, durationMs: number): void =>
         progress.show(() => `Simulating: ${Math.floor((100 * (index + atMs / durationMs)) / all.length)}%`);
       const result = simulate(file, { strategy, set, seed, onEvent });
-      return [strategy?.name ?? result.strategy ?? '', result];
+      return [(typeof strategy === 'object' ? strategy.name : strategy) ?? result.strategy ?? '', result];
     });
-    return { runs, page: options.html ? pageOf(file as Mapping, set, seed, strategies[0], runs) : undefined };
+    return { runs, page: options.html ? pageOf(file, { set, seed, strategy: strategies[0] }, runs) : undefined };
   });
   progress.clear();
 

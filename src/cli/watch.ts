@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { type Observation, RebalanceWatcher } from '../diagnose/watch.ts';
-import { invalid, KafkaRebalanceError } from '../group/error.ts';
-import { plural } from '../group/words.ts';
 import { showWatched } from '../report/terminal/watched.ts';
 import type { LiveGroups } from '../sources/live/live-groups.ts';
+import { invalid, KafkaRebalanceError } from '../text/error.ts';
+import { plural } from '../text/words.ts';
 import { addExamples } from './arguments.ts';
 import { addLiveOptions, type LiveOptions, withCluster } from './live.ts';
 import { note, print, printJson } from './output.ts';

@@ -1,4 +1,4 @@
-import { KafkaRebalanceError } from '../group/error.ts';
+import { KafkaRebalanceError } from '../text/error.ts';
 
 /** The plug-ins wrap internals that a client may change in any release. Failing now beats failing in a rebalance. */
 export function requireMethods(target: unknown, names: readonly string[], tested: string): void {

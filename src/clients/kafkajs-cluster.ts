@@ -2,7 +2,7 @@ import type { Broker } from 'kafkajs';
 import { decodeAssignment, encodeAssignment, type StickyUserData } from '../protocol/messages.ts';
 import { requireMethods } from './client-shape.ts';
 import { endSpinningFetchers, fenceFetches } from './kafkajs-fence.ts';
-import { type ConsumerCluster, fetchLayout, KAFKAJS, readAroundLeaderless } from './kafkajs-metadata.ts';
+import { type ConsumerCluster, fetchLayout, readAroundLeaderless, TESTED_KAFKAJS } from './kafkajs-metadata.ts';
 import { DROPPED, Lease } from './lease.ts';
 import { asBuffer, type TopicLayout } from './topic-layout.ts';
 import { TopicWatch } from './topic-watch.ts';
@@ -36,9 +36,13 @@ export class ClusterTap {
   #watch: TopicWatch | undefined;
 
   constructor(cluster: ConsumerCluster) {
-    requireMethods(cluster, ['findGroupCoordinator', 'findTopicPartitionMetadata', 'fetchTopicsOffset'], KAFKAJS);
-    requireMethods(cluster, ['getNodeIds', 'refreshMetadataIfNecessary'], KAFKAJS);
-    requireMethods(cluster.brokerPool, ['createBroker', 'findConnectedBroker', 'refreshMetadata'], KAFKAJS);
+    requireMethods(
+      cluster,
+      ['findGroupCoordinator', 'findTopicPartitionMetadata', 'fetchTopicsOffset'],
+      TESTED_KAFKAJS,
+    );
+    requireMethods(cluster, ['getNodeIds', 'refreshMetadataIfNecessary'], TESTED_KAFKAJS);
+    requireMethods(cluster.brokerPool, ['createBroker', 'findConnectedBroker', 'refreshMetadata'], TESTED_KAFKAJS);
     readAroundLeaderless(cluster);
     fenceFetches(cluster, () => (this.#lease.holdsAt(performance.now()) ? this.last : undefined));
     endSpinningFetchers(cluster);

@@ -2,7 +2,7 @@ import type { Broker, BrokerMetadata, Cluster } from 'kafkajs';
 import { requireMethods } from './client-shape.ts';
 import { type TopicLayout, topicLayout } from './topic-layout.ts';
 
-export const KAFKAJS = 'KafkaJS 2.2.4';
+export const TESTED_KAFKAJS = 'KafkaJS 2.2.4';
 /** How soon a consumer looks again for a partition's leader. */
 const LEADERLESS_REFRESH_MS = 1000;
 
@@ -69,7 +69,11 @@ export function readAroundLeaderless(cluster: ConsumerCluster): void {
 
   pool.createBroker = (options) => {
     const broker = createBroker(options);
-    requireMethods(broker, ['lookupRequest', 'metadata', 'fetch', 'joinGroup', 'syncGroup', 'heartbeat'], KAFKAJS);
+    requireMethods(
+      broker,
+      ['lookupRequest', 'metadata', 'fetch', 'joinGroup', 'syncGroup', 'heartbeat'],
+      TESTED_KAFKAJS,
+    );
     const lenient = parsingWith(broker, (parse) => (reply) => parse(withoutPartitionErrors(reply)));
     broker.metadata = broker.metadata.bind(lenient);
     return broker;

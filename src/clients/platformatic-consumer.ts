@@ -17,6 +17,10 @@ export interface DecodedMember {
   rackId?: string | null;
 }
 
+export interface Metadata {
+  topics: Map<string, { partitions: unknown[] } | undefined>;
+}
+
 export type Callback<Value> = (error: Error | null, value?: Value) => void;
 
 /** A request: the connection, its fields, and a callback. */
@@ -28,10 +32,12 @@ export interface Consumer {
   assignments: TopicPartitions[] | null;
   closed: boolean;
   streamsCount: number;
+  currentMetadata: Metadata | undefined;
+
   /** False during a join, and after one that failed. */
   isActive(): boolean;
   joinGroup(options?: object, callback?: Callback<string>): Promise<string>;
-  fetch(options: { connectionPool?: unknown }, callback?: Callback<{ responses: unknown[] }>): unknown;
+  fetch(options: { node: number; connectionPool?: unknown }, callback?: Callback<{ responses: unknown[] }>): unknown;
   on(event: string, listener: (...args: never[]) => void): unknown;
   listenerCount(event: string): number;
   emit(event: 'error', error: unknown): unknown;
@@ -39,7 +45,11 @@ export interface Consumer {
 
 /** Methods that the client keeps under symbols which it does not export in every build. */
 interface Hidden {
-  metadata(request: { topics?: string[]; metadataMaxAge?: number }, done: Callback<unknown>): void;
+  metadata(
+    request: { topics?: string[]; metadataMaxAge?: number; forceUpdate?: boolean },
+    done: Callback<Metadata>,
+  ): void;
+  getFetchNode(metadata: Metadata, topic: string, partition: number, nowMs: number): number;
   getApi(name: string, done: Callback<Api>): void;
   getBootstrapConnection(done: Callback<unknown>, attempt: number): void;
   performWithRetry<Value>(
@@ -51,7 +61,9 @@ interface Hidden {
 
 function symbolOf(consumer: Consumer, name: keyof Hidden): symbol {
   for (let owner: object | null = consumer; owner; owner = Object.getPrototypeOf(owner)) {
-    const key = Object.getOwnPropertySymbols(owner).find(({ description }) => description === `plt.kafka.base.${name}`);
+    const key = Object.getOwnPropertySymbols(owner).find(
+      ({ description }) => description?.match(/^plt\.kafka\.\w+\.(\w+)$/)?.[1] === name,
+    );
     if (key) return key;
   }
   throw unsupportedClient(name, PLATFORMATIC);
@@ -61,9 +73,11 @@ function symbolOf(consumer: Consumer, name: keyof Hidden): symbol {
 export function asConsumer(value: unknown): Consumer {
   requireMethods(value, ['isActive', 'joinGroup', 'fetch', 'on', 'listenerCount', 'emit'], PLATFORMATIC);
   const consumer = value as Consumer;
-  const missing = ['generationId', 'assignments', 'closed', 'streamsCount'].find((name) => !(name in consumer));
+  const missing = ['generationId', 'assignments', 'closed', 'streamsCount', 'currentMetadata'].find(
+    (name) => !(name in consumer),
+  );
   if (missing) throw unsupportedClient(missing, PLATFORMATIC);
-  for (const name of ['metadata', 'getApi', 'getBootstrapConnection', 'performWithRetry'] as const) {
+  for (const name of ['metadata', 'getFetchNode', 'getApi', 'getBootstrapConnection', 'performWithRetry'] as const) {
     symbolOf(consumer, name);
   }
   return consumer;
@@ -75,6 +89,33 @@ export function hidden<Name extends keyof Hidden>(consumer: Consumer, name: Name
 
 export function replaceHidden<Name extends keyof Hidden>(consumer: Consumer, name: Name, method: Hidden[Name]): void {
   Reflect.set(consumer, symbolOf(consumer, name), method);
+}
+
+export type Failure = (Error & { errors?: { apiId?: string }[] }) | null;
+
+/** `onRequest` sees the fields of each such request as it goes out. What it returns sees the answer, and may delay it. */
+export function interceptCall<Reply>(
+  consumer: Consumer,
+  call: string,
+  onRequest: (fields: unknown[]) => (error: Failure, reply: Reply) => unknown,
+): void {
+  const getApi = hidden(consumer, 'getApi');
+  replaceHidden(consumer, 'getApi', (name, done) => {
+    if (name !== call) return getApi(name, done);
+    getApi(name, (error, api) => {
+      if (!api) return done(error);
+      const intercepted: Api = (connection, ...args) => {
+        const callback = args.pop() as Callback<Reply>;
+        const onAnswer = onRequest(args);
+        api(connection, ...args, (error: Failure, reply: Reply) => {
+          const delay = onAnswer(error, reply);
+          if (delay instanceof Promise) void delay.then(() => callback(error, reply));
+          else callback(error, reply);
+        });
+      };
+      done(null, Object.assign(intercepted, api));
+    });
+  });
 }
 
 /** A librdkafka leader can list a topic twice, and the client would read only the first list. */

@@ -1,10 +1,10 @@
 import { DROPPED, Lease } from './lease.ts';
-import { type Api, type Consumer, hidden, replaceHidden } from './platformatic-consumer.ts';
+import type { Consumer, Failure } from './platformatic-consumer.ts';
+import { interceptCall } from './platformatic-consumer.ts';
 
 const LOOK_EVERY_MS = 100;
 const REJOIN_AFTER_MS = 1000;
 
-type Failure = (Error & { errors?: { apiId?: string }[] }) | null;
 const hasCode = (error: Failure, codes: string[]): boolean =>
   error?.errors?.some(({ apiId = '' }) => codes.includes(apiId)) ?? false;
 
@@ -42,44 +42,24 @@ function followMembership(consumer: Consumer, lease: Lease): () => boolean {
     if (hasCode(error, DROPPED)) lease.end();
     else if (error && !hasCode(error, ['REBALANCE_IN_PROGRESS'])) lease.joinFailed();
   };
-  // Each sees a request's fields as it goes out, and returns what is to see the answer.
-  const watchers: Record<string, (fields: unknown[]) => (error: Failure) => void> = {
-    JoinGroup([, sessionMs, rebalanceMs]) {
-      awaited++;
-      lease.joinSent(performance.now(), Number(sessionMs), Number(rebalanceMs));
-      return onJoinStep;
-    },
-    SyncGroup([, , , , , protocol]) {
-      awaited++;
-      return (error) => {
-        onJoinStep(error);
-        if (!error) lease.assigned(performance.now(), protocol === 'cooperative-sticky');
-      };
-    },
-    Heartbeat() {
-      const sentMs = performance.now();
-      return (error) => {
-        if (hasCode(error, DROPPED)) lease.end();
-        else if (!error || hasCode(error, ['REBALANCE_IN_PROGRESS'])) lease.heartbeatAnswered(sentMs);
-      };
-    },
-  };
-
-  const getApi = hidden(consumer, 'getApi');
-  replaceHidden(consumer, 'getApi', (name, done) => {
-    if (!Object.hasOwn(watchers, name)) return getApi(name, done);
-    getApi(name, (error, api) => {
-      if (!api) return done(error);
-      const watched: Api = (connection, ...args) => {
-        const callback = args.pop() as (error: Failure, reply: unknown) => void;
-        const onAnswer = watchers[name](args);
-        api(connection, ...args, (error: Failure, reply: unknown) => {
-          onAnswer(error);
-          callback(error, reply);
-        });
-      };
-      done(null, Object.assign(watched, api));
-    });
+  interceptCall(consumer, 'JoinGroup', ([, sessionMs, rebalanceMs]) => {
+    awaited++;
+    lease.joinSent(performance.now(), Number(sessionMs), Number(rebalanceMs));
+    return onJoinStep;
+  });
+  interceptCall(consumer, 'SyncGroup', ([, , , , , protocol]) => {
+    awaited++;
+    return (error) => {
+      onJoinStep(error);
+      if (!error) lease.assigned(performance.now(), protocol === 'cooperative-sticky');
+    };
+  });
+  interceptCall(consumer, 'Heartbeat', () => {
+    const sentMs = performance.now();
+    return (error) => {
+      if (hasCode(error, DROPPED)) lease.end();
+      else if (!error || hasCode(error, ['REBALANCE_IN_PROGRESS'])) lease.heartbeatAnswered(sentMs);
+    };
   });
   return () => awaited > 0;
 }
@@ -89,6 +69,7 @@ function holdRecordsBack(consumer: Consumer, lease: Lease): void {
   consumer.fetch = (options, callback) => {
     // Only a stream fetches over connections of its own. Under the new protocol there is no generation to guard.
     if (!callback || !options.connectionPool || consumer.generationId === 0) return fetch(options, callback);
+    if (options.node < 0) return setTimeout(callback, LOOK_EVERY_MS, null, { responses: [] });
     const { assignments } = consumer;
     return fetch(options, function deliver(error, reply) {
       if (!reply || error) return callback(error, reply);

@@ -1,4 +1,6 @@
-import { type Callback, type Consumer, hidden, replaceHidden } from './platformatic-consumer.ts';
+import { decodeAssignment } from '../protocol/messages.ts';
+import type { Metadata } from './platformatic-consumer.ts';
+import { type Callback, type Consumer, hidden, interceptCall, replaceHidden } from './platformatic-consumer.ts';
 import { type TopicLayout, topicLayout } from './topic-layout.ts';
 
 interface Reply {
@@ -47,4 +49,40 @@ export function interceptMetadata(consumer: Consumer, prepareToLead: () => Promi
     else original(consumer.isActive() ? request : { ...request, metadataMaxAge: Infinity }, done);
   });
   return leadersList;
+}
+
+const MOST_REFRESHES = 10;
+const REFRESH_EVERY_MS = 100;
+
+/**
+ * The client throws from a callback, which ends the process, when it holds a partition that its metadata lacks. A new
+ * partition can be assigned before its cache expires, and a topic can be made again with fewer.
+ */
+export function guardUnknownPartitions(consumer: Consumer): void {
+  const knows = (metadata: Metadata | undefined, topic: string, partition: number): boolean =>
+    metadata?.topics.get(topic)?.partitions[partition] !== undefined;
+
+  const learn = async (assigned: ReadonlyMap<string, readonly number[]>): Promise<void> => {
+    for (let refreshes = 0; refreshes < MOST_REFRESHES; refreshes++) {
+      const topics = [...assigned].flatMap(([topic, list]) =>
+        list.every((each) => knows(consumer.currentMetadata, topic, each)) ? [] : topic,
+      );
+      if (topics.length === 0) return;
+      if (refreshes > 0) await new Promise((resolve) => setTimeout(resolve, REFRESH_EVERY_MS));
+      const failed = await new Promise((resolve) =>
+        hidden(consumer, 'metadata')({ topics, forceUpdate: true }, resolve),
+      );
+      if (failed) return;
+    }
+  };
+  interceptCall<{ assignment: Buffer }>(
+    consumer,
+    'SyncGroup',
+    () => (error, reply) => error ?? learn(decodeAssignment(reply.assignment).partitions),
+  );
+
+  const getFetchNode = hidden(consumer, 'getFetchNode');
+  replaceHidden(consumer, 'getFetchNode', (metadata, topic, partition, nowMs) =>
+    knows(metadata, topic, partition) ? getFetchNode(metadata, topic, partition, nowMs) : -1,
+  );
 }

@@ -11,7 +11,7 @@ import {
   type TopicPartitions,
 } from './platformatic-consumer.ts';
 import { fenceReading } from './platformatic-fence.ts';
-import { fetchLayout, interceptMetadata } from './platformatic-metadata.ts';
+import { fetchLayout, guardUnknownPartitions, interceptMetadata } from './platformatic-metadata.ts';
 import { asBuffer, type TopicLayout } from './topic-layout.ts';
 import { TopicWatch } from './topic-watch.ts';
 
@@ -70,6 +70,7 @@ function attach(consumer: Consumer, assignors: Assignor[]): void {
   };
 
   mergeRepeatedTopics(consumer);
+  guardUnknownPartitions(consumer);
   const joinGroup = consumer.joinGroup.bind(consumer);
   consumer.joinGroup = (options = {}, callback) => {
     // A rejoin, ours or the client's after a refused commit, brings no options. It keeps those given to `consume`.

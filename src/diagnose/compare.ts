@@ -1,14 +1,20 @@
 import type { Assignor, Note } from '../assignors/assignor.ts';
 import { type AlignedTopics, alignedTopics } from '../assignors/range.ts';
-import { BUILT_IN, cooperativeSticky, range, sticky } from '../assignors/strategies.ts';
-import { type Figures, measure } from '../group/figures.ts';
-import { type IndexedGroup, NOBODY, type Owners } from '../group/indexed-group.ts';
-import { count, listSome, plural } from '../group/words.ts';
-
-export interface Outcome extends Figures {
-  strategy: string;
-  owners: Owners;
-}
+import { BUILT_IN, cooperativeSticky, random, range, sticky } from '../assignors/strategies.ts';
+import { mergeAlikeTopics } from '../group/classes.ts';
+import { measure } from '../group/figures.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import type { Snapshot } from '../group/snapshot.ts';
+import type { Owners } from '../group/topics.ts';
+import { NOBODY } from '../group/topics.ts';
+import { BROKER } from '../profiles/broker.ts';
+import { PROFILES } from '../profiles/clients.ts';
+import { BEST_CASE, isPredictable } from '../profiles/leaders/alike.ts';
+import { strategyIn } from '../profiles/settings.ts';
+import { listSome } from '../text/words.ts';
+import { bunchedTopics } from './bunches.ts';
+import type { Outcome } from './recommend.ts';
+import { recommend } from './recommend.ts';
 
 export interface Comparison {
   group: IndexedGroup;
@@ -18,19 +24,74 @@ export interface Comparison {
   caveats: string[];
 }
 
-export function compareStrategies(group: IndexedGroup, seed: number, extra: readonly Assignor[] = []): Comparison {
+/** Who assigns: the broker, a leader of a known client, or one that could be any. */
+export type Leader = Pick<Snapshot, 'client' | 'newProtocol'>;
+
+function assignorsOf({ client, newProtocol }: Leader): Assignor[] {
+  const profile = PROFILES.find(({ name }) => name === client);
+  if (newProtocol)
+    return [
+      ...BUILT_IN.map((each) => BROKER.assignors.find(({ name }) => name === each.name) ?? each),
+      BROKER.assignors[0],
+    ];
+  // Random is the yardstick, whatever the client.
+  return BUILT_IN.flatMap((each) =>
+    !profile || each === random ? each : (strategyIn(profile, each.name)?.assignor ?? []),
+  );
+}
+
+export function compareStrategies(
+  group: IndexedGroup,
+  seed: number,
+  extra: readonly Assignor[] = [],
+  leader: Leader = {},
+): Comparison {
+  const classes = mergeAlikeTopics(group);
   const notes = new Set<string>();
-  const outcomes = [...new Set([...BUILT_IN, ...extra])].map((assignor): Outcome => {
-    const owners = settle(assignor, group, seed, (text) => notes.add(text));
-    return { strategy: assignor.name, owners, ...measure(group, owners) };
-  });
-  const [ranged, best] = [range, sticky].map((assignor) => outcomes[BUILT_IN.indexOf(assignor)]);
+  const anyLeader = !leader.client && !leader.newProtocol;
+  const outcomes = [...assignorsOf(leader), ...new Set(extra.filter((each) => !BUILT_IN.includes(each)))].map(
+    (assignor): Outcome => {
+      let bestCase = anyLeader && assignor.usesClaims && BUILT_IN.includes(assignor) && !isPredictable(group, classes);
+      const owners = settle(assignor, group, seed, (text) => {
+        if (text === BEST_CASE) bestCase = true;
+        else notes.add(text);
+      });
+      return { strategy: assignor.name, owners, ...measure(group, owners), bestCase };
+    },
+  );
+  const outcomeOf = (name: string): Outcome => outcomes.find(({ strategy }) => strategy === name) as Outcome;
+  const readsOn = PROFILES.find(({ name }) => name === leader.client)?.incremental ?? true;
+  const advice = leader.newProtocol
+    ? recommend([outcomeOf(range.name)], outcomeOf(BROKER.assignors[0].name), true)
+    : recommend(outcomes, outcomeOf(readsOn ? cooperativeSticky.name : sticky.name), readsOn);
+
+  const bunched = bunchedTopics(group, classes, outcomeOf(advice.recommended).owners);
   const caveats = [
+    ...(bunched.length > 0
+      ? [
+          `${advice.recommended} leaves topics bunched on one member: ${listSome(bunched, 3)}. If their traffic differs, spread them with ${leader.newProtocol ? 'range' : 'roundrobin'}.`,
+        ]
+      : []),
     ...notes,
     ...alignmentCaveat(group, outcomes),
-    "The sticky figures are this package's. With mixed subscriptions, a Java or librdkafka leader can do worse.",
+    ...leaderCaveats(leader, outcomes),
   ];
-  return { group, outcomes, ...recommend(group, ranged, best), caveats };
+  return { group, outcomes, ...advice, caveats };
+}
+
+function leaderCaveats({ client, newProtocol }: Leader, outcomes: Outcome[]): string[] {
+  const unsure = outcomes.filter(({ bestCase }) => bestCase).map(({ strategy }) => strategy);
+  const title = PROFILES.find(({ name }) => name === client)?.title;
+  const whose = newProtocol
+    ? 'The broker assigns, so only range and uniform apply.'
+    : title
+      ? `The figures are for a leader that runs ${title}.`
+      : "The client is not known, so the sticky figures are those of this package's plug-ins. Java and librdkafka spread topics in their own ways.";
+  if (unsure.length === 0) return [whose];
+  return [
+    whose,
+    `Members subscribe differently or have racks, so the figures for ${unsure.join(' and ')} are a best case.`,
+  ];
 }
 
 /** The assignment once the group is stable: for a cooperative strategy, after its follow-up round. */
@@ -38,40 +99,6 @@ function settle(assignor: Assignor, group: IndexedGroup, seed: number, note: Not
   const owners = assignor.solve(group, seed, note);
   if (!assignor.cooperative || !owners.includes(NOBODY)) return owners;
   return assignor.solve({ ...group, claims: { ...group.claims, owners, dropped: [] } }, seed);
-}
-
-export function loadRange({ min, max }: Pick<Figures, 'min' | 'max'>): string {
-  return min === max ? count(min) : `${count(min)} to ${count(max)}`;
-}
-
-export function localShare({ local, assigned }: Pick<Figures, 'local' | 'assigned'>): string {
-  return `${Math.floor((100 * (local ?? 0)) / Math.max(1, assigned))}%`;
-}
-
-function recommend(group: IndexedGroup, ranged: Outcome, best: Outcome): { recommended: string; reason: string } {
-  if (group.members.length === 0) {
-    return { recommended: range.name, reason: 'The group has no members, so there is nothing to compare. Add some.' };
-  }
-  const gains: string[] = [];
-  if (best.squares < ranged.squares) {
-    const sameEnds = best.min === ranged.min && best.max === ranged.max;
-    const against = sameEnds ? 'more evenly than range' : `where range gives ${loadRange(ranged)}`;
-    gains.push(`gives each member ${loadRange(best)} partitions, ${against}`);
-  }
-  if (best.idle < ranged.idle) gains.push(`puts ${plural(ranged.idle - best.idle, 'idle member')} to work`);
-  if ((best.local ?? 0) > (ranged.local ?? 0)) {
-    gains.push(`reads ${localShare(best)} of partitions in their own rack, where range reads ${localShare(ranged)}`);
-  }
-  if (best.moved < ranged.moved) {
-    gains.push(`moves ${plural(best.moved, 'partition')}, where range moves ${count(ranged.moved)}`);
-  }
-  if (gains.length === 0) {
-    const reason = 'The default is enough: range balances this group as well as sticky does, and moves no more.';
-    return { recommended: range.name, reason };
-  }
-  const price = best.moved > ranged.moved ? ` Getting there moves ${plural(best.moved, 'partition')} once.` : '';
-  const reason = `It ${gains.join('. It ')}.${price} Unlike plain sticky, it lets members keep reading what does not move.`;
-  return { recommended: cooperativeSticky.name, reason };
 }
 
 function isAligned(group: IndexedGroup, owners: Owners, { topics, size }: AlignedTopics): boolean {

@@ -1,13 +1,23 @@
-import { bucket, lastAtMost } from '../algorithms/buckets.ts';
+import type { Problem } from '../advice/finding.ts';
+import { about, type Finding, gravestFirst } from '../advice/finding.ts';
+import { advise } from '../advice/offer.ts';
+import type { Remedy } from '../advice/remedy.ts';
+import { act } from '../advice/remedy.ts';
+import { lastAtMost } from '../algorithms/buckets.ts';
 import { sticky } from '../assignors/strategies.ts';
 import { type Classes, mergeAlikeTopics } from '../group/classes.ts';
 import { type Figures, measure } from '../group/figures.ts';
 import { indexGroup } from '../group/index-group.ts';
-import { type IndexedGroup, indexOfNames, NOBODY, partitionsIn } from '../group/indexed-group.ts';
+import { type IndexedGroup, indexOfNames } from '../group/indexed-group.ts';
 import type { Snapshot } from '../group/snapshot.ts';
-import { count, listSome, plural } from '../group/words.ts';
-import { loadRange } from './compare.ts';
-import { type Finding, gravestFirst } from './finding.ts';
+import { NOBODY } from '../group/topics.ts';
+import { PROFILES } from '../profiles/clients.ts';
+import { STRATEGY } from '../profiles/keys.ts';
+import type { Settings } from '../profiles/settings.ts';
+import { strategyIn, unreadSettings, withValues } from '../profiles/settings.ts';
+import { count, listSome, plural } from '../text/words.ts';
+import { bunchedTopics } from './bunches.ts';
+import { loadRange } from './recommend.ts';
 
 export interface Inspection {
   group: IndexedGroup;
@@ -25,8 +35,6 @@ interface Facts extends Omit<Inspection, 'findings'> {
   classes: Classes;
   /** What sticky would reach. */
   best: Figures;
-  /** The way to a better assignment under this group's protocol. */
-  reassign: string;
 }
 
 /** Records behind per partition index. */
@@ -69,11 +77,29 @@ export function inspectGroup(snapshot: Snapshot): Inspection {
     snapshot,
     classes: mergeAlikeTopics(group),
     best: measure(group, sticky.solve(group, 0)),
-    reassign: snapshot.newProtocol
-      ? 'Set group.remote.assignor: uniform evens the totals, and range evens each topic.'
-      : 'Run compare to see what each strategy would give, then set partition.assignment.strategy.',
   };
-  return { ...standing, findings: gravestFirst(RULES.flatMap((rule) => rule(facts) || [])) };
+  const problems = RULES.flatMap((rule) => rule(facts) || []);
+  const consumers = consumersOf(snapshot);
+  const findings = problems.map((problem) => advise({ subject: about('group', snapshot.name), ...problem }, consumers));
+  return { ...standing, findings: gravestFirst(findings) };
+}
+
+/** The consumers that the group may have, with what the snapshot shows of their settings. */
+function consumersOf({ client, newProtocol, strategy }: Snapshot): Settings[] {
+  const possible = PROFILES.filter(({ name, settings }) =>
+    client ? name === client : !newProtocol || settings['group.protocol'],
+  );
+  return possible.map((profile) => {
+    if (newProtocol)
+      return withValues(unreadSettings(profile), {
+        'group.protocol': 'consumer',
+        'group.remote.assignor': strategy ?? '',
+      });
+    return withValues(
+      unreadSettings(profile),
+      strategy ? { [STRATEGY]: [strategyIn(profile, strategy)?.spelling ?? strategy] } : {},
+    );
+  });
 }
 
 function namePartitions(group: IndexedGroup, partitions: number[]): string {
@@ -84,14 +110,22 @@ function namePartitions(group: IndexedGroup, partitions: number[]): string {
   return `${names.join(', ')}${partitions.length > 5 ? ` and ${count(partitions.length - 5)} more` : ''}`;
 }
 
-type Rule = (facts: Facts) => Finding | false;
+type Rule = (facts: Facts) => (Omit<Problem, 'subject'> & Partial<Problem>) | false;
+
+const COMPARE = act('Run compare to see what each strategy would give.');
+
+/** For a group whose client is known, the strategy to set. */
+const rebalancing = ({ client, newProtocol }: Snapshot, what: 'totals' | 'each-topic'): Remedy[] => [
+  ...(client || newProtocol ? [{ kind: 'balance', what } as const] : []),
+  COMPARE,
+];
 
 const noMembers: Rule = ({ group }) =>
   group.members.length === 0 && {
     code: 'no-members',
     severity: 'warning',
     message: 'The group has no members, so nothing is being read.',
-    fix: 'Start a consumer with this group id.',
+    remedies: [act('Start a consumer with this group id.')],
   };
 
 const unownedPartitions: Rule = ({ group, classes }) => {
@@ -106,7 +140,11 @@ const unownedPartitions: Rule = ({ group, classes }) => {
       code: 'unowned-partitions',
       severity: 'warning',
       message: `Nobody owns ${plural(unowned.length, 'partition')}: ${namePartitions(group, unowned)}.`,
-      fix: "If no rebalance is under way, the leader has not seen them yet (metadata.max.age.ms), or its assignor ignores subscriptions, as KafkaJS's own does. Restarting a member forces a new assignment.",
+      remedies: [
+        act(
+          "If no rebalance is under way, the leader has not seen them yet , or its assignor ignores subscriptions, as KafkaJS's own does. Restarting a member forces a new assignment.",
+        ),
+      ],
     }
   );
 };
@@ -118,7 +156,7 @@ const leaderlessPartitions: Rule = ({ snapshot: { unmeasured = [] } }) => {
       code: 'leaderless-partitions',
       severity: 'error',
       message: `No broker leads ${listSome(names)}, so nothing can be read from there, and that lag is in no figure here.`,
-      fix: 'Bring back a broker that holds a replica. No setting of the group helps.',
+      remedies: [act('Bring back a broker that holds a replica. No setting of the group helps.')],
     }
   );
 };
@@ -130,7 +168,7 @@ const unknownLag: Rule = ({ snapshot: { unmeasured = [] } }) => {
       code: 'lag-unknown',
       severity: 'warning',
       message: `The lag of ${listSome(led.map(({ topic, partition }) => `${topic}-${partition}`))} is in no figure here: ${listSome([...new Set(led.map(({ why }) => why))], 3)}.`,
-      fix: 'Check that broker, and look again once it is back or its partitions have new leaders.',
+      remedies: [act('Check that broker, and look again once it is back or its partitions have new leaders.')],
     }
   );
 };
@@ -143,12 +181,12 @@ const unreadTopics: Rule = ({ group, classes }) => {
       code: 'unread-topics',
       severity: 'info',
       message: `No member subscribes to ${listSome(names)}.`,
-      fix: 'Subscribe a member, if the group should read this.',
+      remedies: [act('Subscribe a member, if the group should read this.')],
     }
   );
 };
 
-const idleMembers: Rule = ({ group, figures, best, reassign }) => {
+const idleMembers: Rule = ({ group, figures, best, snapshot }) => {
   const ids = group.members.filter((_, member) => figures.loads[member] === 0).map(({ id }) => id);
   return (
     ids.length > 0 &&
@@ -156,42 +194,34 @@ const idleMembers: Rule = ({ group, figures, best, reassign }) => {
       code: 'idle-members',
       severity: 'warning',
       message: `${plural(ids.length, 'member')} ${ids.length === 1 ? 'is' : 'are'} idle: ${listSome(ids, 3)}.`,
-      fix:
+      remedies:
         best.idle < figures.idle
-          ? reassign
-          : 'There are too few partitions to go round. Add some, or run fewer members.',
+          ? rebalancing(snapshot, 'totals')
+          : [act('There are too few partitions to go round. Add some, or run fewer members.')],
     }
   );
 };
 
-const unevenLoad: Rule = ({ figures, best, reassign }) =>
+const unevenLoad: Rule = ({ figures, best, snapshot }) =>
   figures.assigned === best.assigned &&
   figures.squares > best.squares && {
     code: 'uneven-load',
     severity: 'warning',
     message: `Members hold ${loadRange(figures)} partitions each. The best balance is ${loadRange(best)}.`,
-    fix: reassign,
+    remedies: rebalancing(snapshot, 'totals'),
   };
 
-const bunchedTopics: Rule = ({ group, classes, reassign }) => {
-  const bunches = group.topicNames.flatMap((name, topic) => {
-    if (classes.classOf[topic] < 0) return [];
-    const size = partitionsIn(group, topic);
-    const fair = Math.ceil(size / bucket(classes.subscribers, classes.classOf[topic]).length);
-    const held = new Map<number, number>();
-    for (const owner of group.claims.owners.subarray(group.topicStart[topic], group.topicStart[topic + 1])) {
-      if (owner !== NOBODY) held.set(owner, (held.get(owner) ?? 0) + 1);
-    }
-    const [owner, most] = [...held].reduce((top, entry) => (entry[1] > top[1] ? entry : top), [NOBODY, 0]);
-    const bunched = most > fair && most >= Math.min(size, 2 * fair) && (2 * most >= size || most >= fair + 4);
-    return bunched ? [`${name} (${count(most)} of ${count(size)} on ${group.members[owner].id})`] : [];
-  });
+const bunches: Rule = ({ group, classes, snapshot }) => {
+  const bunched = bunchedTopics(group, classes, group.claims.owners);
   return (
-    bunches.length > 0 && {
+    bunched.length > 0 && {
       code: 'bunched-topic',
       severity: 'warning',
-      message: `Bunched on one member: ${listSome(bunches, 3)}.`,
-      fix: `A sticky strategy will not move partitions only to spread a topic; range and roundrobin will. ${reassign}`,
+      message: `Bunched on one member: ${listSome(bunched, 3)}.`,
+      remedies: [
+        act('A sticky strategy will not move partitions only to spread a topic.'),
+        ...rebalancing(snapshot, 'each-topic'),
+      ],
     }
   );
 };
@@ -203,7 +233,9 @@ const droppedClaims: Rule = ({ group }) => {
       code: 'conflicting-claims',
       severity: 'warning',
       message: `Claimed twice, or by a member that does not subscribe: ${namePartitions(group, partitions)}.`,
-      fix: 'The highest generation keeps a partition and a tie cancels both claims. The next rebalance settles it.',
+      remedies: [
+        act('The highest generation keeps a partition and a tie cancels both claims. The next rebalance settles it.'),
+      ],
     }
   );
 };
@@ -216,9 +248,14 @@ const lagOnOneMember: Rule = ({ group, lags = [], totalLag = 0, snapshot }) => {
     most >= 1000 &&
     most >= 0.8 * totalLag && {
       code: 'lag-on-one-member',
+      subject: about('member', group.members[lags.indexOf(most)].id),
       severity: 'info',
       message: `${group.members[lags.indexOf(most)].id} has ${count(most)} of the group's ${count(totalLag)} records of lag.`,
-      fix: 'Even out the load if it holds more partitions than the others. If not, look for a hot key or a slow host.',
+      remedies: [
+        act(
+          'Even out the load if it holds more partitions than the others. If not, look for a hot key or a slow host.',
+        ),
+      ],
     }
   );
 };
@@ -230,7 +267,7 @@ const RULES = [
   unownedPartitions,
   idleMembers,
   unevenLoad,
-  bunchedTopics,
+  bunches,
   droppedClaims,
   unreadTopics,
   lagOnOneMember,

@@ -1,4 +1,5 @@
-import type { Cause } from '../group/cause.ts';
+import type { Cause, DatedRebalance } from '../group/rebalance.ts';
+import type { Client } from '../profiles/profile.ts';
 
 export interface ObservedMember {
   id: string;
@@ -16,6 +17,7 @@ export interface Observation {
   settled: boolean;
   strategy: string;
   newProtocol: boolean;
+  client?: Client | undefined;
   members: ObservedMember[];
 }
 
@@ -26,12 +28,9 @@ export interface Move {
   to: string;
 }
 
-export interface WatchedRebalance {
+/** Its duration runs from the last look before it to the first after it, and is null if the broker was away between. */
+export interface WatchedRebalance extends Omit<DatedRebalance, 'group'> {
   at: string;
-  cause: Cause;
-  member: string | null;
-  /** From the last look before it to the first after it. Null when the broker was out of reach in between. */
-  durationMs: number | null;
   joined: string[];
   left: string[];
   /** Partitions that got an owner other than their last one. */

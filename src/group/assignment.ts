@@ -1,5 +1,7 @@
 import { type Buckets, bucket, bucketBy, lastAtMost } from '../algorithms/buckets.ts';
-import { type IndexedGroup, indexOfNames, type Owners, partitionsIn, type Topics } from './indexed-group.ts';
+import { type IndexedGroup, indexOfNames } from './indexed-group.ts';
+import type { Owners, Topics } from './topics.ts';
+import { partitionsIn } from './topics.ts';
 
 /** Member id, then topic, then partitions in rising order. */
 export type AssignmentJson = Record<string, Record<string, number[]>>;

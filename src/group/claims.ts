@@ -1,5 +1,6 @@
 import { NO_GENERATION } from './group.ts';
-import { NOBODY, type Owners, type Topics, unowned } from './indexed-group.ts';
+import type { Owners, Topics } from './topics.ts';
+import { NOBODY, unowned } from './topics.ts';
 
 export interface Claims {
   /** The valid owner of each partition. */

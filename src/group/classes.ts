@@ -1,6 +1,7 @@
 import { accumulate, type Buckets, bucketBy } from '../algorithms/buckets.ts';
+import { checkLimit } from '../text/error.ts';
 import type { IndexedGroup } from './indexed-group.ts';
-import { checkLimit, MAX_PAIRS } from './limits.ts';
+import { MAX_PAIRS } from './limits.ts';
 
 /** Topics with the same subscribers form a class. Classes are numbered by their first topic. */
 export interface Classes {

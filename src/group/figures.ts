@@ -1,5 +1,7 @@
-import { type IndexedGroup, NOBODY, type Owners } from './indexed-group.ts';
+import type { IndexedGroup } from './indexed-group.ts';
 import { isLocal } from './racks.ts';
+import type { Owners } from './topics.ts';
+import { NOBODY } from './topics.ts';
 
 export interface Figures {
   /** Partitions per member. */

@@ -1,10 +1,12 @@
+import type { Path } from '../text/error.ts';
+import { asList, asMapping, checkKeys, mustBe } from '../text/shape.ts';
 import { ClaimResolver } from './claims.ts';
-import type { Path } from './error.ts';
 import { GROUP_KEYS, type Group, MEMBER_KEYS, type Member, NO_GENERATION } from './group.ts';
-import { type IndexedGroup, indexOfNames, indexTopics, sortMembers, type Topics } from './indexed-group.ts';
+import { type IndexedGroup, indexOfNames, sortMembers } from './indexed-group.ts';
 import { indexRacks } from './racks.ts';
-import { asList, asMapping, checkKeys, mustBe } from './shape.ts';
 import { SubscriptionList } from './subscription-list.ts';
+import type { Topics } from './topics.ts';
+import { indexTopics } from './topics.ts';
 
 const MAX_GENERATION = 2 ** 31 - 1;
 

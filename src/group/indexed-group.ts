@@ -1,20 +1,9 @@
+import { checkLimit, invalid } from '../text/error.ts';
+import { compareNames, quoteName } from '../text/words.ts';
 import type { Claims } from './claims.ts';
-import { invalid } from './error.ts';
-import { checkLimit, MAX_MEMBERS, MAX_PARTITIONS } from './limits.ts';
+import { MAX_MEMBERS } from './limits.ts';
 import type { Racks } from './racks.ts';
-import { asWholeNumber } from './shape.ts';
-import { compareNames, quoteName } from './words.ts';
-
-/** The member index that owns each partition index, or NOBODY. */
-export type Owners = Int32Array;
-export const NOBODY = -1;
-
-export interface Topics {
-  /** Sorted by code unit. */
-  topicNames: string[];
-  /** Partition p of topic t has the index `topicStart[t] + p`. The last entry is the number of partitions. */
-  topicStart: Int32Array;
-}
+import type { Topics } from './topics.ts';
 
 export interface Identity {
   id: string;
@@ -32,18 +21,6 @@ export interface IndexedGroup extends Topics {
   memberRacks: (string | undefined)[];
   /** Absent unless both members and partitions have racks. */
   racks: Racks | undefined;
-}
-
-export function indexTopics(names: string[], partitionsOf: (topic: string) => unknown): Topics {
-  const topicNames = names.sort();
-  const topicStart = new Int32Array(names.length + 1);
-  let total = 0;
-  topicNames.forEach((name, topic) => {
-    total += asWholeNumber(partitionsOf(name), ['topics', name]);
-    if (total > MAX_PARTITIONS) checkLimit(total, MAX_PARTITIONS, 'partitions', ['topics', name]);
-    topicStart[topic + 1] = total;
-  });
-  return { topicNames, topicStart };
 }
 
 function compareMembers(left: Identity, right: Identity): number {
@@ -74,18 +51,6 @@ function refuseTwins(members: readonly Identity[], key: keyof Identity): void {
     }
     seen.add(name);
   });
-}
-
-export function partitionCount(topics: Topics): number {
-  return topics.topicStart[topics.topicNames.length];
-}
-
-export function partitionsIn(topics: Topics, topic: number): number {
-  return topics.topicStart[topic + 1] - topics.topicStart[topic];
-}
-
-export function unowned(topics: Topics): Owners {
-  return new Int32Array(partitionCount(topics)).fill(NOBODY);
 }
 
 export function indexOfNames(names: readonly string[]): Map<string, number> {

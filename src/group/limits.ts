@@ -1,6 +1,3 @@
-import { KafkaRebalanceError, type Path } from './error.ts';
-import { count } from './words.ts';
-
 export const MAX_PARTITIONS = 10_000_000;
 export const MAX_MEMBERS = 100_000;
 /** Claims in a file beyond one for each partition. */
@@ -8,10 +5,3 @@ export const MAX_SURPLUS_CLAIMS = 5_000_000;
 export const MAX_FILE_BYTES = 256 * 1024 * 1024;
 /** Pairs of a member and a class of topics that it could take. Sticky's memory follows this number. */
 export const MAX_PAIRS = 50_000_000;
-
-export function checkLimit(amount: number, limit: number, what: string, path?: Path): void {
-  if (amount <= limit) return;
-  throw new KafkaRebalanceError('LIMIT_EXCEEDED', `${count(amount)} ${what} is past the limit of ${count(limit)}.`, {
-    path,
-  });
-}

@@ -1,6 +1,7 @@
+import { asList, mustBe } from '../text/shape.ts';
 import type { ReplicaRacks } from './group.ts';
-import { partitionCount, partitionsIn, type Topics } from './indexed-group.ts';
-import { asList, mustBe } from './shape.ts';
+import type { Topics } from './topics.ts';
+import { partitionCount, partitionsIn } from './topics.ts';
 
 export interface Racks {
   /** The distinct sets of replica racks. The first is the empty set. */

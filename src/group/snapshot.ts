@@ -11,6 +11,8 @@ export interface Snapshot {
   unmeasured?: { topic: string; partition: number; leaderless: boolean; why: string }[];
   /** The strategy in use, where the source tells it. */
   strategy?: string;
+  /** The name of the members' client, where the user or the source tells it. */
+  client?: string;
   /** The broker assigns (KIP-848), so client-side strategies do not apply. */
   newProtocol?: boolean;
   /** What was assumed or left out. */

@@ -1,8 +1,10 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { bucket, bucketBy, lastAtMost } from '../algorithms/buckets.ts';
 import { lagPerMember } from '../diagnose/inspect.ts';
-import { type IndexedGroup, NOBODY, type Owners } from '../group/indexed-group.ts';
-import { count, plural } from '../group/words.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import type { Owners } from '../group/topics.ts';
+import { NOBODY } from '../group/topics.ts';
+import { count, plural } from '../text/words.ts';
 
 const MOST_ROWS = 12;
 /** Past this load, a member's partitions are shown as one bar. */

@@ -2,7 +2,7 @@ import type { AxisDomain, Axis as D3Axis } from 'd3-axis';
 import { select } from 'd3-selection';
 import type { JSX, RefObject } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Cause } from '../group/cause.ts';
+import type { Cause } from '../group/rebalance.ts';
 
 /** A letter for each cause, so that a mark does not rest on its colour. */
 export const CAUSE_LETTERS: Record<Cause, string> = {

@@ -1,9 +1,9 @@
 import { defineAssignor } from '../assignors/custom.ts';
 import { type Comparison, compareStrategies } from '../diagnose/compare.ts';
 import { type Inspection, inspectGroup, partitionLags } from '../diagnose/inspect.ts';
-import { messageOf } from '../group/error.ts';
 import { type GroupContent, type ScenarioContent, snapshotIn } from '../report/html/content.ts';
 import { type RecordedRun, recordRun } from '../report/lanes.ts';
+import { messageOf } from '../text/error.ts';
 
 export type Task = GroupContent | ScenarioContent;
 
@@ -21,7 +21,7 @@ function compute(task: Task): Results[Task['kind']] {
   const custom = (task.custom ?? []).map(([name, assignment]) => defineAssignor({ name, assign: () => assignment }));
   return {
     inspection,
-    comparison: compareStrategies(inspection.group, task.seed, custom),
+    comparison: compareStrategies(inspection.group, task.seed, custom, snapshot),
     lags: partitionLags(snapshot, inspection.group),
   };
 }

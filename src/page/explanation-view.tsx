@@ -3,7 +3,7 @@ import { scaleUtc } from 'd3-scale';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ExplainedRebalance, Explanation } from '../diagnose/logs/explain.ts';
-import { count, listSome, plural } from '../group/words.ts';
+import { count, listSome, plural } from '../text/words.ts';
 import { Axis, thinOut, useWidth } from './chart.tsx';
 import { Findings, Search, Table } from './parts.tsx';
 

@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Group } from '../group/group.ts';
-import { MAX_MEMBERS } from '../group/limits.ts';
-import { applyWhatIf } from '../group/what-if.ts';
+import { MAX_MEMBERS, MAX_PARTITIONS } from '../group/limits.ts';
+import { applyWhatIf } from '../scenario/what-if.ts';
 import { Search } from './parts.tsx';
 
 const MOST_OPTIONS = 200;
@@ -17,13 +17,10 @@ interface Props {
 }
 
 function resize(group: Group, topic: string, size: number): Group {
-  const resized = { ...group, topics: { ...group.topics, [topic]: size } };
-  if (!group.racks || !Object.hasOwn(group.racks, topic) || size > 1e6) return resized;
-  const known = group.racks[topic];
-  return {
-    ...resized,
-    racks: { ...group.racks, [topic]: Array.from({ length: size }, (_, partition) => known[partition] ?? []) },
-  };
+  if (size >= group.topics[topic]) return applyWhatIf(group, { partitions: [[topic, Math.min(size, MAX_PARTITIONS)]] });
+  const known = group.racks &&
+    Object.hasOwn(group.racks, topic) && { racks: { ...group.racks, [topic]: group.racks[topic].slice(0, size) } };
+  return { ...group, topics: { ...group.topics, [topic]: size }, ...known };
 }
 
 function Picker(props: {

@@ -1,18 +1,19 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { loadRange, localShare, type Outcome } from '../diagnose/compare.ts';
 import { lagPerMember } from '../diagnose/inspect.ts';
+import type { Outcome } from '../diagnose/recommend.ts';
+import { loadRange, localShare } from '../diagnose/recommend.ts';
 import { Assignment } from '../group/assignment.ts';
 import type { Group } from '../group/group.ts';
-import { count } from '../group/words.ts';
-import { groupHeadline } from '../report/headline.ts';
+import { groupHeadline, outcomeName } from '../report/headline.ts';
 import type { GroupContent } from '../report/html/content.ts';
+import { count } from '../text/words.ts';
 import { AssignmentCard, type Scales } from './assignment-card.tsx';
 import type { Results } from './compute.ts';
 import { GroupControls } from './group-controls.tsx';
 import { Findings, Pending, Table } from './parts.tsx';
-import type { ViewProps } from './task-view.tsx';
 import { useResult } from './use-result.ts';
+import type { ViewProps } from './view-props.ts';
 
 export function GroupView({ task, onChange, actions }: ViewProps<GroupContent>): JSX.Element {
   const outcome = useResult(task);
@@ -67,7 +68,7 @@ function GroupResult({ task, result, memberFilter, onAdopt }: ResultProps): JSX.
   const shared = { group, lags: result.lags, scales: scalesOf(result), memberFilter };
   const owned = figures.assigned > 0;
   const cells = (each: Outcome): string[] => [
-    each.strategy,
+    outcomeName(each),
     loadRange(each),
     count(each.moved),
     count(each.idle),

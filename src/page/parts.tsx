@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Finding } from '../diagnose/finding.ts';
-import { count } from '../group/words.ts';
-import type { Outcome } from './use-result.ts';
+import type { Finding } from '../advice/finding.ts';
+import { count } from '../text/words.ts';
+import type { Progress } from './use-result.ts';
 
 const SIGNS = { error: '✕', warning: '▲', info: '●' };
 const ROWS_AT_A_TIME = 50;
@@ -76,7 +76,7 @@ export function Pending({
   outcome,
   children,
 }: {
-  outcome: Outcome<unknown>;
+  outcome: Progress<unknown>;
   children: ComponentChildren;
 }): JSX.Element {
   const { error, busy } = outcome;

@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { KafkaRebalanceError, messageOf } from '../group/error.ts';
-import { isMapping } from '../group/shape.ts';
 import { groupContent } from '../report/html/content.ts';
-import { parseScenario, SCENARIO_EXTRAS } from '../simulator/parse-scenario.ts';
+import { parseScenario, SCENARIO_EXTRAS } from '../scenario/plan-scenario.ts';
 import { readDescribeOutput } from '../sources/describe/describe.ts';
 import { readGroupText } from '../sources/group-text.ts';
 import { readYaml } from '../sources/yaml.ts';
+import { KafkaRebalanceError, messageOf } from '../text/error.ts';
+import { isMapping } from '../text/shape.ts';
 import type { Task } from './compute.ts';
 import { Download, fileOf, TaskView } from './task-view.tsx';
 
@@ -27,8 +27,7 @@ function read(text: string, group: string): Reading {
     if (described) return { task: { ...groupContent(described), inspecting: true }, described: true };
     const asScenario = (file: unknown): Task | undefined => {
       if (!isMapping(file) || !SCENARIO_EXTRAS.groupKeys.some((key) => key in file)) return undefined;
-      parseScenario(file);
-      return { kind: 'scenario', file, seed: 1 };
+      return { kind: 'scenario', file: parseScenario(file), seed: 1 };
     };
     return {
       task: (text.includes(':') && readYaml(text, NAME, asScenario)) || groupContent(readGroupText(text, NAME)),

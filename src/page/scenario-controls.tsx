@@ -1,37 +1,47 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { BUILT_IN, findBuiltIn } from '../assignors/strategies.ts';
-import { isMapping, type Mapping } from '../group/shape.ts';
+import { profileOf } from '../profiles/clients.ts';
+import type { Key } from '../profiles/keys.ts';
+import { STRATEGY } from '../profiles/keys.ts';
+import type { Client } from '../profiles/profile.ts';
+import type { Settings } from '../profiles/settings.ts';
+import { defaultSettings, keyInAnyClient, nameOf, usesNewProtocol, withValues } from '../profiles/settings.ts';
 import type { ScenarioContent } from '../report/html/content.ts';
-import { type Client, type Key, keyFor, nameIn, parseValue, resolveSettings } from '../settings/settings.ts';
-import { rewriteScenario } from '../simulator/rewrite.ts';
-import type { ViewProps } from './task-view.tsx';
-
-const STRATEGY = 'partition.assignment.strategy';
+import { takesEffect } from '../scenario/config.ts';
+import { override } from '../scenario/override.ts';
+import type { Scenario } from '../scenario/scenario.ts';
+import { parseDuration } from '../text/duration.ts';
+import type { ViewProps } from './view-props.ts';
 
 /** Shows what is typed even where it is not valid, so that the field stays editable. */
-function valuesIn(file: Mapping, client: Client): Record<Key, unknown> {
-  const given = Object.entries(isMapping(file.config) ? file.config : {}).map(([name, raw]) => {
-    const key = keyFor(client, name);
-    const parsed = key && parseValue(key, raw, true);
-    return [key, parsed && 'value' in parsed ? parsed.value : raw];
+function settingsIn({ client = 'java', config = {} }: Scenario): Settings {
+  const profile = profileOf(client.toLowerCase() as Client);
+  const entries = Object.entries(config).flatMap(([name, raw]) => {
+    const key = keyInAnyClient(name);
+    const value = key?.endsWith('.ms')
+      ? (parseDuration(String(raw)) ?? raw)
+      : key === 'group.protocol'
+        ? String(raw).toLowerCase()
+        : raw;
+    return key && takesEffect({ name, key }, profile) ? [[key, value]] : [];
   });
-  return resolveSettings(client, Object.fromEntries(given)).values;
+  return withValues(defaultSettings(profile), Object.fromEntries(entries));
 }
 
 export function ScenarioControls({ task, onChange, actions }: ViewProps<ScenarioContent>): JSX.Element {
-  const client = String(task.file.client ?? 'java').toLowerCase() as Client;
-  const values = useMemo(() => valuesIn(task.file, client), [task.file, client]);
-  const newProtocol = values['group.protocol'] === 'consumer';
+  const settings = useMemo(() => settingsIn(task.file), [task.file]);
+  const { profile, values } = settings;
+  const newProtocol = usesNewProtocol(settings);
   const keys: Key[] = [
     ...(newProtocol
       ? (['group.consumer.session.timeout.ms', 'group.consumer.heartbeat.interval.ms'] as const)
       : (['session.timeout.ms', 'heartbeat.interval.ms'] as const)),
     'max.poll.interval.ms',
-    ...(client === 'java' ? (['max.poll.records'] as const) : []),
+    ...(profile.settings['max.poll.records'] ? (['max.poll.records'] as const) : []),
   ];
   const set = (key: Key, value: unknown): void =>
-    onChange({ ...task, sideBySide: undefined, file: rewriteScenario(task.file, { [key]: value }) });
+    onChange({ ...task, sideBySide: undefined, file: override(task.file, { set: { [key]: value } }) });
   const strategy = [values[STRATEGY]]
     .flat()
     .map((name) => findBuiltIn(String(name))?.name ?? name)
@@ -48,7 +58,7 @@ export function ScenarioControls({ task, onChange, actions }: ViewProps<Scenario
     <section class="panel controls" aria-label="Change the settings">
       {keys.map((key) => (
         <label key={key}>
-          {nameIn(client, key)}
+          {nameOf(settings, key)}
           <input
             type="number"
             min={1}

@@ -1,18 +1,18 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { tellCause } from '../group/cause.ts';
-import { count, plural } from '../group/words.ts';
+import { tellCause } from '../group/rebalance.ts';
 import { partitionList } from '../report/headline.ts';
 import type { ScenarioContent } from '../report/html/content.ts';
 import type { Lane, RecordedRun } from '../report/lanes.ts';
 import { RUN_FIGURES } from '../report/totals.ts';
-import { formatClock, formatDuration } from '../settings/duration.ts';
 import { perTopic } from '../simulator/leader.ts';
+import { formatClock, formatDuration } from '../text/duration.ts';
+import { count, plural } from '../text/words.ts';
 import { Findings, Pending, Search, Table } from './parts.tsx';
 import { ScenarioControls } from './scenario-controls.tsx';
-import type { ViewProps } from './task-view.tsx';
 import { STATE_NAMES, TimelineChart } from './timeline-chart.tsx';
 import { useResult } from './use-result.ts';
+import type { ViewProps } from './view-props.ts';
 
 const MOST_LANES = 16;
 const MOST_TOPICS = 6;

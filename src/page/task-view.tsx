@@ -1,15 +1,9 @@
-import type { ComponentChildren, JSX } from 'preact';
+import type { JSX } from 'preact';
 import { writeYaml } from '../sources/yaml.ts';
 import type { Task } from './compute.ts';
 import { GroupView } from './group-view.tsx';
 import { ScenarioView } from './scenario-view.tsx';
-
-export interface ViewProps<T extends Task> {
-  task: T;
-  onChange: (task: Task) => void;
-  /** Buttons to show with the controls. */
-  actions?: ComponentChildren;
-}
+import type { ViewProps } from './view-props.ts';
 
 export function TaskView({ task, ...rest }: ViewProps<Task>): JSX.Element {
   return task.kind === 'group' ? <GroupView task={task} {...rest} /> : <ScenarioView task={task} {...rest} />;

@@ -1,11 +1,11 @@
 import { axisBottom, axisLeft } from 'd3-axis';
 import { type ScaleLinear, scaleLinear, scaleUtc } from 'd3-scale';
 import type { JSX } from 'preact';
-import { tellCause } from '../group/cause.ts';
-import { plural } from '../group/words.ts';
+import { tellCause } from '../group/rebalance.ts';
 import type { Lane, RecordedRun } from '../report/lanes.ts';
-import { formatClock } from '../settings/duration.ts';
 import type { MemberState } from '../simulator/events.ts';
+import { formatClock } from '../text/duration.ts';
+import { plural } from '../text/words.ts';
 import { Axis, CAUSE_LETTERS, thinOut, useWidth } from './chart.tsx';
 
 const LANE = 26;

@@ -5,7 +5,7 @@ const ownScript = globalThis.document?.currentScript?.textContent ?? '';
 let workerUrl: string | undefined;
 let idleWorker: Worker | undefined;
 
-export interface Outcome<Result> {
+export interface Progress<Result> {
   /** The last good result stays on show while the next is computed. */
   result?: Result;
   error?: string;
@@ -13,7 +13,7 @@ export interface Outcome<Result> {
 }
 
 /** Computes a task in a worker. A newer task ends the one before it. */
-export function useResult<T extends Task>(task: T): Outcome<Results[T['kind']]> {
+export function useResult<T extends Task>(task: T): Progress<Results[T['kind']]> {
   const [state, setState] = useState<{ of?: T; result?: Results[T['kind']]; error?: string }>({});
   useEffect(() => {
     workerUrl ??= URL.createObjectURL(new Blob([ownScript], { type: 'text/javascript' }));

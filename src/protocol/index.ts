@@ -1,4 +1,4 @@
-export { KafkaRebalanceError } from '../group/error.ts';
+export { KafkaRebalanceError } from '../text/error.ts';
 export { type LeaderInput, leadGroup, subscribedTopics } from './lead.ts';
 export {
   type AssignmentMessage,

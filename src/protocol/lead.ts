@@ -1,9 +1,10 @@
 import type { Note } from '../assignors/assignor.ts';
 import { resolveStrategy, type Strategy } from '../assignors/strategies.ts';
-import { KafkaRebalanceError } from '../group/error.ts';
 import type { ReplicaRacks } from '../group/group.ts';
-import { indexTopics, sortMembers } from '../group/indexed-group.ts';
+import { sortMembers } from '../group/indexed-group.ts';
 import { indexRacks } from '../group/racks.ts';
+import { indexTopics } from '../group/topics.ts';
+import { KafkaRebalanceError } from '../text/error.ts';
 import { type JoinedMember, KnownLists, type OnUnreadable, readMembers } from './read-members.ts';
 import { Reader } from './reader.ts';
 import { TopicTable } from './topic-table.ts';

@@ -1,8 +1,9 @@
 import { ClaimResolver } from '../group/claims.ts';
-import { KafkaRebalanceError } from '../group/error.ts';
 import { NO_GENERATION } from '../group/group.ts';
-import type { IndexedGroup, Topics } from '../group/indexed-group.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
 import { SubscriptionList } from '../group/subscription-list.ts';
+import type { Topics } from '../group/topics.ts';
+import { KafkaRebalanceError } from '../text/error.ts';
 import { hasField, stickyGeneration } from './messages.ts';
 import { Reader } from './reader.ts';
 import { sameBytes, type TopicTable } from './topic-table.ts';

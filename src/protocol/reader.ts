@@ -1,4 +1,4 @@
-import { KafkaRebalanceError } from '../group/error.ts';
+import { KafkaRebalanceError } from '../text/error.ts';
 
 const utf8 = new TextDecoder('utf-8', { ignoreBOM: true });
 

@@ -1,5 +1,7 @@
 import { accumulate } from '../algorithms/buckets.ts';
-import { type IndexedGroup, NOBODY, type Owners } from '../group/indexed-group.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import type { Owners } from '../group/topics.ts';
+import { NOBODY } from '../group/topics.ts';
 import { viewOf } from './reader.ts';
 import type { TopicTable } from './topic-table.ts';
 

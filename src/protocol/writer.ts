@@ -1,5 +1,5 @@
-import { invalid } from '../group/error.ts';
-import { quote } from '../group/words.ts';
+import { invalid } from '../text/error.ts';
+import { quote } from '../text/words.ts';
 
 const utf8 = new TextEncoder();
 const MAX_STRING_BYTES = 32_767;

@@ -1,5 +1,6 @@
-import { type IndexedGroup, partitionCount } from '../group/indexed-group.ts';
-import { count, plural } from '../group/words.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import { partitionCount } from '../group/topics.ts';
+import { count, plural } from '../text/words.ts';
 
 export function groupHeadline(group: IndexedGroup, name?: string): string {
   const topics = `${plural(partitionCount(group), 'partition')} in ${plural(group.topicNames.length, 'topic')}`;
@@ -24,3 +25,6 @@ export function partitionList(perTopic: Iterable<readonly [string, readonly numb
   const shown = lists.slice(0, mostTopics).map(([topic, numbers]) => `${topic} ${numberRanges(numbers)}`);
   return [...shown, ...(lists.length > mostTopics ? [plural(lists.length - mostTopics, 'more topic')] : [])].join('; ');
 }
+
+export const outcomeName = ({ strategy, bestCase }: { strategy: string; bestCase?: boolean }): string =>
+  bestCase ? `${strategy}, at best` : strategy;

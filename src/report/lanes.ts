@@ -1,5 +1,6 @@
+import { type SimulateOptions, type Simulation, simulate } from '../diagnose/simulate.ts';
+import type { Scenario } from '../scenario/scenario.ts';
 import type { MemberState, PartitionName, SimulationEvent } from '../simulator/events.ts';
-import { type SimulateOptions, type Simulation, simulate } from '../simulator/index.ts';
 
 export interface Stretch {
   fromMs: number;
@@ -26,7 +27,7 @@ const MOST_HOLDINGS = 3_000_000;
 /** Duplicates are summed over this many spans of a run. */
 const DUPLICATE_SPANS = 60;
 
-export function recordRun(file: unknown, options: SimulateOptions): RecordedRun {
+export function recordRun(file: Scenario, options: SimulateOptions): RecordedRun {
   const lanes = new Map<string, Lane>();
   const positions = new Map<PartitionName, number>();
   let holdings = 0;
@@ -59,6 +60,6 @@ export function recordRun(file: unknown, options: SimulateOptions): RecordedRun 
   return {
     ...run,
     lanes: [...lanes.values()],
-    partitions: [...positions.keys()].map(({ topic, number }) => ({ topic, number })),
+    partitions: [...positions.keys()],
   };
 }

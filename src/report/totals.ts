@@ -1,6 +1,6 @@
-import { count } from '../group/words.ts';
-import { formatDuration } from '../settings/duration.ts';
-import type { Simulation } from '../simulator/index.ts';
+import type { Simulation } from '../diagnose/simulate.ts';
+import { formatDuration } from '../text/duration.ts';
+import { count } from '../text/words.ts';
 
 /** A run's figures, each with its title. */
 export const RUN_FIGURES: [title: string, show: (run: Pick<Simulation, 'rebalances' | 'totals'>) => string][] = [

@@ -1,4 +1,4 @@
-import type { Cause } from '../group/cause.ts';
+import type { Cause } from '../group/rebalance.ts';
 import type { Assignments, Credentials, GroupError, Joined, JoinRequest, Reply } from './classic-messages.ts';
 import { Deadline } from './clock.ts';
 import type { Subscription } from './leader.ts';

@@ -1,5 +1,6 @@
-import type { Cause } from '../group/cause.ts';
 import { NO_GENERATION } from '../group/group.ts';
+import type { Cause } from '../group/rebalance.ts';
+import { pollIntervalOf } from '../profiles/settings.ts';
 import type { ClassicCoordinator } from './classic-coordinator.ts';
 import type { Assignments, Credentials, GroupError, Joined, Reply } from './classic-messages.ts';
 import { Deadline } from './clock.ts';
@@ -33,7 +34,7 @@ export class ClassicMembership implements Membership {
     this.#world = world;
     this.#coordinator = coordinator;
     this.#host = host;
-    this.#cooperative = plan.settings.client !== 'kafkajs' && plan.assignors.every(({ cooperative }) => cooperative);
+    this.#cooperative = plan.settings.profile.incremental && plan.assignors.every(({ cooperative }) => cooperative);
     this.#startedMs = process.nowMs;
     const owned = Object.entries(plan.owned ?? {});
     const partitions = owned.flatMap(([topic, numbers]) =>
@@ -78,9 +79,8 @@ export class ClassicMembership implements Membership {
   }
 
   #scheduleHeartbeat(): void {
-    const { client, values } = this.#host.plan.settings;
-    // KafkaJS has no background heartbeats: its poll loop sends them.
-    if (client !== 'kafkajs') this.#heartbeats.setIn(values['heartbeat.interval.ms']);
+    const { profile, values } = this.#host.plan.settings;
+    if (profile.heartbeats === 'background') this.#heartbeats.setIn(values['heartbeat.interval.ms']);
   }
 
   #onError(error: GroupError): void {
@@ -109,7 +109,7 @@ export class ClassicMembership implements Membership {
       witness: host,
       instanceId: plan.instanceId,
       sessionMs: plan.settings.values['session.timeout.ms'],
-      rebalanceTimeoutMs: plan.settings.values['max.poll.interval.ms'],
+      rebalanceTimeoutMs: pollIntervalOf(plan.settings),
       protocols: new Map(plan.assignors.map(({ name, cooperative }) => [name, this.#subscription(cooperative)])),
       reason: this.#rejoin,
     };
@@ -117,8 +117,7 @@ export class ClassicMembership implements Membership {
     this.#rejoin = undefined;
     this.#assigned = undefined;
     const onJoined = this.#receive<Joined>((joined) => {
-      // Java's heartbeat thread rests during a join, so only the next poll sees the answer.
-      if (host.busy && plan.settings.client === 'java') this.#atNextPoll = () => this.#sync(joined);
+      if (host.busy && plan.settings.profile.play?.joinsInPoll) this.#atNextPoll = () => this.#sync(joined);
       else this.#sync(joined);
     });
     this.#coordinator.join(request, onJoined);
@@ -128,7 +127,7 @@ export class ClassicMembership implements Membership {
     const { plan, held } = this.#host;
     const { partitions, generation } = this.#last;
     // Java's cooperative assignor goes by owned partitions alone, so an eager member loses its claims under it.
-    const remembers = !strategyIsCooperative || plan.settings.client === 'kafkajs' || generation === NO_GENERATION;
+    const remembers = !strategyIsCooperative || !plan.settings.profile.incremental || generation === NO_GENERATION;
     const holding = held.length > 0;
     const claims = holding ? held : remembers ? partitions : [];
     return {
@@ -169,13 +168,13 @@ export class ClassicMembership implements Membership {
 
   #adopt(assigned: Partition[], generation: number): void {
     const host = this.#host;
-    const { client, values } = host.plan.settings;
+    const { profile, values } = host.plan.settings;
     const topics = new Set(host.plan.topics);
     const partitions = assigned.filter(({ topic }) => topics.has(topic));
     const keeps = new Set(partitions);
     if (host.held.some((partition) => !keeps.has(partition))) {
-      // Java's automatic commit came before the join. What the member has read since then is read again.
-      if (client !== 'java' || !values['enable.auto.commit']) host.commit();
+      // Otherwise its last commit came before the join. What the member has read since then is read again.
+      if (profile.play?.commitsOnRevoke || !values['enable.auto.commit']) host.commit();
       this.#rejoin = 'cooperative-follow-up';
     }
     this.#last = { partitions, generation };
@@ -185,8 +184,10 @@ export class ClassicMembership implements Membership {
   /** Returns the partition counts that the leader knows, and from now on looks out for more. */
   #watchTopics(subscriptions: Subscription[]): ReadonlyMap<string, number> {
     const { plan, process } = this.#host;
-    // Java assigns from the metadata that it has. The others fetch it first.
-    const sizes = this.#world.topics.sizesAt(plan.settings.client === 'java' ? this.#refreshedAtMs() : process.nowMs);
+
+    const sizes = this.#world.topics.sizesAt(
+      plan.settings.profile.play?.refreshesToLead ? process.nowMs : this.#refreshedAtMs(),
+    );
     this.#assigned = { sizes, topics: new Set([...new Set(subscriptions.map(({ topics }) => topics))].flat()) };
     this.#scheduleMetadataCheck();
     return sizes;
@@ -201,7 +202,8 @@ export class ClassicMembership implements Membership {
 
   get #metadataAgeMs(): number {
     // No client asks more often than its retry backoff.
-    return Math.max(100, this.#host.plan.settings.values['metadata.max.age.ms']);
+    const ms = this.#host.plan.settings.values['metadata.max.age.ms'];
+    return ms < 0 ? Number.MAX_SAFE_INTEGER : Math.max(100, ms);
   }
 
   #refreshedAtMs(): number {

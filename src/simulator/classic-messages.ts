@@ -1,4 +1,4 @@
-import type { Cause } from '../group/cause.ts';
+import type { Cause } from '../group/rebalance.ts';
 import type { Subscription } from './leader.ts';
 import type { Partition } from './partition.ts';
 import type { Witness } from './world.ts';

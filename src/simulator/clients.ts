@@ -1,15 +1,12 @@
-import type { Client } from '../settings/settings.ts';
-import { POLL_GRAIN_MS } from './limits.ts';
+import { commitsAheadOfHandler } from '../advice/changes.ts';
+import type { Play } from '../profiles/profile.ts';
+import { POLL_GRAIN_MS } from '../scenario/limits.ts';
+import type { Batch, Cursor } from './batch.ts';
 import { Member } from './member.ts';
-import type { Batch, Cursor } from './reading.ts';
 
-/** Heartbeats in the background. Polls up to `max.poll.records`, and commits automatically inside a later poll. */
-class JavaMember extends Member {
+/** As Java: polls up to `max.poll.records`, and commits automatically inside a later poll. */
+class BatchMember extends Member {
   #commitDueMs = this.process.nowMs + this.plan.settings.values['auto.commit.interval.ms'];
-
-  protected get pollLimitMs(): number {
-    return this.plan.settings.values['max.poll.interval.ms'];
-  }
 
   protected fetch(): Batch | undefined {
     const { values } = this.plan.settings;
@@ -30,23 +27,19 @@ class JavaMember extends Member {
 }
 
 /**
- * Polls one record at a time, which runs here as batches of one poll grain. It marks a record's offset as it hands
- * the record over and commits in the background, so a crash can lose the record in hand.
+ * As librdkafka: polls one record at a time, which runs here as batches of one poll grain. It commits in the background. If it
+ * marks a record's offset as it hands the record over, a crash can lose the record in hand.
  */
-class LibrdkafkaMember extends Member {
+class RecordMember extends Member {
   constructor(...args: ConstructorParameters<typeof Member>) {
     super(...args);
     const { values } = this.plan.settings;
     const commitInBackground = (): void => {
       this.catchUp();
-      this.commit(true);
+      this.commit(commitsAheadOfHandler(this.plan.settings));
       this.process.after(values['auto.commit.interval.ms'], commitInBackground);
     };
     if (values['enable.auto.commit'] && values['auto.commit.interval.ms'] > 0) commitInBackground();
-  }
-
-  protected get pollLimitMs(): number {
-    return this.plan.settings.values['max.poll.interval.ms'];
   }
 
   get #most(): number {
@@ -69,18 +62,14 @@ class LibrdkafkaMember extends Member {
   }
 }
 
-/** With `eachMessage`: heartbeats only between messages and after a fetch, and commits after each partition's part. */
-class KafkaJsMember extends Member {
+/** As KafkaJS with `eachMessage`: heartbeats only between messages and after a fetch, and commits after each partition's part. */
+class FetchMember extends Member {
   /** What is left of the last fetch. */
   #fetched: { cursor: Cursor; end: number }[] = [];
   #heartbeatAtMs = 0;
   #fetchStartedMs = 0;
   #mustRejoin = false;
   #fetchWasFull = false;
-
-  protected get pollLimitMs(): number {
-    return Infinity;
-  }
 
   protected fetch(): Batch | undefined {
     if (this.#fetched.length === 0) this.#fetchMore();
@@ -135,8 +124,8 @@ class KafkaJsMember extends Member {
   }
 }
 
-export const MEMBER_CLASSES: Record<Client, new (...args: ConstructorParameters<typeof Member>) => Member> = {
-  java: JavaMember,
-  librdkafka: LibrdkafkaMember,
-  kafkajs: KafkaJsMember,
+export const MEMBER_CLASSES: Record<Play['loop'], new (...args: ConstructorParameters<typeof Member>) => Member> = {
+  batches: BatchMember,
+  records: RecordMember,
+  fetches: FetchMember,
 };

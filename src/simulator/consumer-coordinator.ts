@@ -1,10 +1,12 @@
-import type { Cause } from '../group/cause.ts';
-import { type Settings, timeoutsOf } from '../settings/settings.ts';
+import type { Assignor } from '../assignors/assignor.ts';
+import type { Cause } from '../group/rebalance.ts';
+import { BROKER } from '../profiles/broker.ts';
+import { pollIntervalOf, type Settings, timeoutsOf } from '../profiles/settings.ts';
+import type { MemberPlan } from '../scenario/plan.ts';
 import { Deadline } from './clock.ts';
 import { assignPartitions } from './leader.ts';
 import type { Partition } from './partition.ts';
 import { RebalanceLog } from './rebalance-log.ts';
-import type { MemberPlan } from './scenario.ts';
 import type { Witness, World } from './world.ts';
 
 /** The default of group.consumer.assignment.interval.ms. */
@@ -31,6 +33,12 @@ interface Seat {
   revocation: Deadline;
 }
 
+/** Members that name no assignor have no vote. */
+function mostNamed(seats: Seat[]): Assignor {
+  const votes = (assignor: Assignor): number => seats.filter(({ plan }) => plan.assignors.includes(assignor)).length;
+  return BROKER.assignors.reduce((best, each) => (votes(each) > votes(best) ? each : best));
+}
+
 /** The broker's side of the new protocol (KIP-848): it assigns, and members move towards their targets one by one. */
 export class ConsumerCoordinator {
   readonly #world: World;
@@ -42,6 +50,7 @@ export class ConsumerCoordinator {
   /** Members that have yet to reach and acknowledge their targets. */
   readonly #behind = new Set<Seat>();
   #sizes: ReadonlyMap<string, number>;
+  #assignor = BROKER.assignors[0];
   #targetIsStale = false;
   #computedAtMs = -Infinity;
 
@@ -71,6 +80,11 @@ export class ConsumerCoordinator {
     return seat.assigned;
   }
 
+  /** An empty group takes a commit that names no member, as from a consumer that assigns by hand. */
+  get acceptsAnyCommit(): boolean {
+    return this.#seats.size === 0;
+  }
+
   acceptsCommit(witness: Witness): boolean {
     return this.#seats.has(witness);
   }
@@ -96,7 +110,7 @@ export class ConsumerCoordinator {
         seat.witness.dropped();
       });
     const session = fence('session', this.#sessionMs);
-    const revocation = fence('rebalance', plan.settings.values['max.poll.interval.ms']);
+    const revocation = fence('rebalance', pollIntervalOf(plan.settings));
     const seat: Seat = { witness, plan, target: [], assigned: [], revoking: [], session, revocation };
     this.#seats.set(witness, seat);
     if (plan.instanceId) this.#staticSeats.set(plan.instanceId, seat);
@@ -141,7 +155,8 @@ export class ConsumerCoordinator {
     const subscriptions = seats.map(({ plan: { id, instanceId, rack, topics }, target }) => {
       return { name: id, instanceId, rack, topics, claims: target, holding: false, generation: 0 };
     });
-    const targets = assignPartitions(this.#world, seats[0].plan.assignors[0], this.#sizes, subscriptions);
+    this.#assignor = mostNamed(seats);
+    const targets = assignPartitions(this.#world, this.#assignor, this.#sizes, subscriptions);
     seats.forEach((seat, position) => {
       seat.target = targets[position];
       this.#behind.add(seat);
@@ -157,7 +172,7 @@ export class ConsumerCoordinator {
     seat.revoking = seat.assigned.filter((partition) => !target.has(partition));
     if (seat.revoking.length > 0) {
       seat.assigned = seat.assigned.filter((partition) => target.has(partition));
-      seat.revocation.setIn(seat.plan.settings.values['max.poll.interval.ms']);
+      seat.revocation.setIn(pollIntervalOf(seat.plan.settings));
       return;
     }
     const free = seat.target.filter((partition) => !this.#taken.has(partition));
@@ -167,6 +182,6 @@ export class ConsumerCoordinator {
     }
     if (free.length > 0) seat.assigned = [...seat.assigned, ...free];
     if (seat.assigned.length === seat.target.length) this.#behind.delete(seat);
-    if (this.#behind.size === 0 && !this.#targetIsStale) this.#log.end(seat.plan.assignors[0].name, this.#seats.size);
+    if (this.#behind.size === 0 && !this.#targetIsStale) this.#log.end(this.#assignor.name, this.#seats.size);
   }
 }

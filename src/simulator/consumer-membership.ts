@@ -1,9 +1,10 @@
-import type { Cause } from '../group/cause.ts';
-import { timeoutsOf } from '../settings/settings.ts';
+import type { Cause } from '../group/rebalance.ts';
+import { timeoutsOf } from '../profiles/settings.ts';
 import { Deadline } from './clock.ts';
 import type { ConsumerCoordinator } from './consumer-coordinator.ts';
 import type { Host, Membership } from './membership.ts';
 import type { Partition } from './partition.ts';
+import { LATENCY_MS } from './world.ts';
 
 /** A client's side of the new protocol. Heartbeats bring assignments, and the next poll acts on them. */
 export class ConsumerMembership implements Membership {
@@ -11,6 +12,8 @@ export class ConsumerMembership implements Membership {
   readonly #host: Host;
   readonly #heartbeats: Deadline;
   #inGroup = false;
+  /** It left by itself, so its commits name no member. */
+  #left = false;
   #received: readonly Partition[] | undefined;
   #acknowledged: readonly Partition[] | undefined;
 
@@ -24,6 +27,7 @@ export class ConsumerMembership implements Membership {
     if (!this.#inGroup) {
       this.#host.hold([], false);
       this.#inGroup = true;
+      this.#left = false;
       this.#acknowledged = undefined;
       this.#send(true);
     }
@@ -31,8 +35,9 @@ export class ConsumerMembership implements Membership {
     if (!received || received === this.#acknowledged) return;
     this.#host.commit();
     if (!this.#inGroup) return;
-    // A member acknowledges a change at once, without waiting for its interval.
-    if (received.length > 0 || this.#host.held.length > 0) this.#heartbeats.setIn(0);
+    // A member acknowledges without waiting for its interval, even a first assignment that is empty.
+    if (!this.#acknowledged || received.length > 0 || this.#host.held.length > 0)
+      this.#heartbeats.setIn(this.#acknowledged ? 0 : LATENCY_MS);
     this.#host.hold(received, true);
     this.#acknowledged = received;
   }
@@ -44,7 +49,7 @@ export class ConsumerMembership implements Membership {
 
   checkCommit(): 'accepted' | 'refused' {
     if (this.#inGroup && !this.#coordinator.acceptsCommit(this.#host)) this.#fenced();
-    return this.#inGroup ? 'accepted' : 'refused';
+    return this.#inGroup || (this.#left && this.#coordinator.acceptsAnyCommit) ? 'accepted' : 'refused';
   }
 
   onSubscriptionChanged(): void {
@@ -53,6 +58,7 @@ export class ConsumerMembership implements Membership {
 
   leave(cause: Cause): void {
     this.#coordinator.leave(this.#host, cause);
+    this.#left = true;
     this.#fenced();
   }
 

@@ -1,5 +1,5 @@
-import type { Cause } from '../group/cause.ts';
-import type { Action } from './scenario.ts';
+import type { Cause } from '../group/rebalance.ts';
+import type { Action } from '../scenario/plan.ts';
 
 /** `working` members read what they hold. `out` ones run on, but the group has dropped them. */
 export type MemberState = 'working' | 'waiting' | 'paused' | 'out' | 'down';
@@ -17,8 +17,27 @@ export interface RecordCounts {
   waiting: number;
 }
 
+/** An action of the scenario's, as it takes place. */
+export type Deed = Exclude<Action, { type: 'join' }> | { type: 'join'; atMs: number; member: string };
+
+export interface Offset extends PartitionName {
+  readonly offset: number;
+}
+
+/** Only in a traced run, since they come with every batch. */
+export type Trace =
+  /** A member starts on a partition, at this offset. */
+  | { type: 'positioned'; member: string; at: Offset }
+  | { type: 'handled'; member: string; from: Offset; records: number }
+  | { type: 'offsets-stored'; member: string; offsets: Offset[] }
+  /** Each partition's end as the run ends. */
+  | { type: 'ends'; offsets: Offset[] };
+
 export type Happening =
-  | { type: 'action'; action: Action }
+  | Trace
+  | { type: 'action'; action: Deed }
+  /** Another client's leader assigned, whose result is not known here. This package's sticky stood in for it. */
+  | { type: 'best-case'; strategy: string }
   | { type: 'partitions-created'; partitions: readonly PartitionName[] }
   | { type: 'state'; member: string; state: MemberState; holds: readonly PartitionName[] }
   | { type: 'rebalance-started'; cause: Cause; member: string | null }
@@ -40,7 +59,8 @@ export type Happening =
   | { type: 'commit-failed'; member: string; records: number }
   | { type: 'handled-again'; member: string; records: number }
   | { type: 'skipped'; member: string; partition: PartitionName; records: number }
-  | { type: 'lag'; total: number; perMember: Map<string, number> }
+  /** The highest since the last one, and how it was shared at that moment. */
+  | { type: 'lag'; total: number; perMember: [member: string, lag: number][] }
   | { type: 'finished'; records: RecordCounts };
 
 export type SlowLimit = 'max.poll.interval.ms' | 'session.timeout.ms';

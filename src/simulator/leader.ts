@@ -1,8 +1,9 @@
 import type { Assignor } from '../assignors/assignor.ts';
 import { indexGroup } from '../group/index-group.ts';
-import { NOBODY } from '../group/indexed-group.ts';
-import { KAFKAJS_ASSIGNER } from '../settings/settings.ts';
-import { stepsToAssign } from './limits.ts';
+import { NOBODY } from '../group/topics.ts';
+import { KAFKAJS_ASSIGNER } from '../profiles/kafkajs.ts';
+import { BEST_CASE } from '../profiles/leaders/alike.ts';
+import { stepsToAssign } from '../scenario/limits.ts';
 import type { Partition } from './partition.ts';
 import type { World } from './world.ts';
 
@@ -36,7 +37,7 @@ export function assignPartitions(
   leadersTopics?: readonly string[],
 ): Partition[][] {
   // KafkaJS's own assigner deals the leader's topics to everyone.
-  const forAll = assignor.name === KAFKAJS_ASSIGNER ? leadersTopics : undefined;
+  const forAll = assignor === KAFKAJS_ASSIGNER ? leadersTopics : undefined;
   // A restarted member and its dead self can both be in the group, under one name.
   const positions = new Map<string, number>();
   const members = subscriptions.map(({ name, instanceId, rack, topics, claims, generation }, position) => {
@@ -51,7 +52,9 @@ export function assignPartitions(
   });
 
   world.spend(stepsToAssign(members.length, world.topics.all.length));
-  const owners = assignor.solve(group, Math.floor(world.random() * 2 ** 31));
+  const owners = assignor.solve(group, Math.floor(world.random() * 2 ** 31), (note) => {
+    if (note === BEST_CASE) world.emit({ type: 'best-case', strategy: assignor.name });
+  });
   const result = subscriptions.map((): Partition[] => []);
   group.topicNames.forEach((name, topic) => {
     const partitions = world.topics.of(name);

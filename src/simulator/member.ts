@@ -1,11 +1,14 @@
+import { pollIntervalOf } from '../profiles/settings.ts';
+import { POLL_GRAIN_MS } from '../scenario/limits.ts';
+import type { MemberPlan } from '../scenario/plan.ts';
+import type { Batch } from './batch.ts';
+import { endOf } from './batch.ts';
 import { Deadline } from './clock.ts';
 import type { MemberState, SlowLimit } from './events.ts';
-import { POLL_GRAIN_MS } from './limits.ts';
 import type { Host, Membership } from './membership.ts';
 import type { Partition } from './partition.ts';
 import { Process } from './process.ts';
-import { type Batch, endOf, Reading } from './reading.ts';
-import type { MemberPlan } from './scenario.ts';
+import { Reading } from './reading.ts';
 import type { World } from './world.ts';
 
 /** One run of a consumer: poll, handle the batch, commit. A subclass gives a client's way of doing each. */
@@ -44,7 +47,10 @@ export abstract class Member implements Host {
   /** Returns whether the member has caught up. */
   protected abstract afterBatch(batch: Batch): boolean;
   /** Infinity for a client without such a limit. */
-  protected abstract get pollLimitMs(): number;
+  protected get pollLimitMs(): number {
+    const { settings } = this.plan;
+    return settings.profile.workLimit?.key === 'max.poll.interval.ms' ? pollIntervalOf(settings) : Infinity;
+  }
 
   get busy(): boolean {
     return this.reading.batch !== undefined;
@@ -81,6 +87,7 @@ export abstract class Member implements Host {
     if (answer === 'later') return;
     if (answer === 'accepted') {
       this.reading.storeOffsets(ahead);
+      if (this.state === 'out') this.reading.countCommits();
       this.#world.emit({ type: 'committed', member: this.name });
       return;
     }
@@ -156,8 +163,7 @@ export abstract class Member implements Host {
     const { reading, process } = this;
     const finished = reading.batch;
     if (finished) {
-      reading.advance(Infinity);
-      reading.batch = undefined;
+      reading.finishBatch();
       const turn = this.#turn;
       const nextMs = finished.startedMs + POLL_GRAIN_MS;
       if (this.afterBatch(finished) && turn === this.#turn && nextMs > process.nowMs) {
@@ -201,11 +207,8 @@ export abstract class Member implements Host {
   #report(): void {
     const { alive, frozen } = this.process;
     this.state = !alive ? 'down' : frozen && this.#standing !== 'out' ? 'paused' : this.#standing;
-    this.#world.emit({
-      type: 'state',
-      member: this.name,
-      state: this.state,
-      holds: this.state === 'out' ? [] : this.held,
-    });
+    this.reading.count(this.state === 'out' || !alive ? 'not' : frozen ? 'standing' : 'running');
+    const holds = this.state === 'out' ? [] : this.held.map(({ name }) => name);
+    this.#world.emit({ type: 'state', member: this.name, state: this.state, holds });
   }
 }

@@ -1,7 +1,7 @@
-import type { Cause } from '../group/cause.ts';
+import type { Cause } from '../group/rebalance.ts';
+import type { MemberPlan } from '../scenario/plan.ts';
 import type { Partition } from './partition.ts';
 import type { Process } from './process.ts';
-import type { MemberPlan } from './scenario.ts';
 import type { Witness } from './world.ts';
 
 /** A client's side of a group protocol. */

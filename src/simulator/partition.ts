@@ -1,14 +1,15 @@
 import type { PartitionName } from './events.ts';
 
 /** A partition's log and what the group has done with it. Records are offset ranges, never objects. */
-export class Partition implements PartitionName {
+export class Partition {
   readonly topic: string;
   readonly number: number;
+  /** What events call it: plain data, and the same object each time. */
+  readonly name: PartitionName;
   committed: number | undefined;
   /** The member that the group last gave it to. */
   lastOwner: string | undefined;
-  /** Where its owner has got to. Set only while lag is measured. */
-  readTo: number | undefined;
+
   processed = 0;
   #base = 0;
   #sinceMs = 0;
@@ -20,6 +21,7 @@ export class Partition implements PartitionName {
   constructor(topic: string, number: number) {
     this.topic = topic;
     this.number = number;
+    this.name = { topic, number };
   }
 
   get perSecond(): number {

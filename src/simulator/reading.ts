@@ -1,27 +1,10 @@
-import { PARTITIONS_PER_COMMIT_STEP, PARTITIONS_PER_POLL_STEP } from './limits.ts';
+import { PARTITIONS_PER_COMMIT_STEP, PARTITIONS_PER_POLL_STEP } from '../scenario/limits.ts';
+import type { Processing } from '../scenario/plan.ts';
+import type { Batch, Cursor } from './batch.ts';
+import { endOf } from './batch.ts';
+import { Gauge } from './gauge.ts';
 import type { Partition } from './partition.ts';
-import type { Processing } from './scenario.ts';
 import type { World } from './world.ts';
-
-export interface Cursor {
-  readonly partition: Partition;
-  /** The next record to handle. */
-  position: number;
-  /** The end of what this member has taken into a batch. */
-  batchEnd: number;
-  /** The position at this member's last commit. */
-  committed: number;
-}
-
-export interface Batch {
-  cursors: Cursor[];
-  size: number;
-  perRecordMs: number;
-  startedMs: number;
-  handled: number;
-}
-
-export const endOf = (batch: Batch): number => batch.startedMs + batch.size * batch.perRecordMs;
 
 /** A member's place in each of its partitions, and the batch that it is working through. */
 export class Reading {
@@ -33,11 +16,13 @@ export class Reading {
   /** Those that have records or will get some. */
   #live: Cursor[] = [];
   #turn = 0;
+  readonly #gauge: Gauge;
 
   constructor(world: World, member: string, processing: Processing) {
     this.#world = world;
     this.#member = member;
     this.#processing = processing;
+    this.#gauge = new Gauge(world.lag, member);
   }
 
   get meanRecordMs(): number {
@@ -53,8 +38,9 @@ export class Reading {
       const position = partition.committed ?? (fromLatest ? partition.endAt(this.#world.clock.nowMs) : 0);
       const records = position - partition.handledIn(0, position);
       if (partition.committed === undefined && records > 0) {
-        this.#world.emit({ type: 'skipped', member: this.#member, partition, records });
+        this.#world.emit({ type: 'skipped', member: this.#member, partition: partition.name, records });
       }
+      this.#world.trace?.({ type: 'positioned', member: this.#member, at: { ...partition.name, offset: position } });
       return { partition, position, batchEnd: position, committed: partition.committed ?? 0 };
     });
     const { nowMs } = this.#world.clock;
@@ -97,11 +83,32 @@ export class Reading {
     for (const cursor of batch.cursors) {
       const records = Math.min(done - batch.handled, cursor.batchEnd - cursor.position);
       if (records <= 0) continue;
+      this.#world.trace?.({
+        type: 'handled',
+        member: this.#member,
+        from: { ...cursor.partition.name, offset: cursor.position },
+        records,
+      });
       again += cursor.partition.handle(cursor.position, cursor.position + records);
       cursor.position += records;
       batch.handled += records;
     }
     if (again > 0) this.#world.emit({ type: 'handled-again', member: this.#member, records: again });
+  }
+
+  finishBatch(): void {
+    this.advance(Infinity);
+    this.batch = undefined;
+    this.#gauge.stop();
+  }
+
+  /** Tells the lag meter whether the group's lag goes by this member's positions, and whether they move. */
+  count(how: 'running' | 'standing' | 'not'): void {
+    this.#gauge.show(how === 'not' ? [] : this.cursors, how === 'running' ? this.batch : undefined);
+  }
+
+  countCommits(): void {
+    this.#gauge.showCommits(this.cursors);
   }
 
   /** The cursor whose next record is being handled. */
@@ -120,10 +127,16 @@ export class Reading {
       cursor.committed = cursor.position + (cursor === ahead ? 1 : 0);
       cursor.partition.committed = cursor.committed;
     }
+    this.#world.trace?.({
+      type: 'offsets-stored',
+      member: this.#member,
+      offsets: this.cursors.map(({ partition, committed }) => ({ ...partition.name, offset: committed })),
+    });
   }
 
   #begin(cursors: Cursor[], size: number): Batch {
     this.batch = { cursors, size, perRecordMs: this.#drawMeanMs(size), startedMs: this.#world.clock.nowMs, handled: 0 };
+    this.#gauge.start(this.batch);
     return this.batch;
   }
 

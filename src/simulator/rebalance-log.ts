@@ -1,13 +1,14 @@
-import type { Cause } from '../group/cause.ts';
-import { checkLimit } from '../group/limits.ts';
+import type { Cause } from '../group/rebalance.ts';
+import { MAX_REBALANCES } from '../scenario/limits.ts';
+import { checkLimit } from '../text/error.ts';
 import type { Emit } from './events.ts';
-import { MAX_REBALANCES } from './limits.ts';
 import type { Partition } from './partition.ts';
 
 /** Marks where a coordinator's rebalances start and end. A trigger during a rebalance is part of it. */
 export class RebalanceLog {
   open = false;
   readonly #emit: Emit;
+
   #reassigned = 0;
   #started = 0;
 
@@ -25,6 +26,7 @@ export class RebalanceLog {
 
   give(partition: Partition, member: string): void {
     if (partition.lastOwner !== undefined && partition.lastOwner !== member) this.#reassigned++;
+
     partition.lastOwner = member;
   }
 

@@ -1,7 +1,10 @@
 import { seededRandom } from '../algorithms/seeded-random.ts';
 import type { AssignmentJson } from '../group/assignment.ts';
-import { compareNames } from '../group/words.ts';
-import { usesNewProtocol } from '../settings/settings.ts';
+import type { Play } from '../profiles/profile.ts';
+import { usesNewProtocol } from '../profiles/settings.ts';
+import { workMeter } from '../scenario/limits.ts';
+import type { Action, MemberPlan, Plan } from '../scenario/plan.ts';
+import { compareNames } from '../text/words.ts';
 import { ClassicCoordinator } from './classic-coordinator.ts';
 import { ClassicMembership } from './classic-membership.ts';
 import { MEMBER_CLASSES } from './clients.ts';
@@ -9,29 +12,32 @@ import { Clock } from './clock.ts';
 import { ConsumerCoordinator } from './consumer-coordinator.ts';
 import { ConsumerMembership } from './consumer-membership.ts';
 import type { Emit, RecordCounts, SimulationEvent } from './events.ts';
+import { LagMeter } from './lag-meter.ts';
 import { perTopic } from './leader.ts';
-import { workMeter } from './limits.ts';
 import type { Member } from './member.ts';
 import type { Host, Membership } from './membership.ts';
 import type { Partition } from './partition.ts';
-import type { Action, MemberPlan, Scenario } from './scenario.ts';
 import { Topics } from './topics.ts';
 import type { World } from './world.ts';
 
 export const LAG_SAMPLES = 120;
 
-/** Plays a scenario and streams what happens. Returns the assignment at the end. */
-export function runScenario(
-  scenario: Scenario,
+/** Plays a plan and streams what happens. Returns the assignment at the end. */
+export function playPlan(
+  scenario: Plan,
   seed: number,
   listen: (event: SimulationEvent) => void,
+  traced: boolean,
 ): AssignmentJson {
   const clock = new Clock();
   const emit: Emit = (happening) => listen(Object.assign(happening, { atMs: clock.nowMs }));
+  const lag = new LagMeter(clock);
   const world: World = {
     clock,
     emit,
-    topics: new Topics(scenario, emit),
+    trace: traced ? emit : undefined,
+    lag,
+    topics: new Topics(scenario, emit, lag),
     racks: scenario.racks,
     random: seededRandom(seed),
     spend: workMeter(),
@@ -42,8 +48,19 @@ export function runScenario(
 
   for (let sample = 0; sample <= LAG_SAMPLES; sample++) {
     clock.runUntil((scenario.durationMs * sample) / LAG_SAMPLES);
-    emit({ type: 'lag', ...measureLag(world, cast.running()) });
+    emit({
+      type: 'lag',
+      ...lag.takePeak(
+        world.topics.all,
+        cast.running().map(({ name }) => name),
+      ),
+    });
   }
+  for (const member of cast.running()) member.catchUp();
+  world.trace?.({
+    type: 'ends',
+    offsets: world.topics.all.map((each) => ({ ...each.name, offset: each.endAt(clock.nowMs) })),
+  });
   emit({ type: 'finished', records: countRecords(world, cast.running()) });
 
   // A restarted member and its dead self share a name.
@@ -57,7 +74,7 @@ export function runScenario(
 
 function setUpProtocol(
   world: World,
-  { settings }: Scenario,
+  { settings }: Plan,
 ): { coordinator: ClassicCoordinator | ConsumerCoordinator; createMembership: (host: Host) => Membership } {
   if (usesNewProtocol(settings)) {
     const coordinator = new ConsumerCoordinator(world, settings);
@@ -121,30 +138,12 @@ class Cast {
   #start(name: string): void {
     const { plan } = this.#toStart.get(name) as { plan: MemberPlan };
     this.#toStart.delete(name);
-    this.#world.emit({ type: 'action', action: { type: 'join', atMs: this.#world.clock.nowMs, plan } });
-    this.#members.set(name, new MEMBER_CLASSES[plan.settings.client](this.#world, plan, this.#createMembership));
+    this.#world.emit({ type: 'action', action: { type: 'join', atMs: this.#world.clock.nowMs, member: name } });
+    this.#members.set(
+      name,
+      new MEMBER_CLASSES[(plan.settings.profile.play as Play).loop](this.#world, plan, this.#createMembership),
+    );
   }
-}
-
-/** Records that are waiting for a partition's owner, charged to the member that last got the partition. */
-function measureLag(world: World, members: Member[]): { total: number; perMember: Map<string, number> } {
-  const perMember = new Map<string, number>();
-  for (const member of members) {
-    member.catchUp();
-    perMember.set(member.name, 0);
-    if (member.state === 'out') continue;
-    for (const { partition, position } of member.reading.cursors) partition.readTo = position;
-  }
-  let total = 0;
-  for (const partition of world.topics.all) {
-    const lag = partition.endAt(world.clock.nowMs) - (partition.readTo ?? partition.committed ?? 0);
-    partition.readTo = undefined;
-    if (lag === 0) continue;
-    total += lag;
-    if (partition.lastOwner !== undefined)
-      perMember.set(partition.lastOwner, (perMember.get(partition.lastOwner) ?? 0) + lag);
-  }
-  return { total, perMember };
 }
 
 function countRecords(world: World, members: Member[]): RecordCounts {

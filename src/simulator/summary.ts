@@ -1,12 +1,12 @@
-import type { Cause } from '../group/cause.ts';
+import type { Rebalance } from '../group/rebalance.ts';
 import type { PartitionName, RecordCounts, SimulationEvent } from './events.ts';
+import { LATENCY_MS } from './world.ts';
 
-export interface Rebalance {
+export interface SimulatedRebalance extends Rebalance {
   startMs: number;
   /** The end of the run, for one that has not finished by then. */
   endMs: number;
-  cause: Cause;
-  member: string | null;
+  durationMs: number;
   /** Partitions that it gave to a member other than their last owner. */
   reassigned: number;
 }
@@ -24,9 +24,18 @@ export interface Lag {
   perMember: Record<string, number[]>;
 }
 
+const FREQUENT = new Set<SimulationEvent['type']>([
+  'handled-again',
+  'committed',
+  'positioned',
+  'handled',
+  'offsets-stored',
+  'ends',
+]);
+
 /** Folds a run's events into its figures. */
 export class Summary {
-  readonly rebalances: Rebalance[] = [];
+  readonly rebalances: SimulatedRebalance[] = [];
   /** What a timeline tells. The rest is too frequent to keep. */
   readonly notable: SimulationEvent[] = [];
   readonly #readTopics: ReadonlySet<string>;
@@ -38,7 +47,7 @@ export class Summary {
   #commitFailures = 0;
   #unread = 0;
   #pausedMs = 0;
-  #countedToMs: number | undefined;
+  #countedToMs = Infinity;
 
   /** Partitions of topics that nobody ever reads do not count as paused. */
   constructor(readTopics: ReadonlySet<string>, durationMs: number) {
@@ -58,7 +67,7 @@ export class Summary {
   }
 
   add(event: SimulationEvent): void {
-    if (this.#countedToMs !== undefined) {
+    if (event.atMs > this.#countedToMs) {
       this.#pausedMs += this.#unread * (event.atMs - this.#countedToMs);
       this.#countedToMs = event.atMs;
     }
@@ -67,7 +76,7 @@ export class Summary {
       this.#unread += event.partitions.filter(({ topic }) => this.#readTopics.has(topic)).length;
     } else if (event.type === 'lag') this.#addLag(event);
     else if (event.type === 'finished') this.#records = event.records;
-    else if (event.type !== 'handled-again' && event.type !== 'committed') this.#addNotable(event);
+    else if (!FREQUENT.has(event.type)) this.#addNotable(event);
   }
 
   #addNotable(event: SimulationEvent): void {
@@ -78,14 +87,17 @@ export class Summary {
       this.rebalances.push({
         startMs: atMs,
         endMs: this.#durationMs,
+        durationMs: this.#durationMs - atMs,
         cause: event.cause,
         member: event.member,
         reassigned: 0,
       });
     }
     if (event.type === 'rebalance-ended') {
-      Object.assign(this.rebalances[this.rebalances.length - 1], { endMs: atMs, reassigned: event.reassigned });
-      this.#countedToMs = event.atMs;
+      const last = this.rebalances[this.rebalances.length - 1];
+      Object.assign(last, { endMs: atMs, durationMs: atMs - last.startMs, reassigned: event.reassigned });
+      // The first assignment is still on its way to the members.
+      this.#countedToMs = Math.min(this.#countedToMs, event.atMs + LATENCY_MS);
     }
   }
 
@@ -102,7 +114,8 @@ export class Summary {
     this.#running.set(member, partitions);
   }
 
-  #addLag({ atMs, total, perMember }: SimulationEvent & { type: 'lag' }): void {
+  #addLag({ atMs, total, perMember: entries }: SimulationEvent & { type: 'lag' }): void {
+    const perMember = new Map(entries);
     const lag = this.#lag;
     for (const member of perMember.keys())
       if (!lag.perMember.has(member))

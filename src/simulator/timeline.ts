@@ -1,18 +1,17 @@
-import { tellCause } from '../group/cause.ts';
-import { count, listSome, plural } from '../group/words.ts';
-import { formatDuration } from '../settings/duration.ts';
-import type { SimulationEvent } from './events.ts';
-import type { Action } from './scenario.ts';
+import { tellCause } from '../group/rebalance.ts';
+import { formatDuration } from '../text/duration.ts';
+import { count, listSome, plural } from '../text/words.ts';
+import type { Deed, SimulationEvent } from './events.ts';
 
 export interface TimelineEntry {
   atMs: number;
   text: string;
 }
 
-function tellAction(action: Action): string {
+function tellAction(action: Deed): string {
   switch (action.type) {
     case 'join':
-      return `${action.plan.id} started`;
+      return `${action.member} started`;
     case 'leave':
       return `${action.member} was told to close`;
     case 'restart':
@@ -71,7 +70,7 @@ function tell(event: SimulationEvent, rebalanceStartMs: number): string | undefi
 /** A run in plain sentences. */
 export function tellTimeline(events: readonly SimulationEvent[]): TimelineEntry[] {
   const starterIn = (event: SimulationEvent): string[] =>
-    event.atMs === 0 && event.type === 'action' && event.action.type === 'join' ? [event.action.plan.id] : [];
+    event.atMs === 0 && event.type === 'action' && event.action.type === 'join' ? [event.action.member] : [];
   const starters = events.flatMap(starterIn);
   const entries = starters.length > 0 ? [{ atMs: 0, text: `${listSome(starters)} started` }] : [];
   let rebalanceStartMs = 0;

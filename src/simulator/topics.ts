@@ -1,16 +1,19 @@
+import type { Plan } from '../scenario/plan.ts';
 import type { Emit } from './events.ts';
+import type { LagMeter } from './lag-meter.ts';
 import { Partition } from './partition.ts';
-import type { Scenario } from './scenario.ts';
 
 /** The cluster's topics and the traffic into them. */
 export class Topics {
   readonly all: Partition[] = [];
   readonly #partitions = new Map<string, Partition[]>();
-  readonly #produce: Scenario['produce'];
+  readonly #produce: Plan['produce'];
   readonly #emit: Emit;
+  readonly #lag: LagMeter;
   readonly #history: { atMs: number; sizes: Map<string, number> }[];
 
-  constructor(scenario: Scenario, emit: Emit) {
+  constructor(scenario: Plan, emit: Emit, lag: LagMeter) {
+    this.#lag = lag;
     this.#produce = scenario.produce;
     this.#emit = emit;
     this.#history = [{ atMs: 0, sizes: scenario.topics }];
@@ -18,7 +21,9 @@ export class Topics {
       const backlog = scenario.backlog.get(topic) ?? 0;
       for (const partition of this.#add(topic, size, 0)) {
         const { number } = partition;
-        partition.append(Array.isArray(backlog) ? backlog[number] : Math.floor((backlog + size - 1 - number) / size));
+        const records = Array.isArray(backlog) ? backlog[number] : Math.floor((backlog + size - 1 - number) / size);
+        partition.append(records);
+        lag.append(records);
         // The group starts from the earliest record. auto.offset.reset decides only for partitions added later.
         partition.committed = 0;
       }
@@ -51,9 +56,10 @@ export class Topics {
     for (const partition of this.of(topic)) {
       const { number } = partition;
       const rate = number < listed.length ? listed[number] * (listed.length / size) : total / size;
+      this.#lag.beforeTrafficChange(partition, rate);
       partition.produce(nowMs, rate, (size - 0.5 - number) / size);
     }
-    this.#emit({ type: 'partitions-created', partitions: added });
+    this.#emit({ type: 'partitions-created', partitions: added.map(({ name }) => name) });
     return added;
   }
 }

@@ -1,6 +1,7 @@
 import type { Group } from '../group/group.ts';
 import type { Clock } from './clock.ts';
 import type { Emit } from './events.ts';
+import type { LagMeter } from './lag-meter.ts';
 import type { Topics } from './topics.ts';
 
 /** One way through the network. */
@@ -12,6 +13,9 @@ export interface World {
   topics: Topics;
   racks: Group['racks'];
   emit: Emit;
+  /** Undefined unless the run is traced. */
+  trace: Emit | undefined;
+  lag: LagMeter;
   random: () => number;
   /** Ends a run that does more work than the limit. */
   spend(steps: number): void;

@@ -1,7 +1,9 @@
-import { invalidAt } from '../group/error.ts';
-import { parseGroup } from '../group/parse-group.ts';
 import type { Snapshot } from '../group/snapshot.ts';
-import { SCENARIO_EXTRAS } from '../simulator/parse-scenario.ts';
+import { CLIENTS } from '../profiles/clients.ts';
+import { parseGroup } from '../scenario/parse-group.ts';
+import { SCENARIO_EXTRAS } from '../scenario/plan-scenario.ts';
+import type { Scenario } from '../scenario/scenario.ts';
+import { invalidAt } from '../text/error.ts';
 import { DESCRIBE_COMMAND, readDescribeOutput } from './describe/describe.ts';
 import { readYaml } from './yaml.ts';
 
@@ -12,5 +14,10 @@ export function readGroupText(text: string, file: string, groupId?: string): Sna
   const described = readDescribeOutput(text, file, groupId);
   if (described) return described;
   if (!text.includes(':')) throw invalidAt(file, undefined, `this is not a group. ${advice}`);
-  return { group: readYaml(text, file, (value) => parseGroup(value, SCENARIO_EXTRAS)), notes: [] };
+  return readYaml(text, file, (value) => {
+    const group = parseGroup(value, SCENARIO_EXTRAS);
+    const { client, config } = value as Scenario;
+    const newProtocol = String(config?.['group.protocol']).toLowerCase() === 'consumer';
+    return { group, client: CLIENTS.find((name) => name === String(client).toLowerCase()), newProtocol, notes: [] };
+  });
 }

@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { invalidAt, KafkaRebalanceError, messageOf } from '../group/error.ts';
 import { MAX_FILE_BYTES } from '../group/limits.ts';
+import { invalidAt, KafkaRebalanceError, messageOf } from '../text/error.ts';
 
 export const displayName = (path: string): string => (path === '-' ? 'standard input' : path);
 
@@ -12,8 +12,9 @@ const FILE_FAULTS: Record<string, string> = {
   EACCES: 'permission denied. Check who may use the file.',
 };
 
-export function fileError(path: string, error: unknown): KafkaRebalanceError {
-  if (error instanceof KafkaRebalanceError) return error;
+export function fileError(path: string, error: unknown): unknown {
+  // Only the system's and zlib's errors have a number. Any other is already ours, or a fault in this program.
+  if (typeof (error as NodeJS.ErrnoException).errno !== 'number') return error;
   const fault = FILE_FAULTS[(error as NodeJS.ErrnoException).code ?? ''] ?? `${messageOf(error)}.`;
   return invalidAt(displayName(path), undefined, fault);
 }

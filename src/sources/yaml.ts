@@ -1,7 +1,8 @@
 import yaml from 'js-yaml';
-import { invalidAt, KafkaRebalanceError, type Path } from '../group/error.ts';
+import type { ErrorCode } from '../text/error.ts';
+import { invalidAt, KafkaRebalanceError, type Path } from '../text/error.ts';
 
-import { count } from '../group/words.ts';
+import { count } from '../text/words.ts';
 import { expandedSize, MOST_VALUES } from './yaml-aliases.ts';
 
 const { null: nullType, merge } = (yaml as unknown as { types: Record<string, yaml.Type> }).types;
@@ -25,13 +26,15 @@ export function loadDocuments(text: string, file: string): unknown[] {
     const documents = yaml.loadAll(text, null, { schema }).filter((document) => document != null);
     if (!text.includes('*') || expandedSize(documents) <= Math.max(MOST_VALUES, text.length)) return documents;
   } catch (error) {
-    if (!(error instanceof yaml.YAMLException)) throw invalidAt(file, undefined, 'this is nested too deeply to read.');
+    if (!(error instanceof yaml.YAMLException)) throw error;
     const reason = error.reason.replace(/( ["!]|: ).*/s, '');
     throw invalidAt(file, error.mark && error.mark.line + 1, `this is not valid YAML or JSON: ${reason}.`);
   }
   const message = `${file}: its aliases stand for more than the limit of ${count(MOST_VALUES)} values. Use fewer.`;
   throw new KafkaRebalanceError('LIMIT_EXCEEDED', message);
 }
+
+const NOT_THE_FILES: ErrorCode[] = ['INVALID_OVERRIDE', 'UNKNOWN_STRATEGY', 'ASSIGNOR_FAULT'];
 
 /** Reads one document with `parse`, and gives its errors a file and a line. */
 export function readYaml<T>(pasted: string, file: string, parse: (value: unknown) => T): T {
@@ -42,7 +45,7 @@ export function readYaml<T>(pasted: string, file: string, parse: (value: unknown
   try {
     return parse(documents[0]);
   } catch (error) {
-    if (!(error instanceof KafkaRebalanceError)) throw error;
+    if (!(error instanceof KafkaRebalanceError) || NOT_THE_FILES.includes(error.code)) throw error;
     const line = error.path && lineOf(text, error.path);
     throw new KafkaRebalanceError(error.code, `${file}${line ? `:${line}` : ''}: ${error.message}`, { line });
   }

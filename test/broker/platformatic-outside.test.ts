@@ -48,6 +48,21 @@ describe.runIf(inject('tools').node)('a platformatic member', { concurrent: true
     await group.drained();
   });
 
+  test('reads a new partition that its cached metadata lacks', async (context) => {
+    const group = await realGroup(context, { a: 1 }, address);
+    await group.join('leader', 'kafkajs', { strategies: ['range'] });
+    await group.settled();
+    await group.join('stale', 'platformatic', { strategies: ['range'], config: { 'metadata.max.age.ms': 600_000 } });
+    await group.settled();
+    await group.grow('a', 2);
+    context.expect((await group.settled()).stale).toEqual({ a: [1] });
+    group.startFlow();
+    await until(
+      () => group.member('stale').events.some(({ event }) => event === 'record'),
+      () => group.member('stale').log,
+    );
+  });
+
   test('keeps the timeouts given to consume when a topic grows', async (context) => {
     const group = await realGroup(context, { a: 2 }, address);
     await group.join('leader', 'platformatic', { strategies: ['sticky'] });

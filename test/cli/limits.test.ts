@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { MAX_STEPS, workMeter } from '../../src/simulator/limits.ts';
+import { MAX_STEPS, workMeter } from '../../src/scenario/limits.ts';
 import { cli, cliJson } from '../support/cli.ts';
 import { seeds } from '../support/random-group.ts';
 

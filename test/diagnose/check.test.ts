@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { checkConfigs } from '../../src/diagnose/check.ts';
-import { simulate } from '../../src/simulator/index.ts';
+import { simulate } from '../../src/simulator.ts';
 import { readConsumerConfigs } from '../../src/sources/config/consumer-config.ts';
 import { cli } from '../support/cli.ts';
 import { dice, seeds } from '../support/random-group.ts';

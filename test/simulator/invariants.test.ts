@@ -1,93 +1,85 @@
 import { expect, test } from 'vitest';
-import { simulate } from '../../src/simulator/index.ts';
-import { dice, seeds } from '../support/random-group.ts';
+import { adviseOnRun, parseScenario, runScenario, simulate } from '../../src/simulator.ts';
+import { seeds } from '../support/random-group.ts';
+import { randomScenario } from '../support/random-scenario.ts';
+import { checkRun } from '../support/run-checker.ts';
 
-/** With `calm`, no batch is too slow and the last two minutes have no events, so the group must come to rest. */
-function randomScenario(seed, calm) {
-  const { below, chance, pick } = dice(seed);
-  const client = pick(['java', 'java', 'librdkafka', 'kafkajs']);
-  const newProtocol = client !== 'kafkajs' && chance(0.25);
-  const topics = { a: 1 + below(6), b: below(4) };
-  const config = {
-    'max.poll.interval.ms': pick([12_000, 30_000]),
-    'enable.auto.commit': chance(0.5),
-    'auto.offset.reset': pick(['earliest', 'latest']),
-    'metadata.max.age.ms': 20_000,
-    ...(client !== 'librdkafka' && { 'max.poll.records': pick([5, 50]) }),
-    ...(newProtocol
-      ? {
-          'group.protocol': 'consumer',
-          'group.remote.assignor': pick(['uniform', 'range']),
-          'group.consumer.session.timeout.ms': 15_000,
-        }
-      : {
-          'session.timeout.ms': 10_000,
-          'partition.assignment.strategy': pick(['range', 'roundrobin', 'cooperative-sticky', 'cooperative-sticky']),
-        }),
-  };
-  const member = (id) => ({
-    id,
-    topics: pick([['a'], ['a', 'b'], ['a', 'b']]),
-    processing: pick([0, '20ms', { min: '1ms', max: '90ms' }, ...(calm ? [] : ['700ms', '14s'])]),
-    ...(client !== 'kafkajs' && chance(0.3) && { instanceId: id }),
-  });
-  const members = seeds(1 + below(4)).map((number) => member(`m${number}`));
-  const running = members.map(({ id }) => id);
-  const gone = [];
-  let size = topics.a;
-  let atMs = 0;
-  const events = seeds(below(8)).map((number) => {
-    atMs += pick([0, 5, below(15_000)]);
-    const at = `${atMs}ms`;
-    const kind =
-      running.length < 2
-        ? 'join'
-        : pick(['join', 'leave', 'crash', 'pause', 'partitions', 'subscribe', 'rollingRestart']);
-    if (kind === 'join') {
-      const back = gone.pop();
-      running.push(back ?? `n${number}`);
-      return { at, join: back ?? member(`n${number}`) };
-    }
-    if (kind === 'pause') return { at, pause: pick(running), for: `${below(40_000)}ms` };
-    if (kind === 'partitions') return { at, partitions: { a: ++size } };
-    if (kind === 'subscribe') return { at, subscribe: pick(running), topics: pick([['a'], ['b'], ['a', 'b']]) };
-    if (kind === 'rollingRestart') return { at, rollingRestart: { every: `${below(6)}s`, down: `${below(15)}s` } };
-    gone.push(...running.splice(below(running.length), 1));
-    return { at, [kind]: gone.at(-1) };
-  });
-  const scenario = {
-    client,
-    topics,
-    members,
-    config,
-    events,
-    produce: { a: below(12), b: 1 },
-    backlog: { a: below(200) },
-  };
-  return { scenario: { ...scenario, duration: `${atMs + 150_000}ms` }, running };
+function traced(scenario, seed) {
+  const events = [];
+  return { ...runScenario(scenario, { seed, trace: true, onEvent: (event) => events.push(event) }), events };
 }
 
-test('a partition never has two working owners, a dropped member never commits, and every record is accounted for', () => {
+test('an independent checker finds no second owner, no commit by a dropped member, and the same totals', () => {
   for (const seed of seeds(3000)) {
     const { scenario } = randomScenario(seed, false);
-    const states = new Map();
-    const faults = [];
-    const onEvent = (event) => {
-      if (event.type === 'committed' && states.get(event.member).state === 'out')
-        faults.push(`${event.member} committed at ${event.atMs}`);
-      if (event.type !== 'state') return;
-      states.set(event.member, event);
-      const working = [...states.values()].flatMap(({ state, holds }) => (state === 'working' ? holds : []));
-      if (new Set(working).size < working.length) faults.push(`two owners at ${event.atMs}`);
-    };
-    const { totals, rebalances } = simulate(scenario, { seed, onEvent });
-    expect(faults, `seed ${seed}`).toEqual([]);
-    expect(totals.processed - totals.duplicates + totals.lost + totals.waiting, `seed ${seed}`).toBe(totals.produced);
-    expect(Math.min(...Object.values(totals)), `seed ${seed}`).toBeGreaterThanOrEqual(0);
+    const { events, totals, rebalances } = traced(scenario, seed);
+    expect(checkRun(events, totals), `seed ${seed}`).toEqual([]);
     const times = rebalances.flatMap(({ startMs, endMs }) => [startMs, endMs]);
     expect(times, `seed ${seed}`).toEqual(times.toSorted((a, b) => a - b));
     if (scenario.client !== 'librdkafka' && scenario.config['auto.offset.reset'] === 'earliest')
       expect(totals.lost, `seed ${seed}`).toBe(0);
+  }
+});
+
+const CRASH = {
+  topics: { t: 4 },
+  members: 2,
+  produce: { t: 20 },
+  events: [{ at: '31s', crash: 'c2' }],
+  duration: '2m',
+};
+const changing = (type, change) => (events) =>
+  events.flatMap((event, at) => (event.type === type ? change(event, at) : event));
+
+test.each([
+  [
+    'half the handled records dropped',
+    changing('handled', (event, at) => (at % 2 ? event : [])),
+    'processed, and the books',
+  ],
+  ['a batch handled twice', changing('handled', (event) => [event, event]), 'jumps to'],
+  [
+    'a second owner',
+    changing('state', (event) => ({ ...event, holds: [{ topic: 't', number: 0 }] })),
+    'two working owners',
+  ],
+  [
+    'a dead member at work',
+    changing('handled', (event) => (event.atMs > 100_000 ? { ...event, member: 'c2' } : event)),
+    'does not hold',
+  ],
+  [
+    'a start past the commit',
+    changing('positioned', (event) => ({ ...event, at: { ...event.at, offset: event.at.offset + 1 } })),
+    'starts at',
+  ],
+  [
+    'a commit too far ahead',
+    changing('offsets-stored', (event) => ({
+      ...event,
+      offsets: event.offsets.map((each) => ({ ...each, offset: each.offset + 5 })),
+    })),
+    'past its position',
+  ],
+  [
+    'a commit by a dropped member',
+    changing('state', (event) => (event.member === 'c2' ? { ...event, state: 'out' } : event)),
+    'after it was dropped',
+  ],
+])('the checker catches %s', (_, plant, fault) => {
+  const { events, totals } = traced(CRASH, 1);
+  expect(checkRun(events, totals)).toEqual([]);
+  expect(checkRun(plant(events), totals).join('\n')).toContain(fault);
+});
+
+test('a scenario, its events and its run all survive JSON, and the three steps equal simulate', () => {
+  const viaJson = (value) => JSON.parse(JSON.stringify(value));
+  for (const seed of seeds(30)) {
+    const scenario = viaJson(parseScenario(randomScenario(seed, false).scenario));
+    const { events } = traced(scenario, seed);
+    expect(viaJson(events)).toEqual(events);
+    const run = viaJson(runScenario(scenario, { seed }));
+    expect(simulate(scenario, { seed })).toMatchObject({ totals: run.totals, findings: adviseOnRun(scenario, run) });
   }
 });
 

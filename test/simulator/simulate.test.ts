@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { defineAssignor } from '../../src/index.ts';
-import { simulate } from '../../src/simulator/index.ts';
+import { simulate } from '../../src/simulator.ts';
 import { cli, cliJson } from '../support/cli.ts';
 
 const base = { topics: { t: 6 }, members: 3, produce: { t: 60 }, processing: '5ms', duration: '3m' };

@@ -1,5 +1,6 @@
 import type { Claims } from '../../group/claims.ts';
-import { NOBODY, type Owners } from '../../group/indexed-group.ts';
+import type { Owners } from '../../group/topics.ts';
+import { NOBODY } from '../../group/topics.ts';
 
 /**
  * Leaves out each partition that another member still reads (KIP-429). That member lets go and rejoins. What remains

@@ -1,7 +1,9 @@
 import { accumulate } from '../../algorithms/buckets.ts';
 import { stagger } from '../../algorithms/seeded-random.ts';
 import type { Classes } from '../../group/classes.ts';
-import { type IndexedGroup, NOBODY, type Owners, unowned } from '../../group/indexed-group.ts';
+import type { IndexedGroup } from '../../group/indexed-group.ts';
+import type { Owners } from '../../group/topics.ts';
+import { NOBODY, unowned } from '../../group/topics.ts';
 import { forEachTopic, type Lots } from './lots.ts';
 
 /** How far down the queue a partition looks for a member that has less of its topic. */

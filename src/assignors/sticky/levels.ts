@@ -1,5 +1,6 @@
 import type { Classes } from '../../group/classes.ts';
-import { type IndexedGroup, partitionsIn } from '../../group/indexed-group.ts';
+import type { IndexedGroup } from '../../group/indexed-group.ts';
+import { partitionsIn } from '../../group/topics.ts';
 import { maximizeFlow, reach, UNREACHED } from './max-flow.ts';
 import { anyLeft, createNetwork, type Network, UNBOUNDED } from './network.ts';
 

@@ -1,7 +1,9 @@
 import { bucket } from '../../algorithms/buckets.ts';
 import type { Classes } from '../../group/classes.ts';
-import { type IndexedGroup, NOBODY, type Owners } from '../../group/indexed-group.ts';
+import type { IndexedGroup } from '../../group/indexed-group.ts';
 import { isLocal, type Racks } from '../../group/racks.ts';
+import type { Owners } from '../../group/topics.ts';
+import { NOBODY } from '../../group/topics.ts';
 
 /** Pairs of a member and a set of replica racks that the exact search may add. A count, so that results repeat. */
 const PAIR_BUDGET = 1_000_000;

@@ -1,6 +1,8 @@
 import { bucketBy } from '../../algorithms/buckets.ts';
 import type { Classes } from '../../group/classes.ts';
-import { type IndexedGroup, NOBODY, type Owners } from '../../group/indexed-group.ts';
+import type { IndexedGroup } from '../../group/indexed-group.ts';
+import type { Owners } from '../../group/topics.ts';
+import { NOBODY } from '../../group/topics.ts';
 import { cancelCycles, type ShareGraph } from './cancel-cycles.ts';
 import { forEachTopic, type Lots } from './lots.ts';
 import { UNBOUNDED } from './network.ts';

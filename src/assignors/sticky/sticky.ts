@@ -1,5 +1,6 @@
 import { type Classes, mergeAlikeTopics } from '../../group/classes.ts';
-import type { IndexedGroup, Owners } from '../../group/indexed-group.ts';
+import type { IndexedGroup } from '../../group/indexed-group.ts';
+import type { Owners } from '../../group/topics.ts';
 import type { Note } from '../assignor.ts';
 import { dealPartitions } from './deal.ts';
 import { keepMost } from './keep-most.ts';

@@ -1,4 +1,4 @@
-import type { Cause } from '../../group/cause.ts';
+import type { Cause } from '../../group/rebalance.ts';
 import { type Sign, stableName } from './sign.ts';
 
 /** One rebalance, with the lines that tell of it. */

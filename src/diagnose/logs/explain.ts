@@ -1,19 +1,14 @@
-import type { Cause } from '../../group/cause.ts';
-import { count, plural } from '../../group/words.ts';
-import { type Evidence, type Finding, gravestFirst } from '../finding.ts';
+import { about, type Evidence, type Finding, gravestFirst } from '../../advice/finding.ts';
+import { advise } from '../../advice/offer.ts';
+import { act } from '../../advice/remedy.ts';
+import type { Cause, DatedRebalance } from '../../group/rebalance.ts';
+import { count, plural } from '../../text/words.ts';
 import { type Episode, findEpisodes, sameMember } from './episodes.ts';
 import { findPatterns } from './known-patterns.ts';
 import { evidenceOf, stableName } from './sign.ts';
 import { MOST_SIGNS, type SignStore } from './sign-store.ts';
 
-export interface ExplainedRebalance {
-  group: string | null;
-  /** Null in a log without dates. A time without a zone is given as if it were UTC. */
-  at: string | null;
-  cause: Cause;
-  /** The member that caused it. */
-  member: string | null;
-  durationMs: number | null;
+export interface ExplainedRebalance extends DatedRebalance {
   /** Members that only saw it. */
   witnesses: string[];
   evidence: Evidence[];
@@ -69,20 +64,34 @@ export function explainSigns(store: SignStore, lines: number): Explanation {
   rebalances.sort((left, right) => Date.parse(left.at ?? '') - Date.parse(right.at ?? '') || 0);
   const findings = groups.flatMap(({ group, episodes, signs }) => findPatterns(group, episodes, signs));
   if (store.omitted > 0) {
-    findings.push({
-      code: 'logs-cut-short',
-      severity: 'warning',
-      message: `The logs have ${count(MOST_SIGNS + store.omitted)} lines about rebalances. Only the last ${count(MOST_SIGNS)} are explained.`,
-      fix: 'Pick one group with --group, or give fewer files at a time.',
-    });
+    findings.push(
+      advise(
+        {
+          code: 'logs-cut-short',
+          subject: about('input'),
+          severity: 'warning',
+          message: `The logs have ${count(MOST_SIGNS + store.omitted)} lines about rebalances. Only the last ${count(MOST_SIGNS)} are explained.`,
+          remedies: [act('Pick one group with --group, or give fewer files at a time.')],
+        },
+        [],
+      ),
+    );
   }
   if (rebalances.length === 0 && findings.length === 0) {
-    findings.push({
-      code: 'nothing-relevant',
-      severity: 'info',
-      message: `Nothing in ${plural(lines, 'line')} is about a rebalance.`,
-      fix: "Give the log of the broker that coordinates the group, or the consumers' logs at level INFO.",
-    });
+    findings.push(
+      advise(
+        {
+          code: 'nothing-relevant',
+          subject: about('input'),
+          severity: 'info',
+          message: `Nothing in ${plural(lines, 'line')} is about a rebalance.`,
+          remedies: [
+            act("Give the log of the broker that coordinates the group, or the consumers' logs at level INFO."),
+          ],
+        },
+        [],
+      ),
+    );
   }
   return { rebalances, findings: gravestFirst(findings), counts: countCauses(rebalances), lines };
 }

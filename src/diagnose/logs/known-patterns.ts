@@ -1,8 +1,14 @@
-import type { Cause } from '../../group/cause.ts';
-import { count, listSome, plural } from '../../group/words.ts';
-import type { Finding } from '../finding.ts';
+import type { Finding, Problem } from '../../advice/finding.ts';
+import { about } from '../../advice/finding.ts';
+import { advise } from '../../advice/offer.ts';
+import { act, slowWorkRemedies } from '../../advice/remedy.ts';
+import type { Cause } from '../../group/rebalance.ts';
+import { PROFILES, profileOf } from '../../profiles/clients.ts';
+import type { SignKind } from '../../profiles/logs/pattern.ts';
+import { unreadSettings } from '../../profiles/settings.ts';
+import { count, listSome, plural } from '../../text/words.ts';
 import type { Episode } from './episodes.ts';
-import { evidenceOf, type Sign, type SignKind, stableName } from './sign.ts';
+import { evidenceOf, type Sign, stableName } from './sign.ts';
 
 interface Facts {
   /** "In group x", for the start of a message. */
@@ -12,7 +18,7 @@ interface Facts {
   signsOf(kind: SignKind): Sign[];
 }
 
-type Rule = (facts: Facts) => (Omit<Finding, 'evidence'> & { shownBy: Sign[] }) | false | undefined;
+type Rule = (facts: Facts) => (Omit<Problem, 'evidence' | 'subject'> & { shownBy: Sign[] }) | false | undefined;
 
 const MOST_EVIDENCE = 4;
 /** Departures further apart than this are not one deploy or one loop. */
@@ -25,11 +31,14 @@ export function findPatterns(group: string | undefined, episodes: Episode[], sig
     causedBy: (...causes) => episodes.filter(({ cause }) => causes.includes(cause)),
     signsOf: (kind) => signs.filter((sign) => sign.kind === kind),
   };
+  const clients = new Set(signs.flatMap(({ client }) => client ?? []));
+  const consumers = (clients.size > 0 ? [...clients].map(profileOf) : PROFILES).map(unreadSettings);
   return RULES.flatMap((rule) => {
     const found = rule(facts);
     if (!found) return [];
-    const { shownBy, ...finding } = found;
-    return [{ ...finding, evidence: shownBy.slice(0, MOST_EVIDENCE).map(evidenceOf) }];
+    const { shownBy, ...problem } = found;
+    const evidence = shownBy.slice(0, MOST_EVIDENCE).map(evidenceOf);
+    return advise({ ...problem, subject: about('group', group), evidence }, consumers);
   });
 }
 
@@ -83,7 +92,10 @@ const slowBatches: Rule = ({ where, causedBy, signsOf }) => {
       code: loops ? 'slow-batch-loop' : 'slow-batch',
       severity: loops ? 'error' : 'warning',
       message: `${where}, ${namesIn(timeouts)} outran max.poll.interval.ms ${plural(timeouts.length, 'time')}.${loops ? ' Each next owner starts on the same slow records.' : ''}${commits}`,
-      fix: 'Lower max.poll.records or raise max.poll.interval.ms until a batch takes under half of it; check --processing works out the values. A longer session.timeout.ms does not help.',
+      remedies: [
+        ...slowWorkRemedies(),
+        act('A longer session does not help. check --processing works out the values.'),
+      ],
       shownBy: [...tellingSigns(timeouts.slice(0, MOST_EVIDENCE - 1)), ...failures],
     }
   );
@@ -96,7 +108,11 @@ const missedHeartbeats: Rule = ({ where, causedBy }) => {
       code: stalls.length > 1 ? 'missed-heartbeats-loop' : 'missed-heartbeats',
       severity: stalls.length > 1 ? 'error' : 'warning',
       message: `${where}, ${namesIn(stalls)} lived on but sent no heartbeat for a whole session, ${plural(stalls.length, 'time')}.`,
-      fix: 'In KafkaJS that is a slow handler: raise sessionTimeout above the slowest message, or call heartbeat() in it. In other clients look for long pauses or network loss, and raise session.timeout.ms.',
+      remedies: [
+        { kind: 'lengthen-session' },
+        { kind: 'heartbeat-in-handler' },
+        act('Look for long pauses or network loss.'),
+      ],
       shownBy: tellingSigns(stalls),
     }
   );
@@ -112,7 +128,10 @@ const crashLoop: Rule = ({ where, episodes }) => {
       code: 'crash-loop',
       severity: 'error',
       message: `${where}, ${namesIn(deaths)} went ${plural(deaths.length, 'time')} and came back in between. Each round rebalances the group twice.`,
-      fix: 'Find why the process ends: out of memory, a failing liveness probe, a record that it cannot handle. Meanwhile a group.instance.id lets it restart without a rebalance.',
+      remedies: [
+        act('Find why the process ends: out of memory, a failing liveness probe, a record that it cannot handle.'),
+        { kind: 'use-static-membership' },
+      ],
       shownBy: tellingSigns(deaths),
     }
   );
@@ -132,7 +151,7 @@ const rollingDeploy: Rule = ({ where, episodes }) => {
       code: 'rolling-deploy',
       severity: 'info',
       message: `${where}, ${count(leaves.length)} members closed one after another and were replaced, as in a rolling deploy. Each caused two rebalances.`,
-      fix: 'Give each member a group.instance.id and a session.timeout.ms longer than its restart. Or make rebalances cheap with cooperative-sticky.',
+      remedies: [{ kind: 'use-static-membership' }, { kind: 'rebalance-incrementally' }],
       shownBy: tellingSigns(leaves),
     }
   );
@@ -160,7 +179,11 @@ const sharedGroupId: Rule = (facts) => {
       code: 'shared-group-id',
       severity: 'warning',
       message: `${facts.where}, ${what}. Two applications may be sharing the group id.`,
-      fix: 'Give each application a group.id of its own. Run inspect on the live group to see who is in it. If there is only one, the log may have missed a poll timeout: check max.poll.interval.ms.',
+      remedies: [
+        act(
+          'Give each application a group.id of its own. Run inspect on the live group to see who is in it. If there is only one, the log may have missed a poll timeout: check max.poll.interval.ms.',
+        ),
+      ],
       shownBy,
     }
   );
@@ -171,7 +194,7 @@ const sharedInstanceId: Rule = ({ where, signsOf }) =>
     code: 'shared-instance-id',
     severity: 'error',
     message: `${where}, two running members have the same group.instance.id, and the newer one throws the older one out.`,
-    fix: 'Give each a group.instance.id of its own, such as its pod name.',
+    remedies: [act('Give each a group.instance.id of its own, such as its pod name.')],
     shownBy: signsOf('instance-fenced'),
   };
 

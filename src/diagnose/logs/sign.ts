@@ -1,32 +1,13 @@
-import type { Cause } from '../../group/cause.ts';
-import type { Evidence } from '../finding.ts';
-
-export type SignKind =
-  /** The broker starts a rebalance. */
-  | 'start'
-  /** A new-protocol group's epoch rose, which a `start` has usually just explained. */
-  | 'epoch'
-  /** The broker ends one. */
-  | 'end'
-  /** The broker gives a reason, and its `start` follows. */
-  | 'reason'
-  /** A member causes a rebalance. */
-  | 'caused'
-  /** A member finds out that the group dropped it earlier. */
-  | 'dropped'
-  /** A member only hears of a rebalance. */
-  | 'saw'
-  /** A member is through one. */
-  | 'joined'
-  | 'commit-failed'
-  | 'subscribed'
-  | 'assigned-by-hand'
-  | 'foreign-member'
-  | 'instance-fenced';
+import type { Evidence } from '../../advice/finding.ts';
+import type { Cause } from '../../group/rebalance.ts';
+import type { SignKind } from '../../profiles/logs/pattern.ts';
+import type { Client } from '../../profiles/profile.ts';
 
 /** One log line that bears on a rebalance. */
 export interface Sign extends Evidence {
   kind: SignKind;
+  /** Whose wording it is. Undefined for the broker's. */
+  client: Client | undefined;
   /** The text that marks such a line. In a log without dates, the same wording again means another rebalance. */
   wording: string;
   /** Undefined in a log without dates. */

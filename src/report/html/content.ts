@@ -1,8 +1,8 @@
 import type { Explanation } from '../../diagnose/logs/explain.ts';
+import type { Simulation } from '../../diagnose/simulate.ts';
 import type { AssignmentJson } from '../../group/assignment.ts';
-import type { Mapping } from '../../group/shape.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
-import type { Simulation } from '../../simulator/index.ts';
+import type { Scenario } from '../../scenario/scenario.ts';
 import type { RecordedRun } from '../lanes.ts';
 
 export interface GroupContent {
@@ -18,7 +18,7 @@ export interface GroupContent {
 
 export interface ScenarioContent {
   kind: 'scenario';
-  file: Mapping;
+  file: Scenario;
   seed: number;
   /** The run of a custom assignor, which the page cannot repeat. */
   recorded?: RecordedRun;

@@ -1,7 +1,8 @@
-import { loadRange, type Outcome } from '../../diagnose/compare.ts';
+import type { Outcome } from '../../diagnose/recommend.ts';
+import { loadRange } from '../../diagnose/recommend.ts';
 import { Assignment } from '../../group/assignment.ts';
 import type { IndexedGroup } from '../../group/indexed-group.ts';
-import { count, plural } from '../../group/words.ts';
+import { count, plural } from '../../text/words.ts';
 import { groupHeadline, partitionList } from '../headline.ts';
 import { paint, printable, shorten, wrap } from './text.ts';
 

@@ -1,8 +1,11 @@
-import { type Comparison, loadRange, localShare, type Outcome } from '../../diagnose/compare.ts';
+import type { Comparison } from '../../diagnose/compare.ts';
+import type { Outcome } from '../../diagnose/recommend.ts';
+import { loadRange, localShare } from '../../diagnose/recommend.ts';
 import { byTopic } from '../../group/assignment.ts';
-import { type IndexedGroup, NOBODY } from '../../group/indexed-group.ts';
-import { count, plural } from '../../group/words.ts';
-import { groupHeadline, partitionList } from '../headline.ts';
+import type { IndexedGroup } from '../../group/indexed-group.ts';
+import { NOBODY } from '../../group/topics.ts';
+import { count, plural } from '../../text/words.ts';
+import { groupHeadline, outcomeName, partitionList } from '../headline.ts';
 import { paint, table, uprightBars, wrap } from './text.ts';
 
 const CHART_WIDTH = 20;
@@ -39,7 +42,7 @@ function showHandovers(group: IndexedGroup, { strategy, owners }: Outcome): stri
 export function showComparison({ group, outcomes, recommended, reason, caveats }: Comparison, name?: string): string[] {
   const most = Math.max(...outcomes.map(({ max }) => max));
   const rows = outcomes.map((outcome) => [
-    outcome.strategy,
+    outcomeName(outcome),
     loadChart(outcome.loads, most),
     loadRange(outcome),
     count(outcome.moved),

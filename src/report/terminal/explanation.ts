@@ -1,6 +1,6 @@
 import type { Explanation } from '../../diagnose/logs/explain.ts';
-import { tellCause } from '../../group/cause.ts';
-import { count, listSome, plural } from '../../group/words.ts';
+import { tellCause } from '../../group/rebalance.ts';
+import { count, listSome, plural } from '../../text/words.ts';
 import { showFindings } from './findings.ts';
 import { table, wrap } from './text.ts';
 

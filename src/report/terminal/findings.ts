@@ -1,4 +1,4 @@
-import type { Finding } from '../../diagnose/finding.ts';
+import type { Finding } from '../../advice/finding.ts';
 import { paint, wrap } from './text.ts';
 
 const COLOURS = { error: 'red', warning: 'yellow', info: 'cyan' } as const;

@@ -1,6 +1,6 @@
 import type { Inspection } from '../../diagnose/inspect.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
-import { count, plural } from '../../group/words.ts';
+import { count, plural } from '../../text/words.ts';
 import { groupHeadline } from '../headline.ts';
 import { showFindings } from './findings.ts';
 import { bar, table, wrap } from './text.ts';

@@ -1,6 +1,6 @@
-import { count, plural } from '../../group/words.ts';
-import { formatClock } from '../../settings/duration.ts';
-import type { Simulation } from '../../simulator/index.ts';
+import type { Simulation } from '../../diagnose/simulate.ts';
+import { formatClock } from '../../text/duration.ts';
+import { count, plural } from '../../text/words.ts';
 import { RUN_FIGURES } from '../totals.ts';
 import { showFindings } from './findings.ts';
 import { paint, table, uprightBars, wrap } from './text.ts';
@@ -51,7 +51,10 @@ export function showSimulation(run: Simulation): string[] {
 
 export function showSideBySide(runs: [strategy: string, run: Simulation][]): string[] {
   const titles = ['Strategy', 'Rebal.>', 'Moved>', 'Paused>', 'Handled>', 'Twice>', 'Lost>', 'Failed>'];
-  const rows = runs.map(([strategy, run]) => [strategy, ...RUN_FIGURES.slice(0, -1).map(([, show]) => show(run))]);
+  const rows = runs.map(([strategy, run]) => [
+    run.bestCase ? `${strategy}*` : strategy,
+    ...RUN_FIGURES.slice(0, -1).map(([, show]) => show(run)),
+  ]);
   const codes = new Set<string>();
   const advice = runs.flatMap(([strategy, { findings }]) => {
     const unseen = findings.filter(({ code }) => !codes.has(code));
@@ -61,5 +64,6 @@ export function showSideBySide(runs: [strategy: string, run: Simulation][]): str
       : [];
   });
   const lags = runs.map(([strategy, run]): [string, number[]] => [strategy, run.lag.total]);
-  return [...table(titles, rows), '', ...lagChart(lags, runs[0][1].durationMs), ...advice];
+  const footnote = runs.some(([, { bestCase }]) => bestCase) ? ['* A best case.'] : [];
+  return [...table(titles, rows), ...footnote, '', ...lagChart(lags, runs[0][1].durationMs), ...advice];
 }

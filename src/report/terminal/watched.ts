@@ -1,7 +1,7 @@
 import type { WatchedRebalance } from '../../diagnose/watch.ts';
-import { tellCause } from '../../group/cause.ts';
-import { listSome, plural } from '../../group/words.ts';
-import { formatDuration } from '../../settings/duration.ts';
+import { tellCause } from '../../group/rebalance.ts';
+import { formatDuration } from '../../text/duration.ts';
+import { listSome, plural } from '../../text/words.ts';
 import { wrap } from './text.ts';
 
 export function showWatched({

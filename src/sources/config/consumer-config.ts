@@ -1,9 +1,18 @@
+import type { Problem } from '../../advice/finding.ts';
+import { about } from '../../advice/finding.ts';
+import { act } from '../../advice/remedy.ts';
 import type { ConsumerConfig } from '../../diagnose/check.ts';
-import type { Finding } from '../../diagnose/finding.ts';
-import { invalidAt } from '../../group/error.ts';
-import { plainName } from '../../group/words.ts';
-import { JAVA_ONLY_KEYS, KAFKAJS_OPTIONS, LIBRDKAFKA_ONLY_KEYS } from '../../settings/other-keys.ts';
-import { CLIENTS, type Client, type Key, keyFor, parseValue, resolveSettings } from '../../settings/settings.ts';
+import { profileOf } from '../../profiles/clients.ts';
+import { JAVA } from '../../profiles/java.ts';
+import { KAFKAJS } from '../../profiles/kafkajs.ts';
+import type { Key } from '../../profiles/keys.ts';
+import { STRATEGY } from '../../profiles/keys.ts';
+import { LIBRDKAFKA } from '../../profiles/librdkafka.ts';
+import type { Client, Profile } from '../../profiles/profile.ts';
+import { defaultSettings, meaningOrKafkaKey, meaningsIn, settingOf } from '../../profiles/settings.ts';
+import { parseDuration } from '../../text/duration.ts';
+import { invalidAt } from '../../text/error.ts';
+import { kindOfValue, plainName } from '../../text/words.ts';
 import { type Entries, readEntries } from './entries.ts';
 import { meaningOf } from './names.ts';
 
@@ -36,25 +45,28 @@ export function readConsumerConfigs(text: string, file: string, client?: Client)
   return [interpret(base, client), ...profiles];
 }
 
-function guessClient(entries: Entry[]): Client {
-  const has = (names: string[]): boolean => entries.some(({ kafkaName }) => names.includes(kafkaName));
-  const strategies = entries.find(({ kafkaName }) => kafkaName === 'partition.assignment.strategy')?.value ?? '';
-  if (entries.some(({ spring }) => spring) || has(JAVA_ONLY_KEYS)) return 'java';
-  // Applications on any client name their login this way, so those keys weigh least.
-  if (has(LIBRDKAFKA_ONLY_KEYS.filter((name) => !/^(sasl|ssl)\./.test(name)))) return 'librdkafka';
-  if (has(['max.poll.records']) || strategies.includes('.')) return 'java';
-  if (has(KAFKAJS_OPTIONS)) return 'kafkajs';
-  return has(LIBRDKAFKA_ONLY_KEYS) || /^[a-z, -]+$/.test(strategies) ? 'librdkafka' : 'java';
+function guessClient(entries: Entry[]): Profile {
+  const knows = (profile: Profile, name: string): boolean =>
+    meaningsIn(profile).has(name) || profile.otherKeys.includes(name);
+  const only = (profile: Profile, other: Profile): string[] =>
+    entries.map(({ kafkaName }) => kafkaName).filter((name) => knows(profile, name) && !knows(other, name));
+  const strategies = entries.find(({ kafkaName }) => kafkaName === STRATEGY)?.value ?? '';
+  // Applications on any client name their login the same way, so those keys weigh least.
+  if (only(LIBRDKAFKA, JAVA).some((name) => !/^(sasl|ssl)\./.test(name))) return LIBRDKAFKA;
+  if (entries.some(({ spring }) => spring) || only(JAVA, LIBRDKAFKA).length > 0 || strategies.includes('.'))
+    return JAVA;
+  if (only(KAFKAJS, JAVA).length > 0) return KAFKAJS;
+  return only(LIBRDKAFKA, JAVA).length > 0 || /^[a-z, -]+$/.test(strategies) ? LIBRDKAFKA : JAVA;
 }
 
 interface Gathered {
   /** For each of Kafka's names, the entry that wins. So a profile costs the same on top of any file. */
   entries: Entry[];
-  findings: Finding[];
+  findings: Problem[];
 }
 
 function gather(all: Entries, inherited: Entry[] = []): Gathered {
-  const findings: Finding[] = [];
+  const findings: Problem[] = [];
   const winners = new Map(inherited.map((entry) => [entry.kafkaName, entry]));
   for (const [name, text] of all) {
     const meaning = meaningOf(name);
@@ -62,7 +74,13 @@ function gather(all: Entries, inherited: Entry[] = []): Gathered {
     const [written, value] = [plainName(name), text.trim()];
     if ('meant' in meaning) {
       const message = `${written} is not a key that the client knows, so it has no effect.`;
-      findings.push({ code: 'misspelt-key', severity: 'warning', message, fix: `Write it as ${meaning.meant}.` });
+      findings.push({
+        code: 'misspelt-key',
+        severity: 'warning',
+        subject: about('setting', written),
+        message,
+        remedies: [act(`Write it as ${meaning.meant}.`)],
+      });
       continue;
     }
     const rival = winners.get(meaning.kafkaName);
@@ -80,36 +98,46 @@ function interpret({ entries, findings }: Gathered, chosen: Client | undefined):
       code: 'no-settings',
       severity: 'info',
       message: 'No consumer setting was found, so the defaults are judged.',
-      fix,
+      subject: about('input'),
+      remedies: [act(fix)],
     });
   }
 
-  const client = chosen ?? guessClient(entries);
-  const winners = new Map<Key, Entry>();
-  for (const entry of entries.sort((left, right) => left.rank - right.rank)) {
-    const key = CLIENTS.map((each) => keyFor(each, entry.kafkaName)).find(Boolean);
-    if (key && entry.value !== '') winners.set(key, entry);
-  }
-  const given: Record<string, unknown> = {};
-  const unknown = new Set<Key>();
-  for (const [key, { written, value, takesUnits = false }] of winners) {
+  const profile = chosen ? profileOf(chosen) : guessClient(entries);
+  const { values } = defaultSettings(profile);
+  const [given, unknown] = [new Map<Key, string>(), new Set<Key>()];
+  for (const { written, value, kafkaName, takesUnits } of entries.toSorted((left, right) => left.rank - right.rank)) {
+    const meaning = meaningOrKafkaKey(profile, kafkaName);
+    if (!meaning || value === '') continue;
+    const subject = about('setting', written);
     const [, fallback] = value.match(/^\$\{[\w.-]+:-?([^${}]+)\}$/) ?? [];
-    const isPlaceholder = PLACEHOLDER.test(value);
-    const parsed = isPlaceholder && fallback === undefined ? undefined : parseValue(key, fallback ?? value, takesUnits);
-    if (isPlaceholder) {
-      const outcome = parsed ? 'its default is judged' : 'the rules that need it are skipped';
-      const message = `${written} is a placeholder, so ${outcome}.`;
-      findings.push({ code: 'placeholder', severity: 'info', message, fix: 'Check a copy that has the real value.' });
+    const text = PLACEHOLDER.test(value) ? fallback : value;
+    if (text !== value) {
+      const message = `${written} is a placeholder, so ${text ? 'its default is judged' : 'the rules that need it are skipped'}.`;
+      findings.push({
+        code: 'placeholder',
+        severity: 'info',
+        subject,
+        message,
+        remedies: [act('Check a copy that has the real value.')],
+      });
     }
-    if (parsed && 'value' in parsed) given[key] = parsed.value;
+    const parsed =
+      text === undefined ? undefined : meaning.syntax.read(String((takesUnits && parseDuration(text)) || text));
+    given.set(meaning.key, settingOf(profile, meaning.key)?.name ?? kafkaName);
     // A static member is static whatever its id turns out to be.
-    else if (key === 'group.instance.id') given[key] = value;
-    else unknown.add(key);
-    if (parsed && 'fault' in parsed) {
-      const fix = 'Write the plain value, with no unit, quotes or comment after it.';
-      findings.push({ code: 'invalid-value', severity: 'error', message: `${written} ${parsed.fault}.`, fix });
-    }
+    if (parsed !== undefined || meaning.key === 'group.instance.id')
+      Object.assign(values, { [meaning.key]: parsed ?? value });
+    else unknown.add(meaning.key);
+    if (text === undefined || parsed !== undefined) continue;
+    const message = `${written} must be ${meaning.syntax.expected}, but is ${kindOfValue(text)}.`;
+    findings.push({
+      code: 'invalid-value',
+      severity: 'error',
+      subject,
+      message,
+      remedies: [act('Write the plain value, with no unit, quotes or comment after it.')],
+    });
   }
-  const settings = resolveSettings(client, given);
-  return { settings: { ...settings, given: new Set(winners.keys()) }, unknown, findings };
+  return { settings: { profile, values, given, unknown }, problems: findings };
 }

@@ -1,6 +1,6 @@
 import { parseEnv } from 'node:util';
 import { getProperties } from 'properties-file';
-import { isMapping } from '../../group/shape.ts';
+import { isMapping } from '../../text/shape.ts';
 import { loadDocuments, withoutPasteMarks } from '../yaml.ts';
 
 export type Entries = [name: string, value: string][];

@@ -1,6 +1,6 @@
-import { nearest } from '../../group/suggest.ts';
-import { KAFKAJS_OPTIONS, OTHER_KEYS } from '../../settings/other-keys.ts';
-import { KEYS } from '../../settings/settings.ts';
+import { PROFILES } from '../../profiles/clients.ts';
+import { KEYS, meaningsIn } from '../../profiles/settings.ts';
+import { nearest } from '../../text/suggest.ts';
 
 /** What a name in a file means to the consumer. */
 export type Meaning =
@@ -12,7 +12,9 @@ export type Meaning =
     }
   | { meant: string };
 
-const KAFKA_NAMES = [...KEYS, ...OTHER_KEYS];
+const ALL_NAMES = [...new Set(PROFILES.flatMap((profile) => [...meaningsIn(profile).keys(), ...profile.otherKeys]))];
+const KAFKAJS_OPTIONS = ALL_NAMES.filter((name) => !name.includes('.'));
+const KAFKA_NAMES = [...ALL_NAMES.filter((name) => name.includes('.')), 'key.serializer', 'value.serializer'];
 /** Security keys are many and alike, and not all of them are listed. */
 const MISSPELLABLE = KAFKA_NAMES.filter((name) => !/^(ssl|sasl)\./.test(name));
 const KNOWN = [...KAFKA_NAMES, ...KAFKAJS_OPTIONS];

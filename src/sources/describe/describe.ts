@@ -1,8 +1,9 @@
-import { invalidAt } from '../../group/error.ts';
 import type { Member } from '../../group/group.ts';
-import { checkLimit, MAX_MEMBERS, MAX_PARTITIONS } from '../../group/limits.ts';
+import { MAX_MEMBERS, MAX_PARTITIONS } from '../../group/limits.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
-import { listSome, quote } from '../../group/words.ts';
+import { recogniseClient } from '../../profiles/recognise.ts';
+import { checkLimit, invalidAt } from '../../text/error.ts';
+import { listSome, quote } from '../../text/words.ts';
 import { isBlank, type PlacedRow, readTables } from './rows.ts';
 
 export const DESCRIBE_COMMAND = 'kafka-consumer-groups --bootstrap-server HOST --describe --group ID';
@@ -111,5 +112,10 @@ function toSnapshot(rows: PlacedRow[], file: string): Snapshot {
     notes.push('This view leaves out members that own nothing. Describe with --members --verbose to count them.');
   }
   const topics = Object.fromEntries([...sizes.keys()].sort().map((topic) => [topic, sizes.get(topic) ?? 0]));
-  return { group: { topics, members: listed }, lag: lag.size > 0 ? lag : undefined, notes };
+  return {
+    group: { topics, members: listed },
+    lag: lag.size > 0 ? lag : undefined,
+    client: recogniseClient(listed),
+    notes,
+  };
 }

@@ -1,4 +1,4 @@
-import { invalidAt } from '../../group/error.ts';
+import { invalidAt } from '../../text/error.ts';
 import { COLOUR_CODE } from '../colour-code.ts';
 import { type Header, possibleRows, type Row, readHeader, toRow, wordsOf } from './table.ts';
 

@@ -1,4 +1,4 @@
-import { invalid } from '../../group/error.ts';
+import { invalid } from '../../text/error.ts';
 import { type Address, BrokerFailure, BrokerLink, showAddress } from './broker-link.ts';
 import type { Answer } from './calls.ts';
 import type { Security } from './command-config.ts';

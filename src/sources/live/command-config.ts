@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { type ConnectionOptions, createSecureContext } from 'node:tls';
-import { invalidAt } from '../../group/error.ts';
+import { invalidAt } from '../../text/error.ts';
 import { readProperties } from '../config/entries.ts';
 import { readText } from '../read-text.ts';
 

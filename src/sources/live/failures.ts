@@ -1,4 +1,4 @@
-import { KafkaRebalanceError } from '../../group/error.ts';
+import { KafkaRebalanceError } from '../../text/error.ts';
 import type { BrokerFailure } from './broker-link.ts';
 import type { Security } from './command-config.ts';
 

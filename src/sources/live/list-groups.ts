@@ -1,4 +1,4 @@
-import { compareNames, plural } from '../../group/words.ts';
+import { compareNames, plural } from '../../text/words.ts';
 import { BrokerFailure, showAddress } from './broker-link.ts';
 import { type Answer, errorName } from './calls.ts';
 import type { Cluster } from './cluster.ts';

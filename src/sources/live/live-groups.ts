@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Observation } from '../../diagnose/watch.ts';
-import { KafkaRebalanceError } from '../../group/error.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
-import { didYouMean } from '../../group/suggest.ts';
-import { plural, quote } from '../../group/words.ts';
-import { formatDuration } from '../../settings/duration.ts';
+import { formatDuration } from '../../text/duration.ts';
+import { KafkaRebalanceError } from '../../text/error.ts';
+import { didYouMean } from '../../text/suggest.ts';
+import { plural, quote } from '../../text/words.ts';
 import { type Address, BrokerFailure, type BrokerLink, showAddress } from './broker-link.ts';
 import { errorName } from './calls.ts';
 import { Cluster, parseServers } from './cluster.ts';

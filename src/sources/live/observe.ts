@@ -1,7 +1,9 @@
 import type { Observation, ObservedMember } from '../../diagnose/watch.ts';
-import { invalid, KafkaRebalanceError } from '../../group/error.ts';
-import { quote } from '../../group/words.ts';
+import type { Clues } from '../../profiles/profile.ts';
+import { recogniseClient } from '../../profiles/recognise.ts';
 import { decodeAssignment, decodeSubscription } from '../../protocol/messages.ts';
+import { invalid, KafkaRebalanceError } from '../../text/error.ts';
+import { quote } from '../../text/words.ts';
 import type { Address, BrokerLink } from './broker-link.ts';
 import { type Answer, errorName } from './calls.ts';
 import type { Cluster } from './cluster.ts';
@@ -66,10 +68,12 @@ function fromClassic(group: Answer<'DescribeGroups'>['groups'][number]): Observa
   // A group that only commits offsets has no protocol type.
   if (group.protocolType !== 'consumer' && group.protocolType !== '')
     throw notAConsumerGroup(group.groupId, group.protocolType);
+  const clues: Clues[] = [];
   const members = group.members.map(
-    ({ memberId, groupInstanceId, memberMetadata, memberAssignment }): ObservedMember => {
+    ({ memberId, clientId, groupInstanceId, memberMetadata, memberAssignment }): ObservedMember => {
       // The broker leaves both out during a rebalance.
       const subscription = memberMetadata.length > 0 ? decodeSubscription(memberMetadata) : undefined;
+      clues.push({ id: clientId, strategy: group.protocolData, subscription });
       return {
         id: memberId,
         instanceId: groupInstanceId ?? undefined,
@@ -85,6 +89,7 @@ function fromClassic(group: Answer<'DescribeGroups'>['groups'][number]): Observa
     settled: isSettled(group.groupState),
     strategy: group.protocolData,
     newProtocol: false,
+    client: recogniseClient(clues),
     members,
   };
 }
@@ -113,6 +118,7 @@ function fromNewProtocol(group: Answer<'ConsumerGroupDescribe'>['groups'][number
     settled: isSettled(group.groupState),
     strategy: group.assignorName,
     newProtocol: true,
+    client: recogniseClient(group.members.map(({ clientId }) => ({ id: clientId }))),
     members,
   };
 }

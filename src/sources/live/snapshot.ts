@@ -1,7 +1,7 @@
 import type { Observation } from '../../diagnose/watch.ts';
 import type { Member } from '../../group/group.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
-import { compareNames, listSome } from '../../group/words.ts';
+import { compareNames, listSome } from '../../text/words.ts';
 import type { BrokerLink } from './broker-link.ts';
 import { errorName } from './calls.ts';
 import type { Cluster } from './cluster.ts';
@@ -48,7 +48,7 @@ export async function takeSnapshot(
     skipped.length > 0 &&
       `Skipped: ${listSome(skipped.map((topic) => `${topic.name} (${errorName(topic.errorCode)})`))}.`,
     abandoned.length > 0 && `Left out, with old offsets but no subscriber: ${listSome(abandoned, 20)}.`,
-    seen.newProtocol && 'This group uses the new protocol, where the broker assigns: uniform is closest to sticky.',
+    seen.newProtocol && 'This group uses the new protocol, where the broker assigns, with uniform or range.',
   ];
   return {
     name,
@@ -60,6 +60,7 @@ export async function takeSnapshot(
     ...(await measureLag(cluster, metadata, committed)),
     strategy: seen.strategy || undefined,
     newProtocol: seen.newProtocol,
+    client: seen.client,
     notes: notes.filter((note) => note !== false),
   };
 }

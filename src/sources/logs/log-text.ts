@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { constants, createGunzip } from 'node:zlib';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
-import { invalidAt } from '../../group/error.ts';
+import { invalidAt } from '../../text/error.ts';
 import { displayName } from '../read-text.ts';
 
 const CHUNK_BYTES = 1 << 16;

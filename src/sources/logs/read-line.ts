@@ -1,5 +1,5 @@
 import type { Sign } from '../../diagnose/logs/sign.ts';
-import { isMapping } from '../../group/shape.ts';
+import { isMapping } from '../../text/shape.ts';
 import { COLOUR_CODE } from '../colour-code.ts';
 import { causeIn, memberIn, PATTERNS } from './patterns.ts';
 
@@ -59,6 +59,7 @@ export function readLine(raw: string, file: string, line: number): Sign | undefi
       file,
       line,
       kind: pattern.kind,
+      client: pattern.client,
       wording: pattern.text,
       atMs: timeIn(text),
       group: group ?? firstCapture(GROUP, text),

@@ -1,0 +1,176 @@
+import { BROKER } from '../profiles/broker.ts';
+import { type Key, STRATEGY, type Values } from '../profiles/keys.ts';
+import {
+  nameOf,
+  pollIntervalOf,
+  rebalancesIncrementally,
+  type Settings,
+  settingOf,
+  strategyIn,
+  timeoutsOf,
+  usesNewProtocol,
+  withValues,
+} from '../profiles/settings.ts';
+import { roundUp } from '../text/duration.ts';
+import type { Remedy } from './remedy.ts';
+
+/** What a remedy comes to for one consumer. `text` follows the sentence that tells `set`, or stands alone. */
+export interface Change {
+  set?: Partial<Values>;
+  unset?: Key[];
+  text?: string;
+}
+
+type Result = Change | false | undefined;
+type Table = { [Kind in Remedy['kind']]: (remedy: Remedy & { kind: Kind }, settings: Settings) => Result };
+
+const has = ({ profile }: Settings, key: Key): boolean => settingOf(profile, key) !== undefined;
+const knows = ({ unknown }: Settings, key: Key): boolean => !unknown.has(key);
+
+/** Records between two signs of life. */
+export const batchOf = (settings: Settings): number =>
+  has(settings, 'max.poll.records') ? settings.values['max.poll.records'] : 1;
+
+/** A session, with whatever else must change for the client and the broker to take it. */
+function session(settings: Settings, ms: number): Partial<Values> {
+  const { profile, values } = settings;
+  if (usesNewProtocol(settings)) {
+    const [key, least, most] = BROKER.bounds[0];
+    return { [key]: ms, ...(ms < values[least] && { [least]: ms }), ...(ms > values[most] && { [most]: ms }) };
+  }
+  const third = Math.max(1, Math.floor(ms / 3));
+  const pollMustCover = profile.refuses.pollIntervalBelowSession && pollIntervalOf(settings) < ms;
+  const fetchHoldsHeartbeat = profile.heartbeats === 'in-handler' && values['fetch.max.wait.ms'] > ms / 2;
+  return {
+    'session.timeout.ms': ms,
+    ...(pollMustCover && { 'max.poll.interval.ms': ms }),
+    ...(values['heartbeat.interval.ms'] > third && { 'heartbeat.interval.ms': Math.min(3000, third) }),
+    ...(fetchHoldsHeartbeat && { 'fetch.max.wait.ms': third }),
+  };
+}
+
+function useStrategy(settings: Settings, name: string): Result {
+  const { profile, values } = settings;
+  const strategy = strategyIn(profile, name);
+  if (!strategy) return undefined;
+  if (knows(settings, STRATEGY) && values[STRATEGY].every((each) => strategyIn(profile, each) === strategy))
+    return undefined;
+  const shared = knows(settings, STRATEGY) && values[STRATEGY].some((each) => strategyIn(profile, each) === strategy);
+  const changesProtocol = strategy.assignor.cooperative !== rebalancesIncrementally(settings);
+  const roll =
+    profile.refuses.mixedStrategies && changesProtocol
+      ? `${profile.title} cannot list it beside the old one, so stop the whole group for that.`
+      : 'In a running group, first list it beside the old one for a deploy.';
+  const text = [strategy.from && `It comes from ${strategy.from}.`, !shared && roll].filter(Boolean).join(' ');
+  return { set: { [STRATEGY]: [strategy.spelling] }, text };
+}
+
+const TABLE: Table = {
+  'shorten-batch'({ recordMs }, settings) {
+    if (!has(settings, 'max.poll.records')) return undefined;
+    if (recordMs === undefined || !knows(settings, 'max.poll.interval.ms')) {
+      const [batch, limit] = [nameOf(settings, 'max.poll.records'), nameOf(settings, 'max.poll.interval.ms')];
+      return { text: `Lower ${batch} until a batch takes under half of ${limit}.` };
+    }
+    const records = Math.floor(pollIntervalOf(settings) / 2 / recordMs);
+    if (records < 1) return { set: { 'max.poll.records': 1, 'max.poll.interval.ms': roundUp(2 * recordMs) } };
+    return records < batchOf(settings) && { set: { 'max.poll.records': records } };
+  },
+
+  'lengthen-work-limit'({ recordMs }, settings) {
+    const { profile, values } = settings;
+    if (!profile.workLimit) return undefined;
+    const { key, factor } = profile.workLimit;
+    if (recordMs === undefined) {
+      const work = has(settings, 'max.poll.records') ? 'batch' : 'message';
+      return { text: `Raise ${nameOf(settings, key)} to twice the time of the slowest ${work}.` };
+    }
+    if (key === 'max.poll.interval.ms') {
+      const ms = roundUp((2 * recordMs * batchOf(settings)) / factor);
+      return ms > values[key] && { set: { [key]: ms } };
+    }
+    const ms = Math.max(values[key], roundUp(2 * recordMs + values['heartbeat.interval.ms']));
+    // A rebalance waits for the message in hand too.
+    return {
+      set: { ...session(settings, ms), 'max.poll.interval.ms': Math.max(values['max.poll.interval.ms'], 2 * ms) },
+    };
+  },
+
+  'lengthen-session'({ toMs, atLeastMs = toMs }, settings) {
+    if (toMs === undefined) {
+      const name = usesNewProtocol(settings)
+        ? `the broker's ${BROKER.bounds[0][0]}`
+        : nameOf(settings, 'session.timeout.ms');
+      return { text: `Raise ${name} above the longest pause.` };
+    }
+    const ms = usesNewProtocol(settings) ? toMs : Math.min(toMs, settings.values['group.max.session.timeout.ms']);
+    return ms >= Number(atLeastMs) && ms > timeoutsOf(settings).sessionMs && { set: session(settings, ms) };
+  },
+
+  'shorten-session'({ toMs }, settings) {
+    const ms = usesNewProtocol(settings) ? toMs : Math.max(toMs, settings.values['group.min.session.timeout.ms']);
+    return ms < timeoutsOf(settings).sessionMs && { set: session(settings, ms) };
+  },
+
+  'shorten-heartbeat': (_, { values }) => ({
+    set: { 'heartbeat.interval.ms': Math.max(1, Math.min(3000, Math.floor(values['session.timeout.ms'] / 3))) },
+  }),
+
+  'refresh-metadata-sooner'({ toMs }, settings) {
+    const nowMs = settings.values['metadata.max.age.ms'];
+    return !usesNewProtocol(settings) && (nowMs > toMs || nowMs < 0) && { set: { 'metadata.max.age.ms': toMs } };
+  },
+
+  'heartbeat-in-handler': (_, { profile }) =>
+    profile.heartbeats === 'in-handler' && { text: "Call the handler's heartbeat() while it works." },
+
+  'use-static-membership': (_, settings) =>
+    has(settings, 'group.instance.id') &&
+    settings.values['group.instance.id'] === '' && {
+      text: `Give each member a ${nameOf(settings, 'group.instance.id')} of its own, and a session longer than its restart.`,
+    },
+
+  'rebalance-incrementally': (_, settings) =>
+    settings.profile.incremental && !usesNewProtocol(settings) && useStrategy(settings, 'cooperative-sticky'),
+
+  balance({ what }, settings) {
+    if (!usesNewProtocol(settings)) {
+      const sticky = settings.profile.incremental ? 'cooperative-sticky' : 'sticky';
+      return useStrategy(settings, what === 'totals' ? sticky : 'roundrobin');
+    }
+    const name = what === 'totals' ? 'uniform' : 'range';
+    const inForce =
+      knows(settings, 'group.remote.assignor') && (settings.values['group.remote.assignor'] || 'uniform') === name;
+    return !inForce && { set: { 'group.remote.assignor': name } };
+  },
+
+  'start-from-earliest': () => ({ set: { 'auto.offset.reset': 'earliest' } }),
+
+  'commit-after-handling'(_, settings) {
+    if (!commitsAheadOfHandler(settings)) return undefined;
+    return has(settings, 'enable.auto.offset.store')
+      ? { set: { 'enable.auto.offset.store': false }, text: 'Then store each offset once its record is handled.' }
+      : { set: { 'enable.auto.commit': false }, text: 'Then commit each record once it is handled.' };
+  },
+
+  set({ key, to }, settings) {
+    const changed = withValues(settings, { [key]: to });
+    const isSession = key === 'session.timeout.ms';
+    return { set: isSession ? session(changed, Number(to)) : { [key]: to } };
+  },
+
+  unset: ({ key }) => ({ unset: [key] }),
+
+  act: ({ text }) => ({ text }),
+};
+
+export function commitsAheadOfHandler({ profile, values }: Settings): boolean {
+  return (
+    profile.marksOffsets !== 'after-handling' && values['enable.auto.commit'] && values['enable.auto.offset.store']
+  );
+}
+
+/** Undefined where the client lacks the means, or has no need of them. */
+export function changeFor(remedy: Remedy, settings: Settings): Change | undefined {
+  return (TABLE[remedy.kind] as (remedy: Remedy, settings: Settings) => Result)(remedy, settings) || undefined;
+}

@@ -1,0 +1,111 @@
+import type { Remedy } from './remedy.ts';
+
+export type Severity = 'error' | 'warning' | 'info';
+
+type SettingsCode =
+  | 'batch-near-limit'
+  | 'broker-refuses'
+  | 'few-heartbeats'
+  | 'forbidden-by-new-protocol'
+  | 'heartbeat-not-below-session'
+  | 'invalid-value'
+  | 'misspelt-key'
+  | 'needs-new-protocol'
+  | 'no-effect'
+  | 'no-settings'
+  | 'not-in-client'
+  | 'placeholder'
+  | 'poll-interval-below-session'
+  | 'session-outside-broker-range'
+  | 'static-session-too-short'
+  | 'still-eager'
+  | 'strategies-cannot-mix'
+  | 'strategy-not-in-client'
+  | 'time-per-record';
+
+type GroupCode =
+  | 'bunched-topic'
+  | 'conflicting-claims'
+  | 'idle-members'
+  | 'lag-on-one-member'
+  | 'lag-unknown'
+  | 'leaderless-partitions'
+  | 'no-members'
+  | 'uneven-load'
+  | 'unowned-partitions'
+  | 'unread-topics';
+
+type RunCode =
+  | 'best-case'
+  | 'committed-before-handled'
+  | 'eager-rebalances'
+  | 'falling-behind'
+  | 'new-partitions-seen-late'
+  | 'new-partitions-unseen'
+  | 'records-skipped'
+  | 'restarts-rebalance'
+  | 'session-too-short'
+  | 'slow-batch'
+  | 'slow-batch-loop'
+  | 'slow-crash-detection';
+
+type LogCode =
+  | 'crash-loop'
+  | 'logs-cut-short'
+  | 'missed-heartbeats'
+  | 'missed-heartbeats-loop'
+  | 'nothing-relevant'
+  | 'rolling-deploy'
+  | 'shared-group-id'
+  | 'shared-instance-id';
+
+export type FindingCode = SettingsCode | GroupCode | RunCode | LogCode;
+
+/** What a finding is about. The name is null where the evidence gives none. */
+export interface Subject {
+  kind: 'group' | 'member' | 'topic' | 'setting' | 'input';
+  name: string | null;
+}
+
+export const about = (kind: Subject['kind'], name?: string | null): Subject => ({ kind, name: name ?? null });
+
+export interface Evidence {
+  file: string;
+  line: number;
+}
+
+/** What a rule saw, and what would cure it in any client. */
+export interface Problem {
+  code: FindingCode;
+  severity: Severity;
+  subject: Subject;
+  message: string;
+  /** Alternatives, the best first. */
+  remedies: Remedy[];
+  /** The lines that show it. */
+  evidence?: Evidence[];
+}
+
+/** A remedy that the user's client can take. */
+export interface Offer {
+  remedy: Remedy;
+  text: string;
+  /** The remedy as settings, under Kafka's keys for that client, where it is that simple. */
+  set?: Record<string, string | number | boolean>;
+  /** Keys to remove. */
+  unset?: string[];
+}
+
+export interface Finding extends Omit<Problem, 'remedies'> {
+  /** The texts of the remedies. */
+  fix: string;
+  /** That of the first remedy that has one. */
+  set?: Offer['set'];
+  remedies: Offer[];
+}
+
+const ORDER: Severity[] = ['error', 'warning', 'info'];
+
+export function gravestFirst<Found extends { severity: Severity }>(findings: Found[]): Found[] {
+  return findings.toSorted((left, right) => ORDER.indexOf(left.severity) - ORDER.indexOf(right.severity));
+}

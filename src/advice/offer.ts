@@ -1,0 +1,107 @@
+import { JAVA } from '../profiles/java.ts';
+import type { Key, Value, Values } from '../profiles/keys.ts';
+import {
+  isBrokerKey,
+  kafkaKeyOf,
+  meaningOrKafkaKey,
+  meaningsIn,
+  nameOf,
+  type Settings,
+  settingOf,
+  withValues,
+} from '../profiles/settings.ts';
+import { changeFor } from './changes.ts';
+import type { Finding, Offer, Problem } from './finding.ts';
+import { refusalsOf } from './refusals.ts';
+import type { Remedy } from './remedy.ts';
+
+const listed = (parts: string[]): string =>
+  parts.length > 1 ? `${parts.slice(0, -1).join(', ')} and ${parts.at(-1)}` : parts[0];
+
+/** A remedy in one consumer's words. Undefined if the client lacks it, has it in force or would refuse it. */
+export function offer(remedy: Remedy, settings: Settings): Offer | undefined {
+  const change = changeFor(remedy, settings);
+  if (!change) return undefined;
+  const { profile, values, unknown, given } = settings;
+  const entries = (Object.entries(change.set ?? {}) as [Key, Value][]).filter(
+    ([key, value]) => unknown.has(key) || String(value) !== String(values[key]),
+  );
+  const unset = (change.unset ?? []).filter((key) => given.has(key));
+  if ((change.set || change.unset) && entries.length + unset.length === 0) return undefined;
+
+  const written = (name: string, key: Key, value: Value): string | undefined => {
+    const { syntax } = meaningOrKafkaKey(profile, name) ?? meaningsIn(JAVA).get(name) ?? settingOf(profile, key) ?? {};
+    const text = syntax?.write?.(value) ?? String(value);
+    return settingOf(profile, key) && syntax?.read(text) !== undefined ? text : undefined;
+  };
+  if (entries.some(([key, value]) => written(nameOf(settings, key), key, value) === undefined)) return undefined;
+  if (addsRefusal(settings, withValues(settings, Object.fromEntries(entries) as Partial<Values>, unset)))
+    return undefined;
+
+  const told = entries.map(
+    ([key, value]) => `${nameOf(settings, key)} to ${written(nameOf(settings, key), key, value)}`,
+  );
+  const sentences = [
+    told.length > 0 &&
+      `${entries.every(([key]) => isBrokerKey(key)) ? 'On every broker, set' : 'Set'} ${listed(told)}.`,
+    unset.length > 0 && `Remove ${listed(unset.map((key) => nameOf(settings, key)))}.`,
+    change.text,
+  ];
+  const asSettings = entries.map(([key, value]) => {
+    const name = kafkaKeyOf(profile, key);
+    return [name, typeof value === 'number' || typeof value === 'boolean' ? value : written(name, key, value)];
+  });
+  return {
+    remedy,
+    text: sentences.filter(Boolean).join(' '),
+    ...(entries.length > 0 && { set: Object.fromEntries(asSettings) }),
+    ...(unset.length > 0 && { unset: unset.map((key) => kafkaKeyOf(profile, key)) }),
+  };
+}
+
+function addsRefusal(before: Settings, after: Settings): boolean {
+  const had = new Set(refusalsOf(before).map(({ code }) => code));
+  return refusalsOf(after).some(({ code }) => !had.has(code));
+}
+
+/** Where the evidence leaves several clients open, a remedy that is not the same in all says whom it is for. */
+function offerToAny(remedy: Remedy, candidates: readonly Settings[]): Offer[] {
+  if (remedy.kind === 'act') return [{ remedy, text: remedy.text }];
+  const byText = new Map<string, { offered: Offer; titles: string[] }>();
+  for (const settings of candidates) {
+    const offered = offer(remedy, settings);
+    if (offered)
+      byText.set(offered.text, {
+        offered,
+        titles: [...(byText.get(offered.text)?.titles ?? []), settings.profile.title],
+      });
+  }
+  return [...byText.values()].map(({ offered, titles }) => {
+    if (titles.length === candidates.length) return offered;
+    return { remedy, text: `In ${listed(titles)}: ${lowerFirst(offered.text)}` };
+  });
+}
+
+const lowerFirst = (text: string): string => text[0].toLowerCase() + text.slice(1);
+
+/** The one way from a problem to a finding. `candidates` are the consumers that it may be about. */
+export function advise({ remedies: all, ...problem }: Problem, candidates: readonly Settings[]): Finding {
+  const offers = all.flatMap((remedy) => offerToAny(remedy, candidates));
+  const remedies = offers.filter(({ text }, at) => offers.findIndex((each) => each.text === text) === at);
+  const isAlternative = (at: number): boolean =>
+    at > 0 &&
+    [remedies[at - 1], remedies[at]].every(({ remedy, text }) => remedy.kind !== 'act' && !text.startsWith('In '));
+  const fix = remedies.map(({ text }, at) => (isAlternative(at) ? `Or ${lowerFirst(text)}` : text)).join(' ');
+  const { code, severity, subject, message, evidence } = problem;
+  const set = remedies.find((each) => each.set)?.set;
+  return {
+    code,
+    severity,
+    subject,
+    message,
+    fix: fix || 'No setting of this client cures it.',
+    ...(set && { set }),
+    remedies,
+    ...(evidence && { evidence }),
+  };
+}

@@ -1,0 +1,32 @@
+import type { Key, Value } from '../profiles/keys.ts';
+
+/** A cure, in no client's words. An amount is left out where the evidence gives none. */
+export type Remedy =
+  /** Until the work between two signs of life takes at most half of its limit. */
+  | { kind: 'shorten-batch' | 'lengthen-work-limit'; recordMs?: number }
+  /** To `toMs`, or as near as the broker allows if that is still `atLeastMs`. */
+  | { kind: 'lengthen-session'; toMs?: number; atLeastMs?: number }
+  | { kind: 'shorten-session' | 'refresh-metadata-sooner'; toMs: number }
+  | { kind: 'shorten-heartbeat' }
+  | { kind: 'heartbeat-in-handler' }
+  | { kind: 'use-static-membership' }
+  | { kind: 'rebalance-incrementally' }
+  /** `totals` evens what members hold in all, and `each-topic` what they hold of every topic. */
+  | { kind: 'balance'; what: 'totals' | 'each-topic' }
+  | { kind: 'start-from-earliest' }
+  | { kind: 'commit-after-handling' }
+  | { kind: 'set'; key: Key; to: Value }
+  | { kind: 'unset'; key: Key }
+  /** Something for a person to do, which names no client's setting. */
+  | { kind: 'act'; text: string };
+
+export const act = (text: string): Remedy => ({ kind: 'act', text });
+
+/** For a handler that outlasts the time between two signs of life. */
+export function slowWorkRemedies(recordMs?: number): Remedy[] {
+  return [
+    { kind: 'shorten-batch', recordMs },
+    { kind: 'lengthen-work-limit', recordMs },
+    { kind: 'heartbeat-in-handler' },
+  ];
+}

@@ -1,0 +1,60 @@
+import { cooperativeSticky, range, roundRobin } from '../assignors/strategies.ts';
+import type { Figures } from '../group/figures.ts';
+import type { Owners } from '../group/topics.ts';
+import { count, plural } from '../text/words.ts';
+
+export interface Outcome extends Figures {
+  strategy: string;
+  owners: Owners;
+  /** The real leader may do worse. */
+  bestCase?: boolean;
+}
+
+export function loadRange({ min, max }: Pick<Figures, 'min' | 'max'>): string {
+  return min === max ? count(min) : `${count(min)} to ${count(max)}`;
+}
+
+export function localShare({ local, assigned }: Pick<Figures, 'local' | 'assigned'>): string {
+  return `${Math.floor((100 * (local ?? 0)) / Math.max(1, assigned))}%`;
+}
+
+function gainsOver(ranged: Outcome, rival: Outcome): string[] {
+  const gains: string[] = [];
+  if (rival.squares > ranged.squares) return gains;
+  if (rival.squares < ranged.squares) {
+    const sameEnds = rival.min === ranged.min && rival.max === ranged.max;
+    const against = sameEnds ? 'more evenly than range' : `where range gives ${loadRange(ranged)}`;
+    gains.push(`gives each member ${loadRange(rival)} partitions, ${against}`);
+  }
+  if (rival.idle < ranged.idle) gains.push(`puts ${plural(ranged.idle - rival.idle, 'idle member')} to work`);
+  if ((rival.local ?? 0) > (ranged.local ?? 0)) {
+    gains.push(`reads ${localShare(rival)} of partitions in their own rack, where range reads ${localShare(ranged)}`);
+  }
+  if (rival.moved < ranged.moved)
+    gains.push(`moves ${plural(rival.moved, 'partition')}, where range moves ${count(ranged.moved)}`);
+  return gains;
+}
+
+/** Range, unless `sticky` or else round-robin does better for sure. A best case decides nothing. */
+export function recommend(
+  outcomes: Outcome[],
+  sticky: Outcome,
+  readsOn: boolean,
+): { recommended: string; reason: string } {
+  const [ranged, dealt] = [range, roundRobin].map(({ name }) => outcomes.find(({ strategy }) => strategy === name));
+  if (!ranged || ranged.loads.length === 0) {
+    return { recommended: range.name, reason: 'The group has no members, so there is nothing to compare. Add some.' };
+  }
+  const mayGain = sticky.bestCase && gainsOver(ranged, sticky).length > 0;
+  const doubt = mayGain ? ` ${sticky.strategy} may do better, but its figures here are a best case.` : '';
+  const rival = !sticky.bestCase ? sticky : dealt && dealt.squares < ranged.squares ? dealt : ranged;
+  const gains = gainsOver(ranged, rival);
+  if (gains.length === 0) {
+    const enough = `The default is enough: range balances this group as well as ${sticky.strategy} does, and moves no more.`;
+    return { recommended: range.name, reason: mayGain ? `Nothing is sure to do better than range.${doubt}` : enough };
+  }
+  const price = rival.moved > ranged.moved ? ` Getting there moves ${plural(rival.moved, 'partition')} once.` : '';
+  const flows =
+    readsOn && rival.strategy === cooperativeSticky.name ? ' It lets members keep reading what does not move.' : '';
+  return { recommended: rival.strategy, reason: `It ${gains.join('. It ')}.${price}${flows}${doubt}` };
+}

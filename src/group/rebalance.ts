@@ -1,0 +1,40 @@
+export type Cause =
+  | 'member-joined'
+  | 'member-left'
+  | 'session-timeout'
+  | 'poll-timeout'
+  | 'partitions-changed'
+  | 'subscription-changed'
+  | 'cooperative-follow-up'
+  | 'unknown';
+
+/** One rebalance, whether a run, a log or a look at a live group tells of it. */
+export interface Rebalance {
+  cause: Cause;
+  /** The member that caused it. */
+  member: string | null;
+  /** Null where the evidence does not tell. */
+  durationMs: number | null;
+}
+
+/** One of a real group. */
+export interface DatedRebalance extends Rebalance {
+  group: string | null;
+  /** Null in a log without dates. A time without a zone is given as if it were UTC. */
+  at: string | null;
+}
+
+const PHRASES: Record<Cause, (member: string) => string> = {
+  'member-joined': (member) => `${member} joined`,
+  'member-left': (member) => `${member} left`,
+  'session-timeout': (member) => `the session of ${member} ran out`,
+  'poll-timeout': (member) => `${member} did not poll in time`,
+  'partitions-changed': () => 'a topic gained partitions',
+  'subscription-changed': (member) => `${member} changed its subscription`,
+  'cooperative-follow-up': (member) => `${member} let go of partitions that are to move`,
+  unknown: () => 'the evidence does not tell why',
+};
+
+export function tellCause(cause: Cause, member: string | null | undefined): string {
+  return PHRASES[cause](member ?? 'a member');
+}

@@ -1,0 +1,66 @@
+import type { Assignor } from '../assignors/assignor.ts';
+import { BUILT_IN, roundRobin } from '../assignors/strategies.ts';
+import { KAFKAJS_LOGS } from './logs/kafkajs.ts';
+import type { ClientStrategy, Profile } from './profile.ts';
+import { FLAG, NAMES, oneOf, whole, words } from './syntax.ts';
+
+/** It deals the leader's topics to everyone, whatever they subscribe to. */
+export const KAFKAJS_ASSIGNER: Assignor = { ...roundRobin, name: 'RoundRobinAssigner' };
+
+export const FROM_BEGINNING = {
+  name: 'fromBeginning',
+  syntax: oneOf({ true: 'earliest', false: 'latest' }, 'any case'),
+};
+
+/** The strategies that a plug-in of this package exports. */
+export function pluginStrategies(from: string): ClientStrategy[] {
+  const exportNames = new Map(Object.entries({ roundrobin: 'roundRobin', 'cooperative-sticky': 'cooperativeSticky' }));
+  return BUILT_IN.map((assignor) => ({ assignor, spelling: exportNames.get(assignor.name) ?? assignor.name, from }));
+}
+
+const MS = whole(0);
+
+/** KafkaJS 2.2.4, also inside NestJS. */
+export const KAFKAJS: Profile = {
+  name: 'kafkajs',
+  title: 'KafkaJS',
+  settings: {
+    'session.timeout.ms': { name: 'sessionTimeout', syntax: MS, default: 30_000 },
+    'heartbeat.interval.ms': { name: 'heartbeatInterval', syntax: MS, default: 3000 },
+    'max.poll.interval.ms': { name: 'rebalanceTimeout', syntax: MS, default: 60_000 },
+    'enable.auto.commit': { name: 'autoCommit', syntax: FLAG, default: true },
+    'auto.commit.interval.ms': { name: 'autoCommitInterval', syntax: MS, default: 0 },
+    'auto.offset.reset': { ...FROM_BEGINNING, default: 'latest' },
+    'metadata.max.age.ms': { name: 'metadataMaxAge', syntax: whole(0, Number.MAX_SAFE_INTEGER), default: 300_000 },
+    'fetch.max.wait.ms': { name: 'maxWaitTimeInMs', syntax: MS, default: 5000 },
+    'partition.assignment.strategy': { name: 'partitionAssigners', syntax: NAMES, default: [KAFKAJS_ASSIGNER.name] },
+  },
+  // It fetches up to 1 MiB of a partition at a time, which stands here as 1,000 records.
+  fixed: { 'max.poll.records': 1000, 'enable.auto.offset.store': false },
+  otherKeys: words(`
+    groupId allowAutoTopicCreation maxBytesPerPartition minBytes maxBytes readUncommitted maxInFlightRequests rackId
+    retry autoCommitThreshold partitionsConsumedConcurrently eachBatchAutoResolve eachMessage eachBatch brokers clientId`),
+  falseFriends: {},
+  keyStyle: 'options',
+  refuses: {
+    unknownKeys: false,
+    heartbeatNotBelowSession: true,
+    pollIntervalBelowSession: false,
+    mixedStrategies: false,
+    classicKeys: false,
+    remoteAssignor: false,
+  },
+  strategies: [
+    { assignor: KAFKAJS_ASSIGNER, spelling: KAFKAJS_ASSIGNER.name },
+    ...pluginStrategies('kafka-rebalance/kafkajs'),
+  ],
+  mayBeCustom: () => true,
+  incremental: false,
+  workLimit: { key: 'session.timeout.ms', factor: 1 },
+  heartbeats: 'in-handler',
+  marksOffsets: 'after-handling',
+  play: { loop: 'fetches', joinsInPoll: false, commitsOnRevoke: true, refreshesToLead: true },
+  shows: ({ id, strategy = '' }) =>
+    /^(kafkajs|nestjs-consumer)(-|$)/.test(id) || /^(RoundRobin|NestReplyPartition)Assigner$/.test(strategy),
+  logs: KAFKAJS_LOGS,
+};

@@ -1,0 +1,37 @@
+/** The consumer's settings that bear on rebalancing. Each goes by Java's key, or by librdkafka's where Java has none. */
+export interface ConsumerValues {
+  'session.timeout.ms': number;
+  'heartbeat.interval.ms': number;
+  'max.poll.interval.ms': number;
+  'max.poll.records': number;
+  'enable.auto.commit': boolean;
+  'auto.commit.interval.ms': number;
+  'enable.auto.offset.store': boolean;
+  'auto.offset.reset': string;
+  /** How often the client looks for new partitions. Below zero is never. */
+  'metadata.max.age.ms': number;
+  'fetch.max.wait.ms': number;
+  /** As the client spells them. */
+  'partition.assignment.strategy': string[];
+  'group.protocol': string;
+  'group.remote.assignor': string;
+  'group.instance.id': string;
+}
+
+export interface BrokerValues {
+  'group.initial.rebalance.delay.ms': number;
+  'group.min.session.timeout.ms': number;
+  'group.max.session.timeout.ms': number;
+  'group.consumer.session.timeout.ms': number;
+  'group.consumer.min.session.timeout.ms': number;
+  'group.consumer.max.session.timeout.ms': number;
+  'group.consumer.heartbeat.interval.ms': number;
+  'group.consumer.min.heartbeat.interval.ms': number;
+  'group.consumer.max.heartbeat.interval.ms': number;
+}
+
+export type Values = ConsumerValues & BrokerValues;
+export type Key = keyof Values;
+export type Value = Values[Key];
+
+export const STRATEGY = 'partition.assignment.strategy';

@@ -1,0 +1,91 @@
+import type { Assignor } from '../assignors/assignor.ts';
+import type { ConsumerValues, Values } from './keys.ts';
+import type { LogPattern } from './logs/pattern.ts';
+import type { Syntax } from './syntax.ts';
+
+export type Client = 'java' | 'librdkafka' | 'kafkajs' | 'platformatic' | 'confluent-js';
+
+export interface Spelling<Value> {
+  name: string;
+  syntax: Syntax<Value>;
+}
+
+export interface Setting<Value> extends Spelling<Value> {
+  default: Value;
+  /** Other names that the client takes for the same. */
+  aliases?: Spelling<Value>[];
+}
+
+export type SettingsOf<Keys extends keyof Values> = { [Key in Keys]: Setting<Values[Key]> };
+
+export interface ClientStrategy {
+  /** What a leader of this client does under it. Its name is the protocol's. */
+  assignor: Assignor;
+  spelling: string;
+  /** The entry point of this package that brings it. */
+  from?: string;
+}
+
+/** What a broker or a log shows of a member. A member id starts with its client id. */
+export interface Clues {
+  id: string;
+  strategy?: string | undefined;
+  subscription?: { version: number; userData: Uint8Array | null } | undefined;
+}
+
+/** All that is known of one client. Other code asks a profile, and never which client it is. */
+export interface Profile {
+  name: Client;
+  title: string;
+
+  settings: Partial<SettingsOf<keyof ConsumerValues>>;
+  /** How it behaves where it has no setting. */
+  fixed: Partial<ConsumerValues>;
+  /** Its keys that have no bearing on rebalancing. They tell a harmless key from a misspelt one. */
+  otherKeys: readonly string[];
+  /** Keys that it accepts, but that do not do what they do in Java. */
+  falseFriends: Readonly<Record<string, string>>;
+  /** `options` are properties of an object in code, which an application may fill from Kafka's keys. */
+  keyStyle: 'properties' | 'options';
+  /** What it will not start with. */
+  refuses: {
+    unknownKeys: boolean;
+    heartbeatNotBelowSession: boolean;
+    pollIntervalBelowSession: boolean;
+    /** A cooperative strategy listed beside an eager one. */
+    mixedStrategies: boolean;
+    /** Those of the classic protocol under the new one. */
+    classicKeys: boolean;
+    /** A remote assignor under the classic protocol. */
+    remoteAssignor: boolean;
+  };
+
+  strategies: readonly ClientStrategy[];
+  /** Whether a name can be a strategy of the application's own. */
+  mayBeCustom(name: string): boolean;
+  /** Under a cooperative strategy it reads on through a rebalance. */
+  incremental: boolean;
+
+  /** The setting that a slow handler outruns, and the factor by which the client stretches it. */
+  workLimit: { key: 'max.poll.interval.ms' | 'session.timeout.ms'; factor: number } | undefined;
+  /** `in-handler`: only between messages, after a fetch, or when the handler asks. */
+  heartbeats: 'background' | 'in-handler';
+  /** When an automatic commit may pass a record. */
+  marksOffsets: 'after-handling' | 'on-delivery' | 'on-fetch';
+  /** How the simulator plays it. Undefined where no model of it is held to the real one. */
+  play: Play | undefined;
+
+  /** Whether a member is surely of this client: by its default client id, or by what only it sends. */
+  shows(clues: Clues): boolean;
+  logs: readonly LogPattern[];
+}
+
+export interface Play {
+  loop: 'batches' | 'records' | 'fetches';
+  /** Its heartbeats rest from a JoinGroup until the next poll, which alone sees the answer. */
+  joinsInPoll: boolean;
+  /** Its automatic commit also runs when it gives partitions up cooperatively. */
+  commitsOnRevoke: boolean;
+  /** As the leader it fetches metadata first, rather than use what it has. */
+  refreshesToLead: boolean;
+}

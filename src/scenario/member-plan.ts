@@ -1,0 +1,119 @@
+import { advise } from '../advice/offer.ts';
+import { refusalsOf, type SettingProblem } from '../advice/refusals.ts';
+import type { Assignor } from '../assignors/assignor.ts';
+import { resolveStrategy } from '../assignors/strategies.ts';
+import type { Member } from '../group/group.ts';
+import { BROKER } from '../profiles/broker.ts';
+import { type Key, STRATEGY } from '../profiles/keys.ts';
+import {
+  isBrokerKey,
+  type Settings,
+  settingOf,
+  strategyIn,
+  usesNewProtocol,
+  withValues,
+} from '../profiles/settings.ts';
+import { invalid, KafkaRebalanceError, type Path } from '../text/error.ts';
+import { isMapping, type Mapping, mustBe } from '../text/shape.ts';
+import { type ConfigEntry, readConfig, settingsFrom } from './config.ts';
+import { asProcessing, asProfile } from './parse-values.ts';
+import type { MemberPlan } from './plan.ts';
+
+export const PLAN_KEYS = ['client', 'processing', 'config'];
+
+/** What a client has no means for, with its name. */
+const FEATURES: [Key, string, string][] = [
+  ['group.instance.id', 'static membership', ''],
+  ['group.protocol', 'new consumer protocol', 'classic'],
+];
+
+/** Turns a scenario's members into plans. */
+export class Planner {
+  readonly #file: Mapping;
+  readonly #shared: ConfigEntry[];
+  readonly #custom: readonly Assignor[];
+  #plain: Omit<MemberPlan, keyof Member> | undefined;
+
+  constructor(file: Mapping, custom: readonly Assignor[]) {
+    this.#file = file;
+    this.#shared = readConfig(file.config, ['config']);
+    this.#custom = custom;
+  }
+
+  /** For the broker's keys and the protocol. */
+  get groupSettings(): Settings {
+    return settingsFrom(asProfile(this.#file.client ?? 'java', ['client']), this.#shared).settings;
+  }
+
+  plan(member: Member, raw: unknown, path: Path): MemberPlan {
+    const own = isMapping(raw) ? raw : {};
+    const isPlain = member.instanceId === undefined && PLAN_KEYS.every((key) => own[key] === undefined);
+    const behaviour = (isPlain && this.#plain) || this.#behaviour(member, own, path);
+    if (isPlain) this.#plain = behaviour;
+    const instanceId = behaviour.settings.values['group.instance.id'] || undefined;
+    return { ...member, ...behaviour, instanceId, topics: member.topics ?? Object.keys(this.#file.topics as Mapping) };
+  }
+
+  #behaviour({ instanceId }: Member, own: Mapping, path: Path): Omit<MemberPlan, keyof Member> {
+    const file = this.#file;
+    const profile = asProfile(own.client ?? file.client ?? 'java', own.client ? [...path, 'client'] : ['client']);
+    const ownEntries = readConfig(own.config, [...path, 'config']);
+    const groupWide = ownEntries.find(({ key }) => isBrokerKey(key) || key === 'group.protocol');
+    if (groupWide)
+      throw invalid(`${groupWide.key} holds for the whole group here. Move it to the top config.`, groupWide.path);
+    const entries = [...this.#shared, ...ownEntries];
+    const placeOf = (key: Key): Path => entries.findLast((entry) => entry.key === key)?.path ?? path;
+
+    for (const [key, feature, without] of FEATURES) {
+      const wanted =
+        (key === 'group.instance.id' && instanceId) || entries.findLast((entry) => entry.key === key)?.value;
+      if (wanted && wanted !== without && !settingOf(profile, key)) {
+        throw invalid(
+          `${profile.title} has no ${feature}, so ${key} cannot work. Remove it, or use another client.`,
+          placeOf(key),
+        );
+      }
+    }
+    const read = settingsFrom(profile, entries);
+    const settings = instanceId ? withValues(read.settings, { 'group.instance.id': instanceId }) : read.settings;
+    const refusals = refusalsOf(settings).filter((problem) => !this.#isWhatIf(problem, settings));
+    const assignors = this.#assignorsOf(settings, placeOf);
+    const unplayable = refusals.find(({ code }) => code !== 'broker-refuses');
+    if (unplayable)
+      throw invalid(`${unplayable.message} ${advise(unplayable, [settings]).fix}`, placeOf(unplayable.key));
+    const reset = settings.values['auto.offset.reset'];
+    if (reset !== 'earliest' && reset !== 'latest')
+      throw mustBe('earliest or latest here', reset, placeOf('auto.offset.reset'));
+
+    const processing = asProcessing(
+      own.processing ?? file.processing ?? 0,
+      own.processing ? [...path, 'processing'] : ['processing'],
+    );
+    return { settings, processing, assignors, problems: [...read.problems, ...refusals] };
+  }
+
+  /** `random` and custom assignors stand for code that the user would write, whatever the client. */
+  #isWhatIf({ code }: SettingProblem, { profile, values }: Settings): boolean {
+    const isCode = (name: string): boolean => name === 'random' || this.#custom.some((each) => each.name === name);
+    const lacksOnlyCode = values[STRATEGY].every((name) => isCode(name) || strategyIn(profile, name));
+    return code === 'strategy-not-in-client' && lacksOnlyCode;
+  }
+
+  #assignorsOf(settings: Settings, placeOf: (key: Key) => Path): Assignor[] {
+    if (usesNewProtocol(settings)) {
+      const name = settings.values['group.remote.assignor'];
+      const named = BROKER.assignors.filter((assignor) => assignor.name === name);
+      if (name && named.length === 0) throw mustBe('uniform or range', name, placeOf('group.remote.assignor'));
+      return named;
+    }
+    return settings.values[STRATEGY].map((name) => {
+      try {
+        const custom = this.#custom.find((assignor) => assignor.name === name);
+        return custom ?? strategyIn(settings.profile, name)?.assignor ?? resolveStrategy(name);
+      } catch (error) {
+        if (!(error instanceof KafkaRebalanceError)) throw error;
+        throw invalid(`${STRATEGY}: ${error.message}`, placeOf(STRATEGY));
+      }
+    });
+  }
+}

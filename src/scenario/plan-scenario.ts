@@ -1,0 +1,75 @@
+import type { Assignor } from '../assignors/assignor.ts';
+import { keyInAnyClient } from '../profiles/settings.ts';
+import { formatDuration } from '../text/duration.ts';
+import { checkLimit, invalid } from '../text/error.ts';
+import { isMapping, type Mapping, mustBe } from '../text/shape.ts';
+import { checkSize, MAX_SIMULATED_MEMBERS } from './limits.ts';
+import { PLAN_KEYS, Planner } from './member-plan.ts';
+import { parseGroup } from './parse-group.ts';
+import { asAmounts, asDuration } from './parse-values.ts';
+import type { Plan } from './plan.ts';
+import type { Scenario } from './scenario.ts';
+import { Script } from './script.ts';
+
+/** What a scenario file has beyond a group file. */
+export const SCENARIO_EXTRAS = {
+  groupKeys: [...PLAN_KEYS, 'produce', 'backlog', 'events', 'duration'],
+  memberKeys: PLAN_KEYS,
+};
+
+/** How long a scenario without a duration runs on after its last event. */
+const DEFAULT_TAIL_MS = 600_000;
+
+/** Checks a scenario, and fills in every default. `custom` are the assignors that it may name beside the built-in ones. */
+export function planScenario(scenario: Scenario, custom: readonly Assignor[] = []): Plan {
+  const group = parseGroup(scenario, SCENARIO_EXTRAS);
+  checkLimit(group.members.length, MAX_SIMULATED_MEMBERS, 'members in a scenario', ['members']);
+  const file: Mapping = { ...scenario, topics: group.topics };
+  const planner = new Planner(file, custom);
+
+  const script = new Script(file, planner);
+  group.members.forEach((member, position) => {
+    const path = ['members', position];
+    script.join(planner.plan(member, Array.isArray(file.members) && file.members[position], path), 0, path);
+  });
+  const last = script.readEvents();
+  const durationMs =
+    file.duration == null ? (last?.atMs ?? 0) + DEFAULT_TAIL_MS : asDuration(file.duration, ['duration']);
+  if (durationMs === 0) throw mustBe('more than 0', 0, ['duration']);
+  if (last && last.atMs > durationMs) {
+    const times = `is at ${formatDuration(last.atMs)}, after the duration of ${formatDuration(durationMs)}`;
+    throw invalid(`this event ${times}. Make the duration longer.`, last.path);
+  }
+
+  const plan: Plan = {
+    topics: new Map(Object.entries(group.topics)),
+    racks: group.racks,
+    produce: asAmounts(file.produce, 'produce', group.topics),
+    backlog: asAmounts(file.backlog, 'backlog', group.topics),
+    settings: planner.groupSettings,
+    actions: script.actions,
+    durationMs,
+  };
+  checkSize(plan);
+  return plan;
+}
+
+/** Checks any value, such as a parsed file. Settings that a run passes over are dropped, and so is any login among them. */
+export function parseScenario(value: unknown, custom: readonly Assignor[] = []): Scenario {
+  const scenario = value as Scenario;
+  planScenario(scenario, custom);
+  const pruned = <Holder>(holder: Holder): Holder => {
+    if (!isMapping(holder) || !('config' in holder)) return holder;
+    const kept = Object.entries(holder.config ?? {}).filter(([name]) => keyInAnyClient(name));
+    const { config: _, ...rest } = holder;
+    return (kept.length > 0 ? { ...holder, config: Object.fromEntries(kept) } : rest) as Holder;
+  };
+  const { members, events } = scenario;
+  return {
+    ...pruned(scenario),
+    members: Array.isArray(members) ? members.map(pruned) : members,
+    ...(events && {
+      events: events.map((event) => ('join' in event ? { ...event, join: pruned(event.join) } : event)),
+    }),
+  };
+}

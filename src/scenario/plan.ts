@@ -1,0 +1,47 @@
+import type { Problem } from '../advice/finding.ts';
+import type { Assignor } from '../assignors/assignor.ts';
+import type { Group, Member } from '../group/group.ts';
+import type { Settings } from '../profiles/settings.ts';
+
+/** Milliseconds per record, drawn evenly from this range. */
+export interface Processing {
+  minMs: number;
+  maxMs: number;
+}
+
+export interface MemberPlan extends Member {
+  topics: readonly string[];
+  settings: Settings;
+  processing: Processing;
+  /** In order of preference. Under the new protocol, the broker's one that it names, if any. */
+  assignors: Assignor[];
+  /** What its real client would refuse or ignore. */
+  problems: Problem[];
+}
+
+export type Action = { atMs: number } & (
+  | { type: 'join'; plan: MemberPlan }
+  | { type: 'leave' | 'crash'; member: string }
+  | { type: 'pause'; member: string; forMs: number }
+  | { type: 'restart'; member: string; downMs: number }
+  | { type: 'subscribe'; member: string; topics: string[] }
+  | { type: 'grow'; topic: string; partitions: number }
+);
+
+/** A scenario, checked and with every default filled in. */
+export interface Plan {
+  topics: Map<string, number>;
+  racks: Group['racks'];
+  /** Records a second: for the whole topic, or per partition. */
+  produce: Map<string, number | number[]>;
+  backlog: Map<string, number | number[]>;
+  /** For the broker's keys and the protocol. */
+  settings: Settings;
+  /** In order of time, starting with the first members' joins. */
+  actions: Action[];
+  durationMs: number;
+}
+
+export function plansOf({ actions }: Plan): MemberPlan[] {
+  return actions.flatMap((action) => (action.type === 'join' ? [action.plan] : []));
+}

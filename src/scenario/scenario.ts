@@ -1,0 +1,51 @@
+import type { ReplicaRacks } from '../group/group.ts';
+import type { Client } from '../profiles/profile.ts';
+
+/** A time with its unit, such as `20ms` or `1m30s`. */
+export type Duration = string | 0;
+
+/** For one record. */
+export type ProcessingTime = Duration | { min: Duration; max: Duration };
+
+/** Kafka's keys, or the client's own names for them. */
+export type Config = Readonly<Record<string, string | number | boolean | readonly string[]>>;
+
+/** One amount for the whole topic, or one for each partition. */
+export type Amounts = Readonly<Record<string, number | readonly number[]>>;
+
+interface Behaviour {
+  client?: Client;
+  processing?: ProcessingTime;
+  config?: Config;
+}
+
+export interface ScenarioMember extends Behaviour {
+  id: string;
+  topics?: readonly string[];
+  owned?: Readonly<Record<string, readonly number[]>>;
+  generation?: number;
+  instanceId?: string;
+  rack?: string;
+}
+
+export type ScenarioEvent = { at: Duration } & (
+  | { join: string | ScenarioMember }
+  | { leave: string }
+  | { crash: string }
+  | { pause: string; for: Duration }
+  | { partitions: Readonly<Record<string, number>> }
+  | { subscribe: string; topics: readonly string[] }
+  | { rollingRestart: { every: Duration; down: Duration } }
+);
+
+/** The content of a scenario file. It is plain data, so it survives JSON and YAML. */
+export interface Scenario extends Behaviour {
+  topics: Readonly<Record<string, number>>;
+  members: number | readonly (string | ScenarioMember)[];
+  racks?: Readonly<Record<string, ReplicaRacks>>;
+  /** Records a second. */
+  produce?: Amounts;
+  backlog?: Amounts;
+  events?: readonly ScenarioEvent[];
+  duration?: Duration;
+}

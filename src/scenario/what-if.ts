@@ -1,0 +1,85 @@
+import { Heap } from '../algorithms/heap.ts';
+import type { Group, Member } from '../group/group.ts';
+import { MAX_MEMBERS, MAX_PARTITIONS } from '../group/limits.ts';
+import { checkLimit, invalid } from '../text/error.ts';
+import { didYouMean } from '../text/suggest.ts';
+import { listSome, plural, quote } from '../text/words.ts';
+
+export interface WhatIf {
+  add?: number;
+  remove?: readonly string[];
+  partitions?: readonly (readonly [topic: string, count: number])[];
+}
+
+/** Reports shorten long ids, so a part of one is enough, if it is long enough not to match by accident. */
+const SHORTEST_PART = 8;
+
+export function applyWhatIf(group: Group, { add = 0, remove = [], partitions = [] }: WhatIf): Group {
+  const gone = new Set(remove.map((name) => findMember(group.members, name)));
+  const staying = group.members.filter((member) => !gone.has(member));
+  checkLimit(staying.length + add, MAX_MEMBERS, 'members');
+  for (const [topic, count] of partitions) checkGrowth(group, topic, count);
+  const topics = { ...group.topics, ...Object.fromEntries(partitions) };
+  checkLimit(
+    Object.values(topics).reduce((sum, size) => sum + size, 0),
+    MAX_PARTITIONS,
+    'partitions',
+  );
+  // Where the cluster will put a new partition's replicas is not known.
+  const racks = Object.entries(group.racks ?? {}).map(([topic, known]) => [
+    topic,
+    known.length === topics[topic]
+      ? known
+      : Array.from({ length: topics[topic] }, (_, partition) => known[partition] ?? []),
+  ]);
+  return {
+    ...group,
+    topics,
+    members: [...staying, ...newMembers(group, staying, add)],
+    ...(group.racks && { racks: Object.fromEntries(racks) }),
+  };
+}
+
+function findMember(members: readonly Member[], name: string): Member {
+  const exact = members.find(({ id }) => id === name) ?? members.find(({ instanceId }) => instanceId === name);
+  const matches = exact ? [exact] : members.filter(({ id }) => name.length >= SHORTEST_PART && id.includes(name));
+  if (matches.length === 1) return matches[0];
+  if (matches.length > 1)
+    throw invalid(`the member to remove, ${quote(name)}, matches ${matches.length} members. Give more of the id.`);
+  const ids = members.map(({ id }) => id);
+  const hint = didYouMean(name, ids, ids.length > 0 ? `The members are ${listSome(ids, 3)}.` : 'The group is empty.');
+  throw invalid(`cannot remove ${quote(name)}, which is not a member. ${hint}`);
+}
+
+function checkGrowth({ topics }: Group, topic: string, count: number): void {
+  if (!Object.hasOwn(topics, topic)) {
+    const hint = didYouMean(topic, Object.keys(topics), `The topics are ${listSome(Object.keys(topics))}.`);
+    throw invalid(`cannot grow ${quote(topic)}, which is not a topic of the group. ${hint}`);
+  }
+  if (count < topics[topic]) {
+    const has = plural(topics[topic], 'partition');
+    throw invalid(`${quote(topic)} has ${has} and Kafka cannot remove any. Give ${topics[topic]} or more.`);
+  }
+}
+
+/** They read every topic that the group reads, and fill the emptiest racks. */
+function newMembers({ members }: Group, staying: Member[], amount: number): Member[] {
+  if (amount === 0) return [];
+  const readsAll = members.length === 0 || members.some((member) => !member.topics);
+  const topics = readsAll ? undefined : [...new Set(members.flatMap((member) => member.topics ?? []))];
+  const perRack = new Map<string, number>();
+  for (const { rack } of members) if (rack) perRack.set(rack, 0);
+  for (const { rack } of staying) if (rack) perRack.set(rack, Number(perRack.get(rack)) + 1);
+  const emptiest = new Heap<string>();
+  for (const rack of [...perRack.keys()].sort()) emptiest.push(Number(perRack.get(rack)), rack);
+  const taken = new Set(members.map(({ id }) => id));
+  const added: Member[] = [];
+  for (let number = 1; added.length < amount; number++) {
+    if (taken.has(`new-${number}`)) continue;
+    const size = emptiest.leastKey;
+    const rack = emptiest.size > 0 ? emptiest.pop() : undefined;
+    if (rack) emptiest.push(size + 1, rack);
+    added.push({ id: `new-${number}`, ...(topics && { topics }), ...(rack && { rack }) });
+  }
+  return added;
+}

@@ -1,0 +1,12 @@
+export type { Evidence, Finding, FindingCode, Offer, Severity, Subject } from './advice/finding.ts';
+export type { Remedy } from './advice/remedy.ts';
+export { adviseOnRun, type SimulateOptions, type Simulation, simulate } from './diagnose/simulate.ts';
+export type { Cause } from './group/rebalance.ts';
+export type { Client } from './profiles/profile.ts';
+export { type Overrides, override } from './scenario/override.ts';
+export { parseScenario } from './scenario/plan-scenario.ts';
+export type { Scenario, ScenarioEvent, ScenarioMember } from './scenario/scenario.ts';
+export type { SimulationEvent } from './simulator/events.ts';
+export { type Run, type RunOptions, runScenario } from './simulator/run-scenario.ts';
+export type { Lag, SimulatedRebalance as Rebalance, Totals } from './simulator/summary.ts';
+export { KafkaRebalanceError } from './text/error.ts';

@@ -1,0 +1,52 @@
+/** A whole number with thousands separators, the same in every locale. */
+export function count(amount: number): string {
+  return String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function plural(amount: number, noun: string): string {
+  return `${count(amount)} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+const NAME = /^[\p{L}\p{N}_.$[\]-]{1,255}$/u;
+
+/**
+ * A key or a name from a file. One with other characters may have run on into the next setting, which may be a
+ * password, so it is not shown.
+ */
+export function quoteName(name: string): string {
+  return NAME.test(name) ? quote(name) : '(not shown, as it is not a plain name)';
+}
+
+/** The same without quotes. */
+export function plainName(name: string): string {
+  return NAME.test(name) ? name : '(…)';
+}
+
+/** What a value that was refused is, without its text: a slip can put a password anywhere. */
+export function kindOf(value: unknown): string {
+  if (typeof value !== 'string') return quote(value);
+  return value.trim() === '' ? 'empty' : 'other text';
+}
+
+/** The same for a setting's text, which is shown if it is no more than a number and a unit. */
+export function kindOfValue(text: string): string {
+  return /^-?\d{1,12}(\.\d{1,3})? ?(ms|s|sec|m|min|h)?$/.test(text) ? text : kindOf(text);
+}
+
+/** A value that is known to be harmless, short enough for a one-line message. */
+export function quote(value: unknown): string {
+  if (value === undefined || value === null) return 'nothing';
+  if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a mapping';
+  if (typeof value !== 'string') return String(value);
+  return JSON.stringify(value.length > 100 ? `${value.slice(0, 100)}...` : value);
+}
+
+export function listSome(names: readonly string[], most = 5): string {
+  const rest = names.length - most;
+  return rest > 0 ? `${names.slice(0, most).join(', ')} and ${count(rest)} more` : names.join(', ');
+}
+
+/** Java's order of strings: by UTF-16 code unit. */
+export function compareNames(left: string, right: string): number {
+  return left < right ? -1 : left > right ? 1 : 0;
+}

@@ -1,0 +1,135 @@
+import { expect, test } from 'vitest';
+import { checkConfigs } from '../../src/diagnose/check.ts';
+import { CLIENTS, profileOf } from '../../src/profiles/clients.ts';
+import { kafkaKeyOf, settingOf } from '../../src/profiles/settings.ts';
+import { simulate } from '../../src/simulator.ts';
+import { readConsumerConfigs } from '../../src/sources/config/consumer-config.ts';
+import { dice, seeds } from '../support/random-group.ts';
+import { randomScenario } from '../support/random-scenario.ts';
+
+function check(config, client, workload = { restartMs: 30_000 }) {
+  const text = ['group.id=g', ...Object.entries(config).map((entry) => entry.join('='))].join('\n');
+  return checkConfigs(readConsumerConfigs(text, 'file', client), workload);
+}
+const errorsIn = (findings) => findings.flatMap(({ severity, code }) => (severity === 'error' ? code : []));
+
+function randomSettings(seed) {
+  const { pick, chance } = dice(seed);
+  const profile = profileOf(pick(CLIENTS));
+  const spellings = profile.strategies.map(({ spelling }) => spelling);
+  const choices = {
+    'session.timeout.ms': [1000, 6000, 10_000, 45_000, 400_000, 2_000_000],
+    'heartbeat.interval.ms': [500, 4000, 20_000, 50_000],
+    'max.poll.interval.ms': [5000, 60_000, 900_000],
+    'max.poll.records': [1, 50, 5000],
+    'fetch.max.wait.ms': [100, 20_000],
+    'group.instance.id': ['pod-0'],
+    'group.protocol': ['classic', 'consumer'],
+    'group.remote.assignor': ['range'],
+    'enable.auto.commit': [true, false],
+    'partition.assignment.strategy': [
+      pick(spellings),
+      `${pick(spellings)},${pick(spellings)}`,
+      'sticky',
+      'cooperative-sticky',
+    ],
+    'group.consumer.session.timeout.ms': [3000, 50_000, 90_000],
+  };
+  const entries = Object.entries(choices).filter(([key]) => settingOf(profile, key) && chance(0.3));
+  return {
+    client: profile.name,
+    config: Object.fromEntries(entries.map(([key, values]) => [kafkaKeyOf(profile, key), pick(values)])),
+    workload: {
+      processingMs: pick([undefined, 20, 800, 40_000, 400_000, 2e8]),
+      restartMs: pick([30_000, 1_200_000, 4_000_000]),
+    },
+  };
+}
+
+test("every remedy for a file's settings removes its finding, and brings no new error", () => {
+  const cured = new Set();
+  for (const seed of seeds(6000)) {
+    const { client, config, workload } = randomSettings(seed);
+    const findings = check(config, client, workload);
+    for (const { code, subject, remedies } of findings) {
+      for (const { set, unset = [] } of remedies.filter((each) => each.set || each.unset)) {
+        const changed = Object.fromEntries(
+          Object.entries({ ...config, ...set }).filter(([key]) => !unset.includes(key)),
+        );
+        const after = check(changed, client, workload);
+        const where = JSON.stringify({ seed, client, config, workload, code, set, unset });
+        expect(changed, where).not.toEqual(config);
+        expect(
+          after.filter((each) => each.code === code && each.subject.name === subject.name),
+          where,
+        ).toEqual([]);
+        expect(errorsIn(findings), where).toEqual(expect.arrayContaining(errorsIn(after)));
+        cured.add(code);
+      }
+    }
+  }
+  expect(cured.size).toBeGreaterThanOrEqual(12);
+});
+
+function withInstanceIds(scenario) {
+  const fixed = (member) => (typeof member === 'object' ? { ...member, instanceId: member.id } : member);
+  const events = scenario.events.map((event) => ('join' in event ? { ...event, join: fixed(event.join) } : event));
+  return { ...scenario, members: scenario.members.map(fixed), events };
+}
+
+/** Busier than a random scenario, and with members that subscribe alike, so that balance matters. */
+function loadedScenario(seed) {
+  const { pick, below } = dice(seed);
+  const client = pick(['java', 'librdkafka', 'kafkajs']);
+  const configs = [
+    {},
+    { 'partition.assignment.strategy': 'range' },
+    { 'partition.assignment.strategy': 'cooperative-sticky' },
+  ];
+  return {
+    client,
+    topics: { a: 2 + below(5), b: 2 + below(5), c: 1 + below(3) },
+    members: 1 + below(2),
+    produce: { a: pick([5, 60]), b: pick([5, 30]), c: pick([5, 30]) },
+    processing: '25ms',
+    config: pick(client === 'kafkajs' ? configs : [...configs, { 'group.protocol': 'consumer' }]),
+    events: [
+      { at: '20s', join: 'late' },
+      { at: '40s', partitions: { c: 4 } },
+    ],
+    duration: pick(['4m', '8m']),
+  };
+}
+
+test('every remedy after a run passes check, and a run with it no longer has the finding', () => {
+  const cured = new Set();
+  const failures = [];
+  for (const seed of seeds(900)) {
+    const scenario = seed % 6 === 0 ? loadedScenario(seed) : randomScenario(seed, seed % 2 === 0).scenario;
+    const before = errorsIn(check(scenario.config, scenario.client));
+    for (const { code, remedies } of simulate(scenario, { seed }).findings) {
+      for (const { remedy, set } of remedies.filter(
+        (each) => each.set || each.remedy.kind === 'use-static-membership',
+      )) {
+        const where = `seed ${seed}: ${code} ${JSON.stringify(set ?? remedy)}`;
+        const after = simulate(set ? scenario : withInstanceIds(scenario), { seed, set });
+        if (after.findings.some((each) => each.code === code)) failures.push(`${where} does not cure it`);
+        const refused = errorsIn(check({ ...scenario.config, ...set }, scenario.client)).filter(
+          (each) => !before.includes(each),
+        );
+        if (refused.length > 0 || errorsIn(check(set ?? {}, scenario.client)).includes('strategy-not-in-client'))
+          failures.push(`${where} is refused`);
+        cured.add(code);
+      }
+    }
+  }
+  expect(failures).toEqual([]);
+  expect(cured.size).toBeGreaterThanOrEqual(11);
+});
+
+test('a restart of 20 minutes gets the longest session that the broker takes, and one of an hour gets none', () => {
+  const [long, tooLong] = [1_200_000, 3_600_000].map(
+    (restartMs) => check({ 'group.instance.id': 'pod' }, 'java', { restartMs })[0],
+  );
+  expect([long.set, tooLong.set]).toEqual([{ 'session.timeout.ms': 1_800_000 }, undefined]);
+});

@@ -1,0 +1,66 @@
+import { readFileSync } from 'node:fs';
+import { afterAll, describe, test } from 'vitest';
+import { agreementCases, RECORDINGS } from '../../harness/agreement.ts';
+import { timeoutsOf } from '../../src/profiles/settings.ts';
+import { planScenario } from '../../src/scenario/plan-scenario.ts';
+import { simulate } from '../../src/simulator.ts';
+
+const JOINED = 'member-joined';
+/** The causes after the first rebalance. Both the real group and the simulator are held to them. */
+const SCENARIOS = {
+  join: [JOINED],
+  leave: ['member-left'],
+  crash: ['session-timeout'],
+  pause: ['session-timeout', JOINED],
+  'slow-batch': ['poll-timeout', JOINED, 'poll-timeout', JOINED],
+  'add-partitions': ['partitions-changed'],
+  subscribe: ['subscription-changed'],
+  'cooperative-join': [JOINED, 'cooperative-follow-up'],
+  'cooperative-long-batch': [JOINED, 'session-timeout', JOINED, 'cooperative-follow-up'],
+  'rolling-restart': ['member-left', JOINED, 'member-left', JOINED],
+  'static-restart': [],
+  'static-leader-misses-growth': [],
+  'new-protocol': [JOINED, 'member-left', 'session-timeout'],
+  'new-protocol-lone-slow-member': ['poll-timeout', JOINED, 'poll-timeout', JOINED, 'poll-timeout'],
+  'librdkafka-crash': ['session-timeout'],
+  'kafkajs-slow-handler': ['session-timeout', JOINED, 'session-timeout', JOINED],
+};
+const runs = JSON.parse(readFileSync(RECORDINGS, 'utf8'));
+
+const rows = [];
+afterAll(() => process.env.npm_lifecycle_event === 'agreement' && console.log(rows.sort().join('\n')));
+
+describe('the recorded real broker agrees with the simulator', () => {
+  test.for(agreementCases())('$name', ({ name, scenario: file, digest }, { expect }) => {
+    const scenario = planScenario(file);
+    const real = runs[name];
+    expect(real?.digest, 'Record this scenario with npm run agreement').toBe(digest);
+    const { rebalances, totals, assignment } = simulate(file);
+    const both = JSON.stringify({ real, rebalances, totals });
+
+    expect(
+      real.rebalances.map(({ cause }) => cause),
+      both,
+    ).toEqual([JOINED, ...SCENARIOS[name]]);
+    expect(
+      rebalances.map(({ cause }) => cause),
+      both,
+    ).toEqual([JOINED, ...SCENARIOS[name]]);
+    const loads = Object.entries(assignment).map(([member, held]) => [member, Object.values(held).flat().length]);
+    expect(Object.fromEntries(loads), both).toEqual(real.loads);
+    expect(totals.commitFailures, both).toBe(real.commitFailures);
+    const mishaps = real.commitFailures + scenario.actions.filter(({ type }) => type === 'crash').length;
+    expect(Math.abs(totals.duplicates - real.duplicates), both).toBeLessThanOrEqual(
+      mishaps * scenario.settings.values['max.poll.records'],
+    );
+    const gapMs = Math.max(
+      ...rebalances.flatMap((each, at) =>
+        ['startMs', 'endMs'].map((key) => Math.abs(each[key] - real.rebalances[at][key])),
+      ),
+    );
+    expect(gapMs, both).toBeLessThanOrEqual(timeoutsOf(scenario.settings).heartbeatMs + 2000);
+    rows.push(
+      `| ${name} | ${rebalances.length} | ${real.commitFailures} | ${real.duplicates} / ${totals.duplicates} | ${(gapMs / 1000).toFixed(1)} s |`,
+    );
+  });
+});
