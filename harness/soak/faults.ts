@@ -107,7 +107,8 @@ export const GROUP_FAULTS: GroupFault[] = [
       await group.ask('deleting', (admin) => admin.deleteTopics({ topics: [group.nameOf('brief')] }));
       await sleep(1000 + 4000 * random());
       // Another size, so that the settled group cannot be mistaken for the one before.
-      group.sizes.brief = group.sizes.brief === 2 ? 3 : 2;
+      // It does not shrink beside Java, whose sticky assignors give partitions out twice if one that is claimed has gone.
+      group.sizes.brief += group.sizes.brief > 2 && !group.mix.clients.includes('java') ? -1 : 1;
       await group.create('brief');
       // librdkafka 2.16 can be given a partition of the new topic and never fetch it, so those members are replaced.
       for (const { client, process, topics } of group.running) {

@@ -3,6 +3,12 @@ import type { Remedy } from './remedy.ts';
 export type Severity = 'error' | 'warning' | 'info';
 
 type SettingsCode =
+  | 'assumed'
+  | 'batch-without-heartbeat'
+  | 'fetch-outlasts-session'
+  | 'misplaced-key'
+  | 'rare-commits'
+  | 'unplaced-key'
   | 'batch-near-limit'
   | 'broker-refuses'
   | 'few-heartbeats'
@@ -30,6 +36,9 @@ type GroupCode =
   | 'lag-on-one-member'
   | 'lag-unknown'
   | 'leaderless-partitions'
+  | 'lag-on-one-partition'
+  | 'rebalancing'
+  | 'unread-lag'
   | 'no-members'
   | 'uneven-load'
   | 'unowned-partitions'
@@ -50,6 +59,15 @@ type RunCode =
   | 'slow-crash-detection';
 
 type LogCode =
+  | 'common-cause'
+  | 'consumer-stopped'
+  | 'coordinator-trouble'
+  | 'harmless-rebalance'
+  | 'held-up-rebalance'
+  | 'never-rejoined'
+  | 'rebalance-storm'
+  | 'strategy-mismatch'
+  | 'thrown-out'
   | 'crash-loop'
   | 'logs-cut-short'
   | 'missed-heartbeats'

@@ -38,9 +38,10 @@ export function offer(remedy: Remedy, settings: Settings): Offer | undefined {
   if (addsRefusal(settings, withValues(settings, Object.fromEntries(entries) as Partial<Values>, unset)))
     return undefined;
 
-  const told = entries.map(
-    ([key, value]) => `${nameOf(settings, key)} to ${written(nameOf(settings, key), key, value)}`,
-  );
+  const told = entries.map(([key, value]) => {
+    const text = written(nameOf(settings, key), key, value) as string;
+    return `${nameOf(settings, key)} to ${settings.write?.(key, text) ?? text}`;
+  });
   const sentences = [
     told.length > 0 &&
       `${entries.every(([key]) => isBrokerKey(key)) ? 'On every broker, set' : 'Set'} ${listed(told)}.`,
@@ -99,7 +100,7 @@ export function advise({ remedies: all, ...problem }: Problem, candidates: reado
     severity,
     subject,
     message,
-    fix: fix || 'No setting of this client cures it.',
+    fix: fix || (all.length > 0 ? 'No setting of this client cures it.' : 'Nothing needs changing.'),
     ...(set && { set }),
     remedies,
     ...(evidence && { evidence }),

@@ -21,7 +21,8 @@ export interface Rule<Facts = Settings> {
 }
 
 export interface SettingProblem extends Problem {
-  key: Key;
+  /** Those that its rule judged by, the one to blame first. */
+  keys: Key[];
 }
 
 /** A rule that needs a value which is not known says nothing. */
@@ -36,7 +37,17 @@ export function applyRules<Facts extends Settings>(
     const needed = code === 'forbidden-by-new-protocol' ? keys.slice(1) : keys;
     const verdict = !needed.some((key) => facts.unknown.has(key)) && judge(facts);
     const key = keys.find((each) => facts.given.has(each)) ?? keys[0];
-    return verdict ? [{ code, severity, subject: about('setting', nameOf(facts, key)), key, ...verdict }] : [];
+    return verdict
+      ? [
+          {
+            code,
+            severity,
+            subject: about('setting', nameOf(facts, key)),
+            keys: [...new Set([key, ...keys])],
+            ...verdict,
+          },
+        ]
+      : [];
   });
 }
 

@@ -1,11 +1,9 @@
 import { type Command, Option } from 'commander';
-import { checkConfigs } from '../diagnose/check.ts';
+import { checkSettings, labelOf } from '../diagnose/check.ts';
 import { CLIENTS } from '../profiles/clients.ts';
 import type { Client } from '../profiles/profile.ts';
-import { showFindings } from '../report/terminal/findings.ts';
-import { wrap } from '../report/terminal/text.ts';
-import { readConsumerConfigs } from '../sources/config/consumer-config.ts';
-import { displayName, readText } from '../sources/read-text.ts';
+import { showCheck } from '../report/terminal/check.ts';
+import { invalid } from '../text/error.ts';
 import { addExamples, duration } from './arguments.ts';
 import { print, printJson } from './output.ts';
 
@@ -20,7 +18,7 @@ export function addCheck(program: Command): void {
   const command = program
     .command('check')
     .description('find settings that will cause rebalances, duplicates or loss')
-    .argument('<config>', 'a properties, Spring, env or KafkaJS options file, or - for standard input')
+    .argument('<files...>', 'settings, code, manifests or a Java log, or - for standard input')
     .option('--processing <time>', 'what one record takes at its slowest, such as 800ms', duration)
     .addOption(
       new Option('--restart <time>', 'what a restart takes, for static members')
@@ -33,16 +31,26 @@ export function addCheck(program: Command): void {
   addExamples(command, [
     'kafka-rebalance check application.yml --processing 800ms',
     'kafka-rebalance check consumer.properties --client librdkafka',
+    'kubectl logs deploy/billing | kafka-rebalance check -',
   ]);
 }
 
-async function run(path: string, options: Options): Promise<void> {
-  const configs = readConsumerConfigs(await readText(path), displayName(path), options.client);
-  const findings = checkConfigs(configs, { processingMs: options.processing, restartMs: options.restart });
-  const client = configs[0].settings.profile.name;
+async function run(paths: string[], options: Options): Promise<void> {
+  // The parser of JavaScript is large, so only this command loads it.
+  const { loadSettingsFile, readSettings } = await import('../sources/config/read-settings.ts');
+  const files = [];
+  for (const path of new Set(paths)) files.push(await loadSettingsFile(path));
+  const read = readSettings(files, options.client);
+  const check = checkSettings(read, { processingMs: options.processing, restartMs: options.restart });
+  const { findings } = check;
+  const consumers = read.consumers.map((each) => ({
+    name: labelOf(each),
+    file: each.at.file,
+    client: each.settings.profile.name,
+  }));
+  if (options.json) printJson({ findings, client: consumers[0]?.client ?? null, consumers });
+  else print(showCheck(read.consumers, check));
+
   if (findings.some(({ severity }) => severity === 'error')) process.exitCode = 1;
-  if (options.json) return printJson({ findings, client });
-  const heading = `Judged as a ${client} consumer${options.client ? '' : ' (a guess: --client overrides it)'}.`;
-  const verdict = findings.every(({ severity }) => severity === 'info') ? ' No errors and no warnings.' : '';
-  print([...wrap(heading + verdict), ...(findings.length > 0 ? ['', ...showFindings(findings, '')] : [])]);
+  else if (check.inDoubt) throw invalid(`could not judge. ${read.doubts[0].message}`);
 }

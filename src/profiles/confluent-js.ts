@@ -42,6 +42,7 @@ export const CONFLUENT_JS: Profile = {
       groupId brokers clientId allowAutoTopicCreation maxBytesPerPartition minBytes maxBytes readUncommitted
       maxInFlightRequests rackId retry partitionsConsumedConcurrently eachMessage eachBatch eachBatchAutoResolve`),
   ],
+  packages: ['@confluentinc/kafka-javascript'],
   // It hands librdkafka twice the interval, to cover the messages in its own cache.
   workLimit: { key: 'max.poll.interval.ms', factor: 2 },
   marksOffsets: 'after-handling',

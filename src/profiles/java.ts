@@ -66,6 +66,7 @@ export const JAVA: Profile = {
     ssl.truststore.location ssl.truststore.type`),
   falseFriends: {},
   keyStyle: 'properties',
+  packages: [],
   refuses: {
     unknownKeys: false,
     heartbeatNotBelowSession: true,

@@ -42,6 +42,9 @@ export const KAFKAJS: Profile = {
     retry autoCommitThreshold partitionsConsumedConcurrently eachBatchAutoResolve eachMessage eachBatch brokers clientId`),
   falseFriends: {},
   keyStyle: 'options',
+  callOf: (option) =>
+    option.startsWith('autoCommit') ? 'run' : option === FROM_BEGINNING.name ? 'subscribe' : 'consumer',
+  packages: ['kafkajs', '@nestjs/microservices'],
   refuses: {
     unknownKeys: false,
     heartbeatNotBelowSession: true,

@@ -73,6 +73,7 @@ export const LIBRDKAFKA: Profile = {
     'max.poll.records': 'is for share consumers. In a group each poll returns one record',
   },
   keyStyle: 'properties',
+  packages: ['node-rdkafka'],
   refuses: {
     unknownKeys: true,
     heartbeatNotBelowSession: false,

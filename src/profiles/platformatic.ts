@@ -42,6 +42,7 @@ export const PLATFORMATIC: Profile = {
     leaveGroupTimeout partitionAssigner`),
   falseFriends: {},
   keyStyle: 'options',
+  packages: ['@platformatic/kafka'],
   refuses: {
     unknownKeys: false,
     heartbeatNotBelowSession: false,

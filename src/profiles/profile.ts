@@ -47,6 +47,10 @@ export interface Profile {
   falseFriends: Readonly<Record<string, string>>;
   /** `options` are properties of an object in code, which an application may fill from Kafka's keys. */
   keyStyle: 'properties' | 'options';
+  /** For a client whose options go to several calls, the one that takes this option. */
+  callOf?(option: string): string;
+  /** The npm packages by which code uses it. */
+  packages: readonly string[];
   /** What it will not start with. */
   refuses: {
     unknownKeys: boolean;

@@ -13,6 +13,9 @@ export interface Settings {
   given: ReadonlyMap<Key, string>;
   /** Keys whose value is not known. No rule may judge by the default that stands in `values`. */
   unknown: ReadonlySet<Key>;
+  /** How the user's framework writes one of the client's names, and a value. */
+  spell?: (name: string) => string;
+  write?: ((key: Key, text: string) => string) | undefined;
 }
 
 export const isBrokerKey = (key: string): boolean => Object.hasOwn(BROKER.settings, key);
@@ -46,7 +49,7 @@ export function withValues(settings: Settings, set: Partial<Values>, unset: read
     Object.assign(values, { [key]: defaultSettings(settings.profile).values[key] });
   }
   for (const key of [...Object.keys(set), ...unset]) unknown.delete(key as Key);
-  return { profile: settings.profile, values, given, unknown };
+  return { ...settings, values, given, unknown };
 }
 
 export interface Meaning extends Spelling<Value> {
@@ -81,8 +84,9 @@ export function keyInAnyClient(name: string): Key | undefined {
 }
 
 /** As the user wrote it, or else as the client has it. */
-export function nameOf({ profile, given }: Settings, key: Key): string {
-  return given.get(key) ?? settingOf(profile, key)?.name ?? key;
+export function nameOf({ profile, given, spell }: Settings, key: Key): string {
+  const own = settingOf(profile, key)?.name ?? key;
+  return given.get(key) ?? (spell && !isBrokerKey(key) ? spell(own) : own);
 }
 
 /** The key by which a properties file or a scenario sets it for this client. */

@@ -80,7 +80,7 @@ export class Planner {
     const assignors = this.#assignorsOf(settings, placeOf);
     const unplayable = refusals.find(({ code }) => code !== 'broker-refuses');
     if (unplayable)
-      throw invalid(`${unplayable.message} ${advise(unplayable, [settings]).fix}`, placeOf(unplayable.key));
+      throw invalid(`${unplayable.message} ${advise(unplayable, [settings]).fix}`, placeOf(unplayable.keys[0]));
     const reset = settings.values['auto.offset.reset'];
     if (reset !== 'earliest' && reset !== 'latest')
       throw mustBe('earliest or latest here', reset, placeOf('auto.offset.reset'));

@@ -1,9 +1,10 @@
 import yaml from 'js-yaml';
 import type { ErrorCode } from '../text/error.ts';
 import { invalidAt, KafkaRebalanceError, type Path } from '../text/error.ts';
-
 import { count } from '../text/words.ts';
 import { expandedSize, MOST_VALUES } from './yaml-aliases.ts';
+import type { Lines } from './yaml-lines.ts';
+import { recordLines } from './yaml-lines.ts';
 
 const { null: nullType, merge } = (yaml as unknown as { types: Record<string, yaml.Type> }).types;
 
@@ -21,9 +22,11 @@ export function withoutPasteMarks(text: string): string {
 }
 
 /** Every document in a YAML or JSON text. Errors never quote the text, which may hold a password. */
-export function loadDocuments(text: string, file: string): unknown[] {
+export function loadDocuments(text: string, file: string, lines?: Lines): unknown[] {
   try {
-    const documents = yaml.loadAll(text, null, { schema }).filter((document) => document != null);
+    const documents = yaml
+      .loadAll(text, null, { schema, listener: lines && recordLines(lines) })
+      .filter((document) => document != null);
     if (!text.includes('*') || expandedSize(documents) <= Math.max(MOST_VALUES, text.length)) return documents;
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
@@ -51,32 +54,14 @@ export function readYaml<T>(pasted: string, file: string, parse: (value: unknown
   }
 }
 
-interface Node {
-  value: unknown;
-  line: number;
-  children: Node[];
-}
-
 /** Parses again with positions, which only an error needs. Ends at the deepest step that the text has. */
 function lineOf(text: string, path: Path): number | undefined {
-  const open: Node[] = [{ value: undefined, line: 0, children: [] }];
-  const listener = (event: yaml.EventType, state: yaml.State): void => {
-    if (event === 'open') return void open.push({ value: undefined, line: 0, children: [] });
-    const { children } = open.pop() as Node;
-    const isWrapper = children.length === 1 && children[0].value === state.result;
-    const node = isWrapper ? children[0] : { value: state.result, line: children[0]?.line ?? state.line + 1, children };
-    open[open.length - 1].children.push(node);
-  };
-  yaml.loadAll(text, null, { schema, listener });
-
-  let node: Node | undefined = open[0].children[0];
+  const lines: Lines = new Map();
+  let [holder] = loadDocuments(text, '', lines) as Record<string, unknown>[];
   let line: number | undefined;
   for (const step of path) {
-    const children: Node[] = node?.children ?? [];
-    const isIndex = typeof step === 'number';
-    const at = isIndex ? step : children.findIndex(({ value }, index) => index % 2 === 0 && String(value) === step);
-    line = children[at]?.line ?? line;
-    node = at < 0 ? undefined : children[isIndex ? at : at + 1];
+    line = lines.get(holder)?.get(String(step)) ?? line;
+    holder = holder?.[step] as Record<string, unknown>;
   }
   return line;
 }

@@ -1,15 +1,15 @@
 import { expect, test } from 'vitest';
-import { checkConfigs } from '../../src/diagnose/check.ts';
 import { CLIENTS, profileOf } from '../../src/profiles/clients.ts';
 import { kafkaKeyOf, settingOf } from '../../src/profiles/settings.ts';
 import { simulate } from '../../src/simulator.ts';
-import { readConsumerConfigs } from '../../src/sources/config/consumer-config.ts';
+import { checkText } from '../support/check.ts';
+
 import { dice, seeds } from '../support/random-group.ts';
 import { randomScenario } from '../support/random-scenario.ts';
 
 function check(config, client, workload = { restartMs: 30_000 }) {
   const text = ['group.id=g', ...Object.entries(config).map((entry) => entry.join('='))].join('\n');
-  return checkConfigs(readConsumerConfigs(text, 'file', client), workload);
+  return checkText(text, client, workload).findings;
 }
 const errorsIn = (findings) => findings.flatMap(({ severity, code }) => (severity === 'error' ? code : []));
 

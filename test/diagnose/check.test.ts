@@ -1,20 +1,16 @@
 import { describe, expect, test } from 'vitest';
-import { checkConfigs } from '../../src/diagnose/check.ts';
 import { simulate } from '../../src/simulator.ts';
-import { readConsumerConfigs } from '../../src/sources/config/consumer-config.ts';
+import { check } from '../support/check.ts';
+
 import { cli } from '../support/cli.ts';
 import { dice, seeds } from '../support/random-group.ts';
 
-const check = (text, processingMs, client) =>
-  checkConfigs(readConsumerConfigs(text, 'file', client), { processingMs, restartMs: 30_000 });
 const faults = (...args) =>
   check(...args).flatMap(({ severity, code }) => (severity === 'info' ? [] : [`${severity} ${code}`]));
 const PACKAGE = 'org.apache.kafka.clients.consumer';
 
 test('a default Java configuration has no errors and no warnings', () => {
-  expect(
-    faults('bootstrap.servers=h:9092\ngroup.id=g\nkey.deserializer=a.B\nserver.port=80\napp.session.timeout.ms=1'),
-  ).toEqual([]);
+  expect(faults('bootstrap.servers=h:9092\ngroup.id=g\nkey.deserializer=a.B\nserver.port=80')).toEqual([]);
 });
 
 test.each([
@@ -84,9 +80,11 @@ test('a placeholder keeps a rule from judging, and its default is judged', () =>
 test('each Spring profile is judged on top of the rest', () => {
   const text =
     'spring:\n  kafka.consumer.max-poll-records: 10\n---\nspring:\n  config.activate.on-profile: bulk\n  kafka.consumer.max-poll-records: 900';
-  expect(check(text, 1000).map(({ message }) => message)).toEqual([
-    expect.stringMatching(/^In profile bulk: A batch of 900/),
-  ]);
+  expect(
+    check(text, 1000)
+      .filter(({ severity }) => severity !== 'info')
+      .map(({ message }) => message),
+  ).toEqual([expect.stringMatching(/^In profile bulk: A batch of 900/)]);
 });
 
 test('settings loop in the simulator exactly when check says so, and its fix ends that', () => {

@@ -107,7 +107,7 @@ test('a log with nothing relevant says so, and a binary file is refused', async 
   ]);
   expect(await cli(['explain', '-'], 'PK\x03\x04\0\0')).toMatchObject({
     status: 2,
-    stderr: expect.stringContaining('not a text log'),
+    stderr: expect.stringContaining('this is not text'),
   });
 });
 

@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import { invalidAt } from '../../text/error.ts';
-import { readProperties } from '../config/entries.ts';
+import { readProperties } from '../config/formats/flat.ts';
 import { readText } from '../read-text.ts';
 
 const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'] as const;
@@ -21,8 +21,8 @@ interface Config {
 
 /** Reads the properties file that Kafka's own tools take, or librdkafka's keys for the same. */
 export async function readCommandConfig(path: string): Promise<Security> {
-  const entries = readProperties(await readText(path));
-  const values = new Map(entries.map(([key, value]) => [key.toLowerCase(), value.trim()]));
+  const entries = readProperties(await readText(path), path);
+  const values = new Map(entries.map(({ key, value }) => [key.toLowerCase(), value.trim()]));
   const config: Config = {
     get: (...keys) => keys.map((key) => values.get(key)).find((value) => value !== undefined),
     fault: (message) => invalidAt(path, undefined, message),

@@ -40,7 +40,7 @@ export async function* logText(path: string): AsyncGenerator<string> {
       throw invalidAt(
         displayName(path),
         undefined,
-        'this is not a text log. Give plain text or gzip; unpack other archives first.',
+        'this is not text. Give plain text or gzip; unpack other archives first.',
       );
     }
     first = false;

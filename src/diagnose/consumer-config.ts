@@ -1,0 +1,37 @@
+import type { Evidence, Problem } from '../advice/finding.ts';
+import type { Key } from '../profiles/keys.ts';
+import type { Settings } from '../profiles/settings.ts';
+
+/** What the code shows of a consumer's handler. */
+export interface Handler {
+  takesBatches: boolean;
+  /** It calls `heartbeat()`. Undefined where its code was not seen. */
+  heartbeats: boolean | undefined;
+}
+
+/** One consumer, as a file describes it. */
+export interface ConsumerConfig {
+  name: string;
+  /** The Spring or Quarkus profile under which it has these settings. */
+  profile?: string | undefined;
+  at: Evidence;
+  framework?: string | undefined;
+  /** Only its keys tell its client. */
+  guessed?: boolean;
+  /** What was assumed, or left unjudged. */
+  caveat?: string | undefined;
+  /** It is there, but none of its settings could be read. */
+  unread?: boolean;
+  handler?: Handler;
+  settings: Settings;
+  /** Where each key is set. */
+  places: ReadonlyMap<Key, Evidence>;
+  /** What reading it found. */
+  problems: Problem[];
+}
+
+export interface ReadSettings {
+  consumers: ConsumerConfig[];
+  /** What could not be read or placed. With any of these there is no all-clear. */
+  doubts: Problem[];
+}

@@ -1,0 +1,253 @@
+import { batchOf, commitsAheadOfHandler } from '../advice/changes.ts';
+import type { Problem } from '../advice/finding.ts';
+import type { SettingProblem } from '../advice/refusals.ts';
+import { applyRules, type Rule, refusalsOf, stated } from '../advice/refusals.ts';
+import { act, slowWorkRemedies } from '../advice/remedy.ts';
+import { findBuiltIn } from '../assignors/strategies.ts';
+import { type Key, STRATEGY } from '../profiles/keys.ts';
+import { isCooperative, nameOf, type Settings, usesNewProtocol } from '../profiles/settings.ts';
+import { formatDuration, roundUp } from '../text/duration.ts';
+import { count } from '../text/words.ts';
+import type { Handler } from './consumer-config.ts';
+
+export interface Workload {
+  /** For one record, at its slowest. */
+  processingMs?: number | undefined;
+  restartMs: number;
+}
+
+type Facts = Settings & Workload & { handler?: Handler | undefined };
+
+/** The client leaves it to the handler to heartbeat, and the handler takes whole batches and does not. */
+const silentBatches = ({ profile, handler }: Facts): boolean =>
+  profile.heartbeats === 'in-handler' && Boolean(handler?.takesBatches) && !handler?.heartbeats;
+
+const workKeys = ({ profile }: Facts): Key[] => [profile.workLimit?.key ?? 'max.poll.interval.ms', 'max.poll.records'];
+
+/** The records between two signs of life, and what limits their time. */
+function workOf(facts: Facts): { records: number; limit: string; limitMs: number } | undefined {
+  const { workLimit } = facts.profile;
+  if (!workLimit || (facts.profile.heartbeats === 'in-handler' && facts.handler?.heartbeats)) return undefined;
+  const limitMs = facts.values[workLimit.key] * workLimit.factor;
+  const allows =
+    workLimit.factor === 1
+      ? ` (${formatDuration(limitMs)})`
+      : `, which the client stretches to ${formatDuration(limitMs)}`;
+  return { records: batchOf(facts), limit: stated(facts, workLimit.key) + allows, limitMs };
+}
+
+function batchRule(code: Problem['code'], applies: (share: number) => boolean, consequence: string): Rule<Facts> {
+  return {
+    code,
+    keys: workKeys,
+    judge(facts) {
+      const { processingMs = 0 } = facts;
+      const { records = 1, limit, limitMs = Infinity } = workOf(facts) ?? {};
+      const work =
+        records === 1 ? 'One record' : `A batch of ${count(records)} records at ${formatDuration(processingMs)} each`;
+      return (
+        applies((records * processingMs) / limitMs) && {
+          message: `${work} needs ${formatDuration(records * processingMs)}, and ${limit}. ${consequence}`,
+          remedies: slowWorkRemedies(processingMs),
+        }
+      );
+    },
+  };
+}
+
+const HEARTBEAT_BETWEEN_MESSAGES = act('Call heartbeat() after each message of the batch, or use eachMessage.');
+const fetchMs = ({ values, processingMs = 0 }: Facts): number => values['max.poll.records'] * processingMs;
+const surelyLoops = (facts: Facts): boolean =>
+  facts.handler?.heartbeats === false && fetchMs(facts) > facts.values['session.timeout.ms'];
+
+const ERRORS: Rule<Facts>[] = [
+  {
+    code: 'fetch-outlasts-session',
+    keys: ['fetch.max.wait.ms', 'session.timeout.ms'],
+    judge: (facts) =>
+      facts.profile.heartbeats === 'in-handler' &&
+      facts.values['fetch.max.wait.ms'] >= facts.values['session.timeout.ms'] && {
+        message: `${stated(facts, 'fetch.max.wait.ms')} and ${stated(facts, 'session.timeout.ms')}. An idle ${facts.profile.title} consumer heartbeats only after a fetch, so it is thrown out again and again.`,
+        remedies: [
+          {
+            kind: 'set',
+            key: 'fetch.max.wait.ms',
+            to: Math.min(5000, Math.floor(facts.values['session.timeout.ms'] / 3)),
+          },
+        ],
+      },
+  },
+  {
+    code: 'slow-batch-loop',
+    keys: ['session.timeout.ms'],
+    judge: (facts) =>
+      silentBatches(facts) &&
+      surelyLoops(facts) &&
+      Number(facts.processingMs) <= facts.values['session.timeout.ms'] && {
+        message: `eachBatch never calls heartbeat(), and ${stated(facts, 'session.timeout.ms')}. A batch of ${count(Math.ceil(facts.values['session.timeout.ms'] / Number(facts.processingMs)))} records outlasts that, and one fetch can hold far more. The member is thrown out before it can commit.`,
+        remedies: [HEARTBEAT_BETWEEN_MESSAGES],
+      },
+  },
+  batchRule(
+    'slow-batch-loop',
+    (share) => share > 1,
+    'The member is thrown out before it can commit, and the next owner starts on the same records.',
+  ),
+];
+
+const RARE_COMMIT_MS = 60_000;
+
+const earlyCommits = (atFetch: boolean): Rule<Facts> => ({
+  code: 'committed-before-handled',
+  keys: ['enable.auto.commit', 'enable.auto.offset.store'],
+  judge: (facts) =>
+    commitsAheadOfHandler(facts) &&
+    (facts.profile.marksOffsets === 'on-fetch') === atFetch && {
+      message: `${nameOf(facts, 'enable.auto.commit')} is on, and a record's offset can be committed before your code has handled it. A crash then loses ${atFetch ? 'all that was fetched and not yet handled' : 'the record in hand'}.`,
+      remedies: [{ kind: 'commit-after-handling' }],
+    },
+});
+
+const WARNINGS: Rule<Facts>[] = [
+  earlyCommits(true),
+  {
+    code: 'batch-without-heartbeat',
+    keys: ['session.timeout.ms'],
+    judge: (facts) =>
+      silentBatches(facts) &&
+      !surelyLoops(facts) && {
+        message: `With eachBatch, ${facts.profile.title} sends no heartbeat until the whole batch is done, unless the handler does. ${stated(facts, 'session.timeout.ms')}, and a batch can hold all of a partition's fetch.`,
+        remedies: [HEARTBEAT_BETWEEN_MESSAGES],
+      },
+  },
+  {
+    code: 'held-up-rebalance',
+    keys: ['max.poll.interval.ms'],
+    judge: (facts) =>
+      facts.profile.heartbeats === 'in-handler' &&
+      Number(facts.processingMs) > facts.values['max.poll.interval.ms'] && {
+        message: `One record needs ${formatDuration(Number(facts.processingMs))}, and ${stated(facts, 'max.poll.interval.ms')}. A rebalance waits no longer than that for the message in hand, and then goes on without the member.`,
+        remedies: [{ kind: 'set', key: 'max.poll.interval.ms', to: roundUp(2 * Number(facts.processingMs)) }],
+      },
+  },
+  {
+    code: 'rare-commits',
+    keys: ['auto.commit.interval.ms', 'enable.auto.commit'],
+    judge(facts) {
+      const everyMs = facts.values['auto.commit.interval.ms'];
+      return (
+        facts.values['enable.auto.commit'] &&
+        everyMs > RARE_COMMIT_MS &&
+        facts.profile.heartbeats === 'background' && {
+          message: `${stated(facts, 'auto.commit.interval.ms')}, so after a crash up to ${formatDuration(everyMs)} of records are handled again.`,
+          remedies: [{ kind: 'set', key: 'auto.commit.interval.ms', to: 5000 }],
+        }
+      );
+    },
+  },
+  {
+    code: 'few-heartbeats',
+    keys: ['heartbeat.interval.ms', 'session.timeout.ms', 'group.protocol'],
+    judge(facts) {
+      const beats = facts.values['session.timeout.ms'] / facts.values['heartbeat.interval.ms'];
+      return (
+        !usesNewProtocol(facts) &&
+        beats > 1 &&
+        beats < 3 && {
+          message: `${stated(facts, 'heartbeat.interval.ms')} and ${stated(facts, 'session.timeout.ms')}: fewer than three heartbeats fit in a session, so one that is late can cause a rebalance.`,
+          remedies: [{ kind: 'shorten-heartbeat' }],
+        }
+      );
+    },
+  },
+  batchRule(
+    'batch-near-limit',
+    (share) => share > 0.5 && share <= 1,
+    'That is over half, so a slow spell will cause a rebalance.',
+  ),
+  {
+    code: 'still-eager',
+    keys: [STRATEGY],
+    judge(facts) {
+      const { profile, values } = facts;
+      if (!facts.given.has(STRATEGY) || usesNewProtocol(facts) || !values[STRATEGY].some(isCooperative)) return false;
+      const names = `${nameOf(facts, STRATEGY)} names cooperative-sticky, but`;
+      if (!profile.incremental) {
+        const message = `${names} ${profile.title} still stops reading during every rebalance.`;
+        return {
+          message,
+          remedies: [
+            { kind: 'balance', what: 'totals' },
+            act('Keep it if the group has cooperative members of other clients.'),
+          ],
+        };
+      }
+      const eager = values[STRATEGY].find((name) => findBuiltIn(name)?.cooperative === false);
+      return (
+        !profile.refuses.mixedStrategies &&
+        eager !== undefined && {
+          message: `${names} also ${eager.split('.').at(-1)}, so every rebalance is still eager.`,
+          remedies: [{ kind: 'rebalance-incrementally' }, act('Do that once every member lists it.')],
+        }
+      );
+    },
+  },
+  {
+    code: 'static-session-too-short',
+    keys: ['session.timeout.ms', 'group.instance.id', 'group.protocol'],
+    judge(facts) {
+      const atLeastMs = facts.restartMs + facts.values['heartbeat.interval.ms'];
+      return (
+        facts.values['group.instance.id'] !== '' &&
+        !usesNewProtocol(facts) &&
+        facts.values['session.timeout.ms'] < atLeastMs && {
+          message: `The member is static and ${stated(facts, 'session.timeout.ms')}. A restart of ${formatDuration(facts.restartMs)} outlasts that, and rebalances the group all the same.`,
+          remedies: [
+            { kind: 'lengthen-session', toMs: Math.max(atLeastMs, roundUp(2 * facts.restartMs)), atLeastMs },
+            ...(atLeastMs > facts.values['group.max.session.timeout.ms']
+              ? [act('The broker allows no session that long. Make the restart quicker.')]
+              : []),
+          ],
+        }
+      );
+    },
+  },
+];
+
+const NOTES: Rule<Facts>[] = [
+  {
+    code: 'time-per-record',
+    keys: workKeys,
+    judge(facts) {
+      const work = workOf(facts);
+      return (
+        work &&
+        !silentBatches(facts) &&
+        facts.processingMs === undefined && {
+          message: `${work.limit}. That leaves ${formatDuration(work.limitMs / work.records)} for each record.`,
+          remedies: [act('Give --processing with the time that a record takes at its slowest, to have that checked.')],
+        }
+      );
+    },
+  },
+  earlyCommits(false),
+  {
+    code: 'records-skipped',
+    keys: ['auto.offset.reset'],
+    judge: (facts) =>
+      facts.values['auto.offset.reset'] === 'latest' && {
+        message:
+          'The consumer starts at the end of a partition that has no commit. So it skips what is written to a new partition before the group sees it, and all that waits once its offsets have expired.',
+        remedies: [{ kind: 'start-from-earliest' }, act('A new group then reads each topic from its start.')],
+      },
+  },
+];
+
+export function judgeSettings(facts: Facts): SettingProblem[] {
+  return [
+    ...refusalsOf(facts),
+    ...applyRules(ERRORS, 'error', facts),
+    ...applyRules(WARNINGS, 'warning', facts),
+    ...applyRules(NOTES, 'info', facts),
+  ];
+}

@@ -1,0 +1,92 @@
+import { about, type Problem } from '../../advice/finding.ts';
+import { act } from '../../advice/remedy.ts';
+import type { ConsumerConfig } from '../../diagnose/consumer-config.ts';
+import type { Client } from '../../profiles/profile.ts';
+import { isBrokerKey } from '../../profiles/settings.ts';
+import { checkLimit } from '../../text/error.ts';
+import { plainName } from '../../text/words.ts';
+import { CONNECT_WORKER, CONNECTOR } from './dialects/connect.ts';
+import { type Dialect, SHARED } from './dialects/dialect.ts';
+import { DIALECTS } from './dialects/dialects.ts';
+import type { Found } from './interpret.ts';
+import type { Layers, Sorted } from './sort-entries.ts';
+import { BASE, sortEntries } from './sort-entries.ts';
+import { toConsumer } from './to-consumer.ts';
+import type { Unit } from './unit.ts';
+
+const MOST_CONSUMERS = 20_000;
+
+/** A scope and those that it stands under, from the outermost in. */
+function lineage(scope: string): string[] {
+  const parts = scope.split('.');
+  return [...new Set([SHARED, ...parts.map((_, at) => parts.slice(0, at + 1).join('.'))])];
+}
+
+function winnersOf({ byDialect }: Sorted, dialect: Dialect): Found[] {
+  return [...(byDialect.get(dialect)?.get(BASE)?.values() ?? [])].flatMap(({ winners }) => [...winners.values()]);
+}
+
+/** Every consumer in these units, and what belongs to none. A broker's and a Connect worker's settings reach the others. */
+export function findConsumers(units: Unit[], chosen?: Client): { consumers: ConsumerConfig[]; problems: Problem[] } {
+  const all = units.map(sortEntries);
+  const workers = all.filter(({ byDialect }) => byDialect.has(CONNECT_WORKER));
+  const fromWorker = workers.length === 1 ? winnersOf(workers[0], CONNECT_WORKER) : [];
+  const ofBroker = all
+    .flatMap((each) => DIALECTS.flatMap((dialect) => winnersOf(each, dialect)))
+    .filter(({ key = '' }) => isBrokerKey(key));
+  const fromBroker = [...new Map(ofBroker.map((entry) => [entry.key, { ...entry, rank: -1 }])).values()];
+
+  const consumers: ConsumerConfig[] = [];
+  for (const sorted of all) {
+    const { unit, byDialect } = sorted;
+    if (unit.code && byDialect.size === 0) byDialect.set(DIALECTS[DIALECTS.length - 1], new Map());
+    for (const [dialect, layers] of byDialect) {
+      const inherited = [...fromBroker, ...(dialect === CONNECTOR ? fromWorker : [])];
+      for (const [profile, scope] of consumerScopes(layers, unit, chosen)) {
+        checkLimit(consumers.length + 1, MOST_CONSUMERS, 'consumers');
+        const stack = [...new Set([BASE, profile])].flatMap((each) =>
+          lineage(scope).flatMap((name) => layers.get(each)?.get(name) ?? []),
+        );
+        consumers.push(toConsumer(sorted, dialect, { profile, scope, stack, inherited }, chosen));
+      }
+    }
+  }
+  const problems = all.flatMap(({ unit: { file }, unplaced }) =>
+    unplaced.map(({ written, key, line }): Problem => {
+      const name = plainName(written.replace(/^elsewhere\./, '').replace(/["':,]/g, ''));
+      return {
+        code: 'unplaced-key',
+        severity: 'warning',
+        subject: about('setting', name),
+        message: `${name === '(…)' || name === '' ? 'This line' : name} looks like Kafka's ${key}, but it is in no dialect that is read here, so whether and how it reaches a consumer is not known.`,
+        remedies: [act("Write the settings that the client really gets under Kafka's own keys, and check those.")],
+        evidence: [{ file, line }],
+      };
+    }),
+  );
+  return { consumers, problems };
+}
+
+/** A scope that others stand under is only their start. A profile is judged for each consumer that it touches. */
+function* consumerScopes(
+  layers: Layers,
+  unit: Unit,
+  chosen: Client | undefined,
+): Generator<[profile: string, scope: string]> {
+  const declaredIn = (profile: string): string[] =>
+    [...(layers.get(profile) ?? [])].flatMap(([scope, layer]) => {
+      const named = [...layer.winners.values()].some(({ key }) => key === 'groupId');
+      return layer.declared || (named && chosen) ? scope : [];
+    });
+  const leaves = (scopes: string[]): string[] => {
+    const inner = new Set(scopes.flatMap((scope) => lineage(scope).filter((each) => each !== scope)));
+    return [...new Set(scopes)].filter((scope) => !inner.has(scope));
+  };
+  const base = unit.code ? [SHARED] : leaves(declaredIn(BASE));
+  for (const scope of base) yield [BASE, scope];
+  for (const [profile, scopes] of layers) {
+    if (profile === BASE) continue;
+    const touched = scopes.has(SHARED) ? [...base, ...declaredIn(profile)] : declaredIn(profile);
+    for (const scope of leaves(touched)) yield [profile, scope];
+  }
+}

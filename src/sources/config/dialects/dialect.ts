@@ -1,0 +1,83 @@
+import type { Problem } from '../../../advice/finding.ts';
+import type { Key, Values } from '../../../profiles/keys.ts';
+import type { Profile } from '../../../profiles/profile.ts';
+import { keyInAnyClient } from '../../../profiles/settings.ts';
+import { intendedKey, knownName } from '../key-names.ts';
+import type { Entry, Unit } from '../unit.ts';
+
+/** The scope of settings that all of a unit's consumers start from. */
+export const SHARED = '';
+
+/** An entry that reaches a client. */
+export interface Placed {
+  /** Which consumer it is for. */
+  scope: string;
+  /** The client's name for it. Left out for one that no client lists. */
+  key?: string;
+  /** Among several for one key, the highest wins, and then the last. */
+  rank: number;
+  /** The entry shows that there is a consumer, though it sets nothing that is judged. */
+  declares?: boolean;
+  /** From the framework's way of writing the value to the client's. Undefined for one that the framework refuses. */
+  convert?: { read(text: string): string | undefined; expected: string };
+  /** The call or the block that it stands in, where that matters. */
+  section?: string;
+  /** What to say of it even where it is sound. */
+  caveat?: string;
+}
+
+/** An entry that was meant for a client and does not reach it. */
+export interface Astray {
+  code: Extract<Problem['code'], 'misplaced-key' | 'misspelt-key'>;
+  scope: string;
+  meant: string;
+}
+
+/** `own` is a key of the framework's or of a producer's. Undefined leaves the entry to the next dialect. */
+export type Reading = Placed | Astray | 'own' | undefined;
+
+/** One way of writing a consumer's settings. */
+export interface Dialect {
+  title: string;
+  /** Left out where only the keys can tell. */
+  profile?: Profile;
+  /** Undefined for a unit that is not in this dialect. */
+  reader(unit: Unit): ((entry: Entry) => Reading) | undefined;
+  /** How a key that is not set yet would be written, for a consumer of this scope. */
+  spell(key: string, scope: string): string;
+  /** Its own word for a value. */
+  write?(key: Key, text: string): string;
+  /** Where its defaults are not the client's. */
+  presets?: Partial<Values>;
+  /** It passes on only the keys that it knows, so another's is harmless. */
+  dropsUnknownKeys?: boolean;
+  /** What holds for each of its consumers. */
+  caveat?: string;
+}
+
+/** One of Kafka's keys, as the rest of a name whose prefix the framework strips. */
+export function kafkaKey(rest: string, entry: Entry, scope: string, rank: number): Placed | Astray {
+  const key = knownName(rest, entry.isVariable);
+  const meant = key ? undefined : intendedKey(rest);
+  if (!meant) return { scope, key, rank, declares: scope !== SHARED };
+  const prefix = entry.name.slice(0, entry.name.length - rest.length);
+  return { code: 'misspelt-key', scope, meant: entry.isVariable ? asVariable(prefix + meant) : prefix + meant };
+}
+
+export const asVariable = (name: string): string => name.toUpperCase().replace(/[.-]/g, '_');
+
+/** A judged key of Kafka's where the framework does not look for it. */
+export function misplaced(
+  rest: string,
+  entry: Entry,
+  scope: string,
+  rightPlace: (key: string) => string,
+): Astray | undefined {
+  const exact = knownName(rest, entry.isVariable);
+  const key = exact?.includes('.') ? exact : intendedKey(rest);
+  if (!key || !keyInAnyClient(key)) return undefined;
+  const meant = rightPlace(key);
+  return { code: 'misplaced-key', scope, meant: entry.isVariable ? asVariable(meant) : meant };
+}
+
+export const mentions = ({ entries }: Unit, pattern: RegExp): boolean => entries.some(({ name }) => pattern.test(name));

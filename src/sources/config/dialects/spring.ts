@@ -1,0 +1,111 @@
+import { JAVA } from '../../../profiles/java.ts';
+import { nearest } from '../../../text/suggest.ts';
+import { knownName } from '../key-names.ts';
+import { type Entry, squash } from '../unit.ts';
+import { type Dialect, kafkaKey, misplaced, type Placed, type Reading, SHARED } from './dialect.ts';
+
+const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 0.001, ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+const DURATION: Placed['convert'] = {
+  expected: 'a time as Spring takes it, such as 3000, 3s or PT3S',
+  read(text) {
+    const [, amount, unit = 'ms'] = text.toLowerCase().match(/^([+-]?\d+)(ns|us|ms|s|m|h|d)?$/) ?? [];
+    if (amount) return String(Math.trunc(Number(amount) * UNIT_MS[unit]));
+    const iso = text.match(/^P(?=T?\d)(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$/i);
+    return iso
+      ? String(Math.trunc([...'dhms'].reduce((sum, each, at) => sum + Number(iso[at + 1] ?? 0) * UNIT_MS[each], 0)))
+      : undefined;
+  },
+};
+
+const BOOLEAN: Placed['convert'] = {
+  expected: 'true or false',
+  read: (text) => (/^(true|on|yes|1)$/i.test(text) ? 'true' : /^(false|off|no|0)$/i.test(text) ? 'false' : undefined),
+};
+
+/** Spring Boot's own names under spring.kafka.consumer. Its binder drops any other there. */
+const OWN: [name: string, key: string, more?: Partial<Placed>][] = [
+  ['auto-commit-interval', 'auto.commit.interval.ms', { convert: DURATION }],
+  ['auto-offset-reset', 'auto.offset.reset'],
+  ['enable-auto-commit', 'enable.auto.commit', { convert: BOOLEAN }],
+  ['fetch-max-wait', 'fetch.max.wait.ms', { convert: DURATION }],
+  ['heartbeat-interval', 'heartbeat.interval.ms', { convert: DURATION }],
+  [
+    'max-poll-interval',
+    'max.poll.interval.ms',
+    {
+      convert: DURATION,
+      caveat: 'exists from Spring Boot 3.5. An older one drops it, and needs properties.max.poll.interval.ms',
+    },
+  ],
+  ['max-poll-records', 'max.poll.records'],
+  ['group-id', 'group.id'],
+];
+
+function inBoot(key: string): string {
+  const own = OWN.find(([, each, more]) => each === key && !more?.caveat);
+  return `spring.kafka.consumer.${own?.[0] ?? `properties.${key}`}`;
+}
+
+const inBinding = (key: string, binding: string): string =>
+  `spring.cloud.stream.kafka.bindings.${binding}.consumer.configuration.${key}`;
+
+function readBoot(rest: string, entry: Entry): Reading {
+  const [, consumer, property] = rest.match(/^(consumer\.)?properties\.(.+)$/i) ?? [];
+  if (property) {
+    const reading = kafkaKey(property, entry, SHARED, consumer ? 3 : 1);
+    return 'code' in reading ? reading : { ...reading, declares: Boolean(consumer) };
+  }
+  const [, own] = rest.match(/^consumer\.(.+)$/i) ?? [];
+  if (!own)
+    return /^(producer|admin|streams)\./i.test(rest)
+      ? undefined
+      : (misplaced(rest.replace(/^listener\.(properties\.)?/i, ''), entry, SHARED, inBoot) ?? 'own');
+  // A dot separates names to the binder. Only a variable, which has no dashes, may stand for either.
+  const [, key, more] =
+    OWN.find(([name]) => squash(name) === squash(own) && (entry.isVariable || !own.includes('.'))) ?? [];
+  if (key) return { scope: SHARED, key, rank: 2, declares: true, ...more };
+  const astray = misplaced(own, entry, SHARED, inBoot);
+  const near = own.includes('.')
+    ? undefined
+    : nearest(
+        own,
+        OWN.map(([name]) => name),
+      );
+  if (near) return { code: 'misspelt-key', scope: SHARED, meant: `spring.kafka.consumer.${near}` };
+  if (astray) return knownName(own, entry.isVariable) ? astray : { ...astray, code: 'misspelt-key' };
+  return { scope: SHARED, rank: 2, declares: true };
+}
+
+function readCloudStream(rest: string, entry: Entry): Reading {
+  const [, place, shared] =
+    rest.match(
+      /^kafka\.(binder\.configuration|binder\.consumer[-._]?properties|default\.consumer\.configuration)\.(.+)$/i,
+    ) ?? [];
+  if (shared) return kafkaKey(shared, entry, SHARED, /^binder\.conf/i.test(place) ? 4 : /^binder/i.test(place) ? 5 : 6);
+  const [, underKafka, binding, tail] = rest.match(/^(kafka\.)?bindings\.(.+?)\.(consumer\..+|group)$/i) ?? [];
+  if (!binding) {
+    const [, loose] = rest.match(/^(?:kafka\.)?(?:binder|default\.consumer)\.(?:configuration\.)?(.+)$/i) ?? [];
+    return loose
+      ? misplaced(loose, entry, SHARED, (key) => `spring.cloud.stream.kafka.binder.consumer-properties.${key}`)
+      : undefined;
+  }
+  const scope = entry.isVariable ? binding.replaceAll('.', '-') : binding;
+  const [, configuration, name = ''] = tail.match(/^consumer\.(configuration\.|properties\.)?(.+)$/i) ?? [];
+  if (underKafka && /^conf/i.test(configuration ?? '')) return kafkaKey(name, entry, scope, 7);
+  return misplaced(name, entry, scope, (key) => inBinding(key, scope)) ?? { scope, rank: 7, declares: true };
+}
+
+/** Spring Cloud Stream's bindings start from Spring Boot's settings. */
+export const SPRING: Dialect = {
+  title: 'Spring',
+  profile: JAVA,
+  reader: () => (entry) => {
+    const [, project, rest] = entry.name.match(/^spring\.(kafka|cloud\.stream)\.(.+)$/i) ?? [];
+    if (!rest) return undefined;
+    return /kafka/i.test(project) ? readBoot(rest, entry) : readCloudStream(rest, entry);
+  },
+  spell: (key, scope) => (scope === SHARED ? inBoot(key) : inBinding(key, scope)),
+  // Its listener container commits by itself.
+  presets: { 'enable.auto.commit': false },
+};

@@ -1,0 +1,115 @@
+import { parse, parseExpression } from '@babel/parser';
+import type { Node } from '@babel/types';
+import type { Handler } from '../../../diagnose/consumer-config.ts';
+import { PROFILES } from '../../../profiles/clients.ts';
+import { KAFKAJS } from '../../../profiles/kafkajs.ts';
+import { type Entry, entryOf, type Unit } from '../unit.ts';
+import type { Site } from './code-sites.ts';
+import { findSites } from './code-sites.ts';
+import type { FoldedObject } from './fold.ts';
+import { type Folded, Folder, nameIn, nodesIn } from './fold.ts';
+
+const MOST_DEPTH = 8;
+const lineOf = (node: Node): number => node.loc?.start.line ?? 1;
+
+function parsed<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof SyntaxError || error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+function entriesIn({ properties }: FoldedObject, prefix: string, depth = 0): Entry[] {
+  return [...properties].flatMap(([key, { folded, node }]) => {
+    const name = prefix + key;
+    if (folded.kind === 'object') return depth < MOST_DEPTH ? entriesIn(folded, `${name}.`, depth + 1) : [];
+    if (folded.kind === 'list' && folded.items.some((item) => item.kind === 'object' && !item.properties.has('name'))) {
+      return folded.items.flatMap((item, at) =>
+        item.kind === 'object' && depth < MOST_DEPTH ? entriesIn(item, `${name}.${at}.`, depth + 1) : [],
+      );
+    }
+    const entry = entryOf(name, textOf(folded), lineOf(node));
+    return folded.kind === 'value' && folded.isDefault ? { ...entry, isDefault: true } : entry;
+  });
+}
+
+/** A list is of strategies, given as names, as imports or as `{ name }`. */
+function textOf(folded: Folded): string | undefined {
+  if (folded.kind === 'value') return String(folded.value);
+  if (folded.kind !== 'list') return undefined;
+  const names = folded.items.map((item) => {
+    const named = item.kind === 'object' ? item.properties.get('name')?.folded : item;
+    return named?.kind === 'unknown' ? named.name : named?.kind === 'value' ? String(named.value) : undefined;
+  });
+  return names.includes(undefined) ? undefined : names.join();
+}
+
+/** JSON, also with comments and trailing commas, or a bare object of options. Undefined for any other text. */
+export function entriesInObject(text: string): Entry[] | undefined {
+  const node = parsed(() => parseExpression(text));
+  const folded = new Folder([]).fold(node);
+  // YAML's `{ a: word }` parses too, but there the word is a value.
+  const isYaml =
+    node && [...nodesIn(node)].some((each) => each.type === 'ObjectProperty' && each.value.type === 'Identifier');
+  return folded.kind === 'object' && !isYaml ? entriesIn(folded, '') : undefined;
+}
+
+/** The consumers in JavaScript or TypeScript, which is parsed and never run. Undefined where it is neither. */
+export function unitsInCode(text: string, file: string): Unit[] | undefined {
+  const options = { sourceType: 'unambiguous', errorRecovery: true, attachComment: false } as const;
+  const program = [[], ['jsx' as const]]
+    .map((more) => () => parse(text, { ...options, plugins: ['typescript', 'decorators-legacy', ...more] }))
+    .reduce((found: Node | undefined, read) => found ?? parsed(read), undefined);
+  if (!program) return undefined;
+  const nodes = [...nodesIn(program)];
+  const folder = new Folder(nodes);
+  const strings = nodes.flatMap((node) => (node.type === 'StringLiteral' ? node.value : []));
+  const imported = PROFILES.find(({ packages }) => packages.some((name) => strings.includes(name)));
+  // kafka-node has options of the same names, and other rules.
+  const sites = strings.includes('kafka-node') ? [] : findSites(nodes, folder, imported ?? KAFKAJS);
+
+  const units = sites.map(({ name, node, sections, open }): Unit => {
+    const entries = sections.flatMap(([prefix, object]) => entriesIn(object, prefix));
+    return {
+      file,
+      name,
+      entries,
+      code: { client: imported?.name, open, handler: handlerIn(sections), line: lineOf(node) },
+    };
+  });
+  // Whatever else is set in the file, so that a setting which no consumer here takes is not passed over.
+  const read = new Set(
+    units.flatMap(({ entries }) => entries.map(({ line, name }) => `${line} ${name.split('.').at(-1)}`)),
+  );
+  const rest = nodes.flatMap((node) => {
+    const name =
+      node.type === 'ObjectProperty'
+        ? nameIn(node.key)
+        : node.type === 'AssignmentExpression' && node.left.type === 'MemberExpression'
+          ? nameIn(node.left)
+          : undefined;
+    const isRead = name === undefined || read.has(`${lineOf(node)} ${name.split('.').at(-1)}`);
+    const isConstant = node.type === 'ObjectProperty' && sites.length > 0 && !/\./.test(name ?? '');
+    return isRead || isConstant ? [] : entryOf(`elsewhere.${name}`, undefined, lineOf(node));
+  });
+  return [...units, { file, entries: rest, role: 'unknown' }];
+}
+
+function handlerIn(sections: Site['sections']): Handler {
+  const [name, folded] =
+    sections
+      .flatMap(([, { properties }]) =>
+        [...properties]
+          .filter(([key]) => /^each(Batch|Message)$/.test(key))
+          .map(([key, each]) => [key, each.folded] as const),
+      )
+      .sort()
+      .at(-1) ?? [];
+  const uses =
+    folded?.kind === 'function'
+      ? [...nodesIn(folded.node)].some((node) => node.type === 'Identifier' && node.name === 'heartbeat')
+      : undefined;
+  return { takesBatches: name === 'eachBatch', heartbeats: uses };
+}

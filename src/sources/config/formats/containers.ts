@@ -1,0 +1,88 @@
+import { type Entry, entryOf, type Unit } from '../unit.ts';
+import type { Tree } from './tree.ts';
+
+/** Reads a file that stands inside another, from this line on. */
+export type ReadEmbedded = (text: string, name: string, firstLine: number) => Unit[];
+
+/** `NAME: value`, `- NAME=value` or `- { name, value }`. A variable without a value is set from outside. */
+function variablesIn(tree: Tree): Entry[] {
+  return tree.children.map(([key, item]) => {
+    if (!Array.isArray(tree.value)) return entryOf(key, item.text, item.line);
+    const [, name, value] = item.text?.match(/^([^=]*)(?:=(.*))?$/s) ?? [];
+    return entryOf(name ?? item.at('name').text ?? '', value ?? item.at('value').text, item.line);
+  });
+}
+
+/** The lists under `containers`, at whatever depth a kind of workload has them. */
+function containersIn(tree: Tree, depth = 0): Tree[] {
+  return tree.children.flatMap(([key, child]) => {
+    if (key === 'containers') return child.children.map(([, container]) => container);
+    return depth < 6 && /^(spec|template|jobTemplate)$/.test(key) ? containersIn(child, depth + 1) : [];
+  });
+}
+
+const isFile = ([key, item]: [string, Tree]): boolean =>
+  /\n./.test(item.text ?? '') || /\.(ya?ml|properties|json|env)$/.test(key);
+
+/** The programs in a Compose file or in Kubernetes manifests. Undefined for any other YAML. */
+export function unitsInContainers(documents: Tree[], file: string, readEmbedded: ReadEmbedded): Unit[] | undefined {
+  const services = documents.flatMap((document) => document.at('services').children);
+  if (services.some(([, service]) => ['image', 'build', 'environment'].some((key) => service.at(key).value))) {
+    // What else a service has, such as its command, may still name a setting.
+    const rest = (service: Tree): Entry[] => [service.at('command')].flatMap((each) => each.entries());
+    return services.map(([name, service]) => ({
+      file,
+      name,
+      entries: [...variablesIn(service.at('environment')), ...rest(service)],
+    }));
+  }
+
+  const objects = documents.flatMap((each) =>
+    each.at('kind').text === 'List' ? each.at('items').children.map(([, item]) => item) : each,
+  );
+  if (!objects.some((each) => each.at('kind').text && (each.at('apiVersion').text || each.at('metadata').value)))
+    return undefined;
+  const nameOf = (object: Tree): string => object.at('metadata', 'name').text ?? String(object.at('kind').text);
+  const dataOf = (object: Tree): [string, Tree][] =>
+    object.at(object.at('kind').text === 'Secret' ? 'stringData' : 'data').children;
+  const variablesOf = (object: Tree): Entry[] =>
+    dataOf(object).flatMap((pair) => (isFile(pair) ? [] : entryOf(pair[0], pair[1].text, pair[1].line)));
+  const holders = new Map(objects.filter((each) => dataOf(each).length > 0).map((each) => [nameOf(each), each]));
+  const used = new Set<Tree | undefined>();
+
+  const workloads = objects.flatMap((object) =>
+    containersIn(object).map((container, _, all): Unit => {
+      const inherited = container.at('envFrom').children.flatMap(([, source]) => {
+        const holder = holders.get(source.at('configMapRef', 'name').text ?? source.at('secretRef', 'name').text ?? '');
+        used.add(holder);
+        return holder ? variablesOf(holder) : [];
+      });
+      const name = all.length > 1 ? `${nameOf(object)}/${container.at('name').text}` : nameOf(object);
+      return {
+        file,
+        name,
+        entries: [...inherited, ...variablesIn(container.at('env')), ...container.at('args').entries()],
+      };
+    }),
+  );
+  const others = objects.flatMap((object): Unit[] => {
+    const [name, kind] = [nameOf(object), object.at('kind').text];
+    if (kind === 'KafkaConnect' || kind === 'KafkaConnector') {
+      return [
+        {
+          file,
+          name,
+          entries: object.at('spec', 'config').entries(),
+          role: kind === 'KafkaConnect' ? 'connect-worker' : 'connector',
+        },
+      ];
+    }
+    if (dataOf(object).length === 0)
+      return containersIn(object).length > 0 ? [] : [{ file, name, entries: object.entries() }];
+    const files = dataOf(object)
+      .filter(isFile)
+      .flatMap(([key, { text = '', line }]) => readEmbedded(text, `${name}/${key}`, line + 1));
+    return used.has(object) ? files : [{ file, name, entries: variablesOf(object) }, ...files];
+  });
+  return [...workloads, ...others];
+}

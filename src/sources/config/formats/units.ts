@@ -1,0 +1,67 @@
+import { invalidAt, KafkaRebalanceError } from '../../../text/error.ts';
+import { loadDocuments, withoutPasteMarks } from '../../yaml.ts';
+import type { Lines } from '../../yaml-lines.ts';
+import type { Entry, Unit } from '../unit.ts';
+import { entriesInObject, unitsInCode } from './code.ts';
+import { unitsInContainers } from './containers.ts';
+import { propertyDocuments, variablesIn } from './flat.ts';
+import { Tree } from './tree.ts';
+
+const CODE =
+  /^[ \t]*(import\s.*\bfrom\s+['"]|export\s+(default|const|class|function|async)\b|(const|let|var)\s+[\w{[].*=|module\.exports\b)|\.consumer\(|\brequire\(['"]/m;
+const SPRING_PROFILE = /^spring\.(config\.activate\.on-profile|profiles)$/;
+
+/** The programs whose settings a text holds. Its content tells its format. */
+export function readUnits(pasted: string, file: string, depth = 0): Unit[] {
+  const text = withoutPasteMarks(pasted.replace(/\r\n?/g, '\n'));
+  const assigns = /^[ \t]*(?:export |ENV )?[\w.%[\]-]+[ \t]*=/m.test(text);
+  const isYaml = /^[ \t]*[\w.-]+:[ \t]*(#.*)?\n+[ \t-]+\S/m.test(text) || (!assigns && /^(- )?[\w."'-]+: /m.test(text));
+  if (/^\s*\{(?!\{)/.test(text)) {
+    const entries = entriesInObject(text);
+    if (entries && !entries.some(({ name }) => name === 'apiVersion')) return [{ file, entries }];
+    return unitsInYaml(text, file, depth);
+  }
+  const isCode = /\.[cm]?[jt]sx?$/i.test(file) && depth === 0;
+  const units = isCode || CODE.test(text) ? unitsInCode(text, file) : undefined;
+  if (units) return units;
+  if (isCode) throw invalidAt(file, undefined, 'this does not parse as JavaScript or TypeScript. Give the whole file.');
+  if (isYaml && !/\.(properties|env|py|go|java|kt|cs|rb|xml|toml|conf|log)$/i.test(file))
+    return unitsInYaml(text, file, depth);
+  const isEnv = /^[ \t]*(?:export |ENV )?[A-Z\d_]*(KAFKA|CONNECT|MESSAGING|STREAM)_[A-Z\d_]+[ \t]*=/m.test(text);
+  return [{ file, entries: isEnv ? variablesIn(text) : withProfiles(propertyDocuments(text, file)) }];
+}
+
+function unitsInYaml(text: string, file: string, depth: number): Unit[] {
+  // Maven's and Helm's placeholders are not YAML until they are filled in.
+  const filled = text
+    .replace(/^[ \t]*\{\{.*\}\}[ \t]*$/gm, '')
+    .replace(/(: +|- +)(@[\w.-]+@|\{\{).*$/gm, (_, lead) => `${lead}$UNKNOWN`);
+  const lines: Lines = new Map();
+  const documents = loadDocuments(filled, file, lines).map((value) => new Tree(value, lines));
+  const readEmbedded = (inner: string, name: string, firstLine: number): Unit[] => {
+    try {
+      const units = depth > 1 ? [] : readUnits(inner, file, depth + 1);
+      return units.map((unit) => ({
+        ...unit,
+        name,
+        entries: unit.entries.map((each) => ({ ...each, line: each.line + firstLine - 1 })),
+      }));
+    } catch (error) {
+      if (!(error instanceof KafkaRebalanceError)) throw error;
+      // A ConfigMap holds files of all sorts. One that names a setting is reported as not read.
+      return [{ file, name, role: 'unknown', entries: [{ name, written: name, value: inner, line: firstLine }] }];
+    }
+  };
+  const contained = unitsInContainers(documents, file, readEmbedded);
+  if (contained) return contained;
+  const entries = documents.map((document) => document.entries());
+  const isSpring = entries.some((each) => each.some(({ name }) => name.startsWith('spring.')));
+  return isSpring ? [{ file, entries: withProfiles(entries) }] : entries.map((each) => ({ file, entries: each }));
+}
+
+function withProfiles(documents: Entry[][]): Entry[] {
+  return documents.flatMap((entries) => {
+    const profile = entries.find(({ name }) => SPRING_PROFILE.test(name))?.value;
+    return profile ? entries.map((entry) => ({ ...entry, profile })) : entries;
+  });
+}

@@ -1,0 +1,176 @@
+import { about, type Evidence, type Problem } from '../../advice/finding.ts';
+import { act } from '../../advice/remedy.ts';
+import { type Key, STRATEGY } from '../../profiles/keys.ts';
+import type { Profile } from '../../profiles/profile.ts';
+import {
+  defaultSettings,
+  isBrokerKey,
+  KEYS,
+  keyInAnyClient,
+  meaningOrKafkaKey,
+  meaningsIn,
+  type Settings,
+  settingOf,
+  strategyIn,
+} from '../../profiles/settings.ts';
+import { kindOfValue, plainName } from '../../text/words.ts';
+import { asVariable, type Dialect, type Placed } from './dialects/dialect.ts';
+import type { Entry, Unit } from './unit.ts';
+
+export type Found = Entry & Placed & { file: string };
+
+export interface Interpretation {
+  settings: Settings;
+  places: Map<Key, Evidence>;
+  problems: Problem[];
+}
+
+/** What one consumer's entries come to in its client. Only well-formed values of judged keys are ever shown. */
+export function interpret(
+  entries: Found[],
+  profile: Profile,
+  dialect: Dialect,
+  scope: string,
+  unit: Unit,
+): Interpretation {
+  const values = { ...defaultSettings(profile).values, ...dialect.presets };
+  const given = new Map<Key, string>();
+  const unknown = new Set<Key>(
+    unit.code?.open ? KEYS.filter((key) => !isBrokerKey(key) && settingOf(profile, key)) : [],
+  );
+  const places = new Map<Key, Evidence>();
+  const problems = new Map<unknown, Problem>();
+
+  for (const entry of entries.toSorted((left, right) => left.rank - right.rank)) {
+    const { key: name = '', value, file, line } = entry;
+    if (!keyInAnyClient(name) || value === '') continue;
+    const written = plainName(dialect.title === '' && !entry.isVariable ? name : entry.written);
+    const report = (
+      slot: unknown,
+      code: Problem['code'],
+      severity: Problem['severity'],
+      message: string,
+      fix: string,
+    ): void =>
+      void problems.set(slot, {
+        code,
+        severity,
+        subject: about('setting', written),
+        message,
+        remedies: [act(fix)],
+        evidence: [{ file, line }],
+      });
+
+    // In code an option is what it says. In a file, the application may fill it from Kafka's key.
+    const meaning = unit.code ? meaningsIn(profile).get(name) : meaningOrKafkaKey(profile, name);
+    const rightPlace = meaning && wrongCall(entry, profile, unit);
+    if (!meaning || rightPlace) {
+      if (rightPlace)
+        report(
+          entry,
+          'misplaced-key',
+          'warning',
+          `${written} has no effect where it stands.`,
+          `Move it to ${rightPlace}.`,
+        );
+      else report(entry, ...foreignKey(name, written, profile, dialect, scope));
+      continue;
+    }
+
+    const { key, syntax } = meaning;
+    given.set(key, written);
+    places.set(key, { file, line });
+    problems.delete(key);
+    if (value === undefined || entry.isDefault) {
+      const outcome = value === undefined ? 'the rules that need it are skipped' : 'its default is judged';
+      report(
+        key,
+        'placeholder',
+        'info',
+        `${written} is set from outside the file, so ${outcome}.`,
+        'Check a copy that has the real value.',
+      );
+    } else if (entry.caveat)
+      report(key, 'assumed', 'info', `${written} ${entry.caveat}.`, 'Check which version you run.');
+
+    const text = value === undefined || !entry.convert ? value : entry.convert.read(value);
+    const parsed = text === undefined ? undefined : syntax.read(text);
+    // A static member is static whatever its id turns out to be.
+    const known =
+      key === STRATEGY && unit.code && parsed
+        ? importedStrategies(parsed as string[], profile)
+        : (parsed ?? (key === 'group.instance.id' ? 'unknown' : undefined));
+    if (known === undefined) unknown.add(key);
+    else unknown.delete(key);
+    Object.assign(values, known !== undefined && { [key]: known });
+    if (value === undefined || parsed !== undefined) continue;
+    const expected = text === undefined ? entry.convert?.expected : syntax.expected;
+    report(
+      key,
+      'invalid-value',
+      'error',
+      `${written} must be ${expected}, but is ${kindOfValue(value)}.`,
+      'Write the plain value, with no quotes, unit or comment that the client does not take.',
+    );
+  }
+
+  const usesVariables = dialect.title !== '' && entries.length > 0 && entries.every(({ isVariable }) => isVariable);
+  const spell = (name: string): string => {
+    const prefix = entries[0]?.name.startsWith('connect.') ? 'connect.' : '';
+    return usesVariables && !dialect.write
+      ? asVariable(prefix + dialect.spell(name, scope))
+      : dialect.spell(name, scope);
+  };
+  return {
+    settings: { profile, values, given, unknown, spell, write: dialect.write },
+    places,
+    problems: [...problems.values()],
+  };
+}
+
+/** In code a strategy goes by the name of its export. */
+function importedStrategies(names: string[], profile: Profile): string[] {
+  return names.map((name) => strategyIn(profile, name)?.spelling ?? name);
+}
+
+/** The call that takes an option, where it stands in another. */
+function wrongCall({ key = '', section = '' }: Found, { callOf }: Profile, unit: Unit): string | undefined {
+  const wanted = callOf?.(key);
+  const isCall = /^(client|run|subscribe)$/.test(section) || (section === 'consumer' && unit.code !== undefined);
+  return wanted && isCall && section !== wanted ? `the options of ${wanted}()` : undefined;
+}
+
+function foreignKey(
+  name: string,
+  written: string,
+  profile: Profile,
+  dialect: Dialect,
+  scope: string,
+): [Problem['code'], Problem['severity'], string, string] {
+  const own = settingOf(profile, keyInAnyClient(name) as Key)?.name;
+  const fix = own ? `Write ${dialect.spell(own, scope)} in its place.` : 'Remove it.';
+  if (Object.hasOwn(profile.falseFriends, name)) {
+    // Setting the cache's age is sound, and often done beside the refresh interval.
+    return [
+      'no-effect',
+      own ? 'info' : 'warning',
+      `In ${profile.title}, ${written} ${profile.falseFriends[name]}.`,
+      fix,
+    ];
+  }
+  if (profile.refuses.unknownKeys && !dialect.dropsUnknownKeys) {
+    return [
+      'not-in-client',
+      'error',
+      `${profile.title} has no ${written}, and refuses keys that it does not know.`,
+      fix,
+    ];
+  }
+  const isFeature = !own && /^group\.(instance\.id|protocol)$/.test(keyInAnyClient(name) ?? '');
+  return [
+    isFeature ? 'not-in-client' : 'no-effect',
+    isFeature ? 'error' : 'warning',
+    `${profile.title} has no ${written}, so it has no effect.`,
+    fix,
+  ];
+}

@@ -1,0 +1,73 @@
+import { PROFILES } from '../../profiles/clients.ts';
+import type { Key } from '../../profiles/keys.ts';
+import { isBrokerKey, keyInAnyClient, meaningsIn } from '../../profiles/settings.ts';
+import { nearest } from '../../text/suggest.ts';
+import { type Entry, squash } from './unit.ts';
+
+const JUDGED = [...new Set(PROFILES.flatMap((profile) => [...meaningsIn(profile).keys()]))];
+/** A file for a consumer often has a producer's keys too. */
+const KNOWN = new Set([
+  ...JUDGED,
+  ...PROFILES.flatMap(({ otherKeys }) => otherKeys),
+  'key.serializer',
+  'value.serializer',
+]);
+const isDotted = (name: string): boolean => name.includes('.');
+/** Kafka's keys win where an option differs only in its separators. */
+const BY_SQUASHED = new Map(
+  [...KNOWN].sort((a, b) => Number(isDotted(a)) - Number(isDotted(b))).map((name) => [squash(name), name]),
+);
+
+/** Security keys are many and alike, and short keys are too close to an application's own words to guess at. */
+const MISSPELLABLE = [...KNOWN].filter((name) => name.length > 11 && !/^(ssl|sasl)\./.test(name));
+const [MISSPELLABLE_KEYS, MISSPELLABLE_OPTIONS] = [
+  MISSPELLABLE.filter(isDotted),
+  JUDGED.filter((name) => !isDotted(name) && name.length > 11),
+];
+
+/** The name under which some client has this key. A variable cannot keep its separators, so there they do not count. */
+export function knownName(name: string, loosely = false): string | undefined {
+  return KNOWN.has(name) ? name : loosely ? BY_SQUASHED.get(squash(name)) : undefined;
+}
+
+/** Kafka's own key that a name is a slip for, in its letters or in its separators. */
+export function intendedKey(name: string): string | undefined {
+  const same = [squash(name), `${squash(name)}ms`]
+    .map((each) => BY_SQUASHED.get(each))
+    .find((each) => each && isDotted(each));
+  return same ?? nearest(name.replace(/[-_]/g, '.'), MISSPELLABLE_KEYS);
+}
+
+export const intendedOption = (name: string): string | undefined => nearest(name, MISSPELLABLE_OPTIONS);
+
+/** How other tools spell the settings that decide rebalances. The last ones are common words, and need a context. */
+const LOOKALIKES: [RegExp, Key, needsContext?: true][] = [
+  [/max_?poll_?interval/, 'max.poll.interval.ms'],
+  [/max_?poll_?records/, 'max.poll.records'],
+  [/(partition_?)?assignment_?strateg|partition_?assign[eo]r/, 'partition.assignment.strategy'],
+  [/group_?instance_?id/, 'group.instance.id'],
+  [/rebalance_?timeout/, 'max.poll.interval.ms'],
+  [/session_?timeout_?(ms|millis)/, 'session.timeout.ms'],
+  [/heartbeat_?interval_?(ms|millis)/, 'heartbeat.interval.ms'],
+  [/session_?timeout/, 'session.timeout.ms', true],
+  [/heartbeat_?interval/, 'heartbeat.interval.ms', true],
+  [/max_?processing_?time/, 'max.poll.interval.ms', true],
+];
+/** These have sessions and heartbeats of their own. */
+const OTHERS_OWN =
+  /zookeeper|\bzk\b|producer|(broker|controller|share|streams|transaction)_(min_|max_)?(session|heartbeat)|servlet|outgoing/;
+
+/** The setting that an entry seems to be about, by its name or by a command line in its value. */
+export function lookalikeIn({ name, value = '' }: Entry): Key | undefined {
+  const words = name.toLowerCase().replace(/[^a-z\d]+/g, '_');
+  if (OTHERS_OWN.test(words) || isBrokerKey(name)) return undefined;
+  const inContext = /kafka|consumer|elsewhere/.test(words);
+  const byName = LOOKALIKES.find(([pattern, , needsContext]) => (inContext || !needsContext) && pattern.test(words));
+  const inValue = value.match(
+    /\b(session\.timeout\.ms|heartbeat\.interval\.ms|max\.poll\.interval\.ms|max[.-]poll[.-]records)\W{0,3}[=:]/,
+  )?.[1];
+  return (
+    byName?.[1] ??
+    (inValue && !OTHERS_OWN.test(value.replaceAll('.', '_')) ? keyInAnyClient(inValue.replaceAll('-', '.')) : undefined)
+  );
+}

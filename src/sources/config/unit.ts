@@ -1,0 +1,51 @@
+import type { Handler } from '../../diagnose/consumer-config.ts';
+import type { Client } from '../../profiles/profile.ts';
+
+/** One name and its value, from a file of any format. */
+export interface Entry {
+  /** Nested keys joined by dots. A variable's name is in lower case here, with dots for its underscores. */
+  name: string;
+  written: string;
+  /** Undefined where it comes from outside the file. */
+  value: string | undefined;
+  /** The value holds only if nothing outside the file gives another. */
+  isDefault?: boolean;
+  isVariable?: boolean;
+  /** The Spring or Quarkus profile that it is for. */
+  profile?: string;
+  line: number;
+}
+
+/** The settings of one program: a file, a Compose service, a container, or an object in code. */
+export interface Unit {
+  file: string;
+  name?: string;
+  entries: Entry[];
+  /** What the surroundings say that the entries are for. */
+  role?: 'connect-worker' | 'connector' | 'unknown';
+  code?: {
+    /** The one that the file imports. */
+    client: Client | undefined;
+    /** More options come from somewhere that could not be read. */
+    open: boolean;
+    handler: Handler;
+    line: number;
+  };
+}
+
+const PLACEHOLDER = /\$\{|^\$\w|\$\(|\{\{|#\{|<%|^@[\w.-]+@$|^%\w+%$/;
+
+export function entryOf(written: string, text: string | undefined, line: number): Entry {
+  const isVariable = /^[A-Z\d]+(_+[A-Z\d]+)+$|^\w+__\w+$/.test(written);
+  const name = isVariable
+    ? written.toLowerCase().replace(/_+/g, '.')
+    : written.replace(/\.?\[/g, '.').replaceAll(']', '');
+  const [, profile, rest = name] = name.match(/^%([\w,-]+)\.(.+)$/) ?? [];
+  const trimmed = text?.trim();
+  const fallback = trimmed?.match(/^\$\{[\w.-]+:-?([^${}]+)\}$/)?.[1];
+  const value = fallback ?? (trimmed !== undefined && PLACEHOLDER.test(trimmed) ? undefined : trimmed);
+  return { name: rest, written, value, isDefault: fallback !== undefined, isVariable, profile, line };
+}
+
+/** A name without its separators and letter case. */
+export const squash = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '');
