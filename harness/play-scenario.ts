@@ -116,12 +116,8 @@ async function rebalancesInLog(
   startedAt: number,
   durationMs: number,
 ): Promise<RealRun['rebalances']> {
-  const store = new SignStore();
-  const lines = await scanLog(
-    file,
-    (sign) => sign.group === group && store.add(sign),
-    () => {},
-  );
+  const store = new SignStore(group);
+  const lines = await scanLog(file, store);
   const { rebalances } = explainSigns(store, lines);
   const starts = [...rebalances.map(({ at }) => Date.parse(String(at)) - startedAt), durationMs];
   // One that never got its assignment lasts until the next begins.

@@ -101,23 +101,22 @@ export const GROUP_FAULTS: GroupFault[] = [
   {
     name: 'topic deleted and made again',
     weight: 1,
-    possible: (group) => isRead(group, 'brief') && isRead(group, 'fragile'),
+    possible: (group) =>
+      isRead(group, 'fragile') &&
+      group.running.some(({ client, topics }) => hasPlugin(client) && topics.includes('brief')),
     async play(group, random) {
       await drain(group, 'brief');
+      // Java and librdkafka can be given a partition of the new topic and never fetch it, so they sit this out.
+      const peers = group.running.filter(({ client }) => !hasPlugin(client));
+      for (const { process } of peers) await process.quit();
       await group.ask('deleting', (admin) => admin.deleteTopics({ topics: [group.nameOf('brief')] }));
       await sleep(1000 + 4000 * random());
       // Another size, so that the settled group cannot be mistaken for the one before.
-      // It does not shrink beside Java, whose sticky assignors give partitions out twice if one that is claimed has gone.
-      group.sizes.brief += group.sizes.brief > 2 && !group.mix.clients.includes('java') ? -1 : 1;
+      group.sizes.brief = group.sizes.brief === 2 ? 3 : 2;
       await group.create('brief');
-      // librdkafka 2.16 can be given a partition of the new topic and never fetch it, so those members are replaced.
-      for (const { client, process, topics } of group.running) {
-        if (client !== 'librdkafka') continue;
-        await process.quit();
-        await group.join(client, topics);
-      }
       await group.settle(['brief']);
       group.flow('brief');
+      for (const { client, topics } of peers) await group.join(client, topics);
     },
   },
 ];

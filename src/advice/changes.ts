@@ -107,6 +107,10 @@ const TABLE: Table = {
     return ms >= Number(atLeastMs) && ms > timeoutsOf(settings).sessionMs && { set: session(settings, ms) };
   },
 
+  'lengthen-rebalance-timeout': (_, settings) => ({
+    text: `Raise ${nameOf(settings, 'max.poll.interval.ms')} above the longest work in hand.`,
+  }),
+
   'shorten-session'({ toMs }, settings) {
     const ms = usesNewProtocol(settings) ? toMs : Math.max(toMs, settings.values['group.min.session.timeout.ms']);
     return ms < timeoutsOf(settings).sessionMs && { set: session(settings, ms) };

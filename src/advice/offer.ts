@@ -83,7 +83,7 @@ function offerToAny(remedy: Remedy, candidates: readonly Settings[]): Offer[] {
   });
 }
 
-const lowerFirst = (text: string): string => text[0].toLowerCase() + text.slice(1);
+export const lowerFirst = (text: string): string => text[0].toLowerCase() + text.slice(1);
 
 /** The one way from a problem to a finding. `candidates` are the consumers that it may be about. */
 export function advise({ remedies: all, ...problem }: Problem, candidates: readonly Settings[]): Finding {

@@ -7,6 +7,7 @@ export type Remedy =
   /** To `toMs`, or as near as the broker allows if that is still `atLeastMs`. */
   | { kind: 'lengthen-session'; toMs?: number; atLeastMs?: number }
   | { kind: 'shorten-session' | 'refresh-metadata-sooner'; toMs: number }
+  | { kind: 'lengthen-rebalance-timeout' }
   | { kind: 'shorten-heartbeat' }
   | { kind: 'heartbeat-in-handler' }
   | { kind: 'use-static-membership' }

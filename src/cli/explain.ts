@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { explainSigns } from '../diagnose/logs/explain.ts';
-import type { Sign } from '../diagnose/logs/sign.ts';
+
 import { SignStore } from '../diagnose/logs/sign-store.ts';
 import { showExplanation } from '../report/terminal/explanation.ts';
 import { scanLog } from '../sources/logs/scan.ts';
@@ -33,15 +33,12 @@ export function addExplain(program: Command): void {
 
 async function run(paths: string[], options: Options): Promise<void> {
   refuseOverwritingInput([options.html], paths);
-  const store = new SignStore();
+  const store = new SignStore(options.group);
   const progress = new Progress();
-  const keep = (sign: Sign): void => {
-    if (options.group === undefined || (sign.group ?? options.group) === options.group) store.add(sign);
-  };
   let characters = 0;
   let lines = 0;
   for (const path of new Set(paths)) {
-    lines += await scanLog(path, keep, (more) => {
+    lines += await scanLog(path, store, (more) => {
       characters += more;
       progress.show(() => `Read ${count(characters / 1e6)} MB`);
     });

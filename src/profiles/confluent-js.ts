@@ -1,5 +1,6 @@
 import { FROM_BEGINNING } from './kafkajs.ts';
 import { integer, LIBRDKAFKA, LIBRDKAFKA_SETTINGS } from './librdkafka.ts';
+import { CONFLUENT_JS_LOGS } from './logs/librdkafka.ts';
 import type { Profile, Setting } from './profile.ts';
 import { words } from './syntax.ts';
 
@@ -48,5 +49,5 @@ export const CONFLUENT_JS: Profile = {
   marksOffsets: 'after-handling',
   // From outside it is librdkafka.
   shows: () => false,
-  logs: [],
+  logs: CONFLUENT_JS_LOGS,
 };

@@ -1,23 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { explainSigns } from '../../src/diagnose/logs/explain.ts';
-import { MOST_SIGNS, SignStore } from '../../src/diagnose/logs/sign-store.ts';
-import { LogScanner } from '../../src/sources/logs/scan.ts';
+import { MOST_SIGNS } from '../../src/diagnose/logs/sign-store.ts';
 import { cli, cliJson } from '../support/cli.ts';
+import { explain } from '../support/explain.ts';
 
 const LOG = readFileSync('examples/broker.log', 'utf8');
 const eachLine = (change) => LOG.trimEnd().split('\n').map(change).join('\n');
 
-function explain(logs, pieceLength = Infinity) {
-  const store = new SignStore();
-  for (const [file, text] of Object.entries(logs)) {
-    const scanner = new LogScanner(file, (sign) => store.add(sign));
-    for (let at = 0; at < text.length; at += pieceLength) scanner.push(text.slice(at, at + pieceLength));
-    scanner.end();
-  }
-  return explainSigns(store, 0);
-}
 const story = ({ rebalances }) => rebalances.map(({ cause, member }) => `${cause} ${member}`);
 
 test('explain prints its transcript', async () => {
@@ -91,14 +81,6 @@ test('in a log without dates, each repeat of a timeout is a rebalance', () => {
   const round =
     '12:00:01 WARN consumer poll timeout has expired.\n12:00:01 INFO Member m-1 sending LeaveGroup request due to consumer poll timeout has expired.\n';
   expect(story(explain({ log: round.repeat(3) }))).toEqual(Array(3).fill('poll-timeout m-1'));
-});
-
-test('a failed commit with no slow poll points to a shared group id, and never to a longer session', () => {
-  const { findings } = explain({
-    log: '2026-01-01 10:00:00 ERROR failed\norg.apache.kafka.clients.consumer.CommitFailedException: Commit cannot be completed\n\tat a.B.c(B.java:1)',
-  });
-  expect(findings).toMatchObject([{ code: 'shared-group-id', evidence: [{ file: 'log', line: 2 }] }]);
-  expect(findings[0].fix).not.toContain('session');
 });
 
 test('a log with nothing relevant says so, and a binary file is refused', async () => {

@@ -1,39 +1,66 @@
-import type { Sign } from './sign.ts';
+import { type Sign, since } from './sign.ts';
 
-/** Past this many, the oldest signs of the input are let go, so that memory does not follow the size of the logs. */
+/** Past this many, the oldest signs are let go, so that memory does not follow the size of the logs. */
 export const MOST_SIGNS = 80_000;
+const SLACK = MOST_SIGNS / 8;
+const MOST_OTHER_GROUPS = 20;
+const SEVERAL = null;
 
-/** Collects the signs of all logs, by group. */
+/** Collects the signs of all logs, or those of one group. */
 export class SignStore {
+  readonly only: string | undefined;
   /** Signs that were let go. */
   omitted = 0;
-  readonly #signs: Sign[] = [];
-  readonly #lastGroupIn = new Map<string, string>();
+  /** Some of the groups that `only` kept out. */
+  readonly otherGroups = new Set<string>();
+  /** The time of each file's last line. */
+  readonly ends = new Map<string, number | undefined>();
+  #signs: Sign[] = [];
+  readonly #groupOfFile = new Map<string, string | typeof SEVERAL>();
   #copies = new Map<string, string>();
 
-  add(sign: Sign): void {
-    sign.group = this.#own(sign.group) ?? this.#lastGroupIn.get(sign.file);
-    sign.member = this.#own(sign.member);
-    sign.detail = this.#own(sign.detail);
-    if (sign.group !== undefined) this.#lastGroupIn.set(sign.file, sign.group);
-    if (this.#signs.length < MOST_SIGNS) this.#signs.push(sign);
-    else this.#signs[this.omitted++ % MOST_SIGNS] = sign;
+  constructor(only?: string) {
+    this.only = only;
   }
 
-  /** In order of time. A line that names no group belongs to its file's first, or to the only one there is. */
+  add(sign: Sign): void {
+    const group = this.#own(sign.group);
+    if (group !== undefined) {
+      const known = this.#groupOfFile.get(sign.file);
+      this.#groupOfFile.set(sign.file, known === undefined || known === group ? group : SEVERAL);
+      if (this.only !== undefined && group !== this.only) {
+        if (this.otherGroups.size < MOST_OTHER_GROUPS) this.otherGroups.add(group);
+        return;
+      }
+    }
+    if (sign.kind === 'aside') return;
+    Object.assign(sign, { group, member: this.#own(sign.member), detail: this.#own(sign.detail) });
+    if (this.#signs.push(sign) >= MOST_SIGNS + SLACK) this.#keepNewest();
+  }
+
+  endOf(file: string, atMs: number | undefined): void {
+    this.ends.set(file, atMs);
+  }
+
+  /** In order of time. A line that names no group belongs to the only one of its file, or of all files. */
   byGroup(): Map<string | undefined, Sign[]> {
-    const oldest = this.omitted % MOST_SIGNS;
-    const signs = [...this.#signs.slice(oldest), ...this.#signs.slice(0, oldest)];
-    const named = signs.filter(({ group }) => group !== undefined);
-    const firstGroupIn = new Map(named.toReversed().map(({ file, group }) => [file, group]));
-    const only = named.every(({ group }) => group === named[0].group) ? named[0]?.group : undefined;
+    this.#keepNewest();
+    const named = new Set(this.#groupOfFile.values());
+    const sole = this.only ?? (named.size === 1 ? [...named][0] : SEVERAL);
     const groups = new Map<string | undefined, Sign[]>();
-    for (const sign of signs.sort((left, right) => (left.atMs ?? 0) - (right.atMs ?? 0))) {
-      const group = sign.group ?? firstGroupIn.get(sign.file) ?? only;
+    for (const sign of this.#signs) {
+      const ofFile = this.#groupOfFile.get(sign.file);
+      const group = sign.group ?? (ofFile === undefined ? sole : ofFile) ?? undefined;
+      if (this.only !== undefined && group !== this.only) continue;
       if (!groups.has(group)) groups.set(group, []);
       groups.get(group)?.push(sign);
     }
     return groups;
+  }
+
+  #keepNewest(): void {
+    this.omitted += Math.max(0, this.#signs.length - MOST_SIGNS);
+    this.#signs = this.#signs.sort((left, right) => since(right, left)).slice(-MOST_SIGNS);
   }
 
   /** A slice of a string keeps the whole piece of log that it was cut from alive. A copy does not. */

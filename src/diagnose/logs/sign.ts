@@ -1,29 +1,43 @@
 import type { Evidence } from '../../advice/finding.ts';
 import type { Cause } from '../../group/rebalance.ts';
 import type { SignKind } from '../../profiles/logs/pattern.ts';
-import type { Client } from '../../profiles/profile.ts';
+import type { Writer } from '../../profiles/logs/writers.ts';
 
-/** One log line that bears on a rebalance. */
-export interface Sign extends Evidence {
-  kind: SignKind;
-  /** Whose wording it is. Undefined for the broker's. */
-  client: Client | undefined;
-  /** The text that marks such a line. In a log without dates, the same wording again means another rebalance. */
-  wording: string;
+export interface Timed {
   /** Undefined in a log without dates. */
   atMs: number | undefined;
+}
+
+/** One log line that bears on a rebalance. */
+export interface Sign extends Evidence, Timed {
+  kind: SignKind;
+  /** Undefined for the broker. */
+  writer: Writer | undefined;
+  /** The text that marks such a line. */
+  wording: string;
   group: string | undefined;
   /** A member id, or a client id where the line has no more. */
   member: string | undefined;
   cause: Cause;
   generation: number | undefined;
-  /** The topics of a `subscribed`. */
+  /** The topics of a `subscribed`, the error of a `fatal`, or the known phrases of a reason. */
   detail: string | undefined;
 }
+
+/** Without dates, everything happens at once, and only the order tells. */
+export const since = (earlier: Timed, later: Timed): number => (later.atMs ?? 0) - (earlier.atMs ?? 0);
 
 /** A member id without the broker's random suffix: what stays the same through restarts. */
 export function stableName(member: string): string {
   return member.replace(/-[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/, '');
 }
+
+export const sameMember = (left: string | undefined, right: string | undefined): boolean =>
+  left !== undefined &&
+  right !== undefined &&
+  (left === right || stableName(left) === right || left === stableName(right));
+
+/** Pods often share a client id, so the file is part of who speaks. */
+export const speaker = ({ file, member = '' }: Sign): string => `${file} ${stableName(member)}`;
 
 export const evidenceOf = ({ file, line }: Evidence): Evidence => ({ file, line });

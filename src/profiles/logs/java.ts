@@ -1,7 +1,6 @@
 import type { LogPattern } from './pattern.ts';
 
-export const JAVA_LOGS: LogPattern[] = [
-  // Java and kafka-python.
+const REBALANCES: LogPattern[] = [
   {
     text: 'sending LeaveGroup request',
     kind: 'caused',
@@ -9,56 +8,89 @@ export const JAVA_LOGS: LogPattern[] = [
     shape: /Member (?<member>\S{1,300}) sending LeaveGroup(?<reason>.{0,400})/,
   },
   { text: 'poll timeout has expired', kind: 'caused', cause: 'poll-timeout' },
-  { text: 'Heartbeat poll expired', kind: 'caused', cause: 'poll-timeout' },
+  { text: 'This member will leave the group because', kind: 'caused', cause: 'poll-timeout' },
   {
     text: 'with the given member-id',
     kind: 'caused',
     cause: 'member-joined',
     shape: /member-id:? ?(?<member>[^\s"]{1,300})?/,
   },
-  {
-    text: 'Received member id',
-    kind: 'caused',
-    cause: 'member-joined',
-    shape: /member id (?<member>\S{1,300}) for group (?<group>[^\s;]{1,255})/,
-  },
+  { text: 'needs to have a valid member id', kind: 'caused', cause: 'member-joined', shape: /Join group failed with/ },
   { text: 'transitioned to FENCED', kind: 'dropped', cause: 'session-timeout' },
+  { text: ' to FENCED.', kind: 'dropped', cause: 'session-timeout' },
   {
     text: 'UNKNOWN_MEMBER_ID',
     kind: 'dropped',
     cause: 'session-timeout',
-    shape: /(?:HEARTBEAT|OFFSET_COMMIT) response|Attempt to heartbeat/,
+    shape: /HEARTBEAT response|Attempt to heartbeat with (?!stale)/,
   },
+  { text: 'UNKNOWN_MEMBER_ID', kind: 'dropped', shape: /OFFSET_COMMIT response/ },
   {
-    text: 'is not valid',
+    text: 'heartbeat failed for since member id',
     kind: 'dropped',
     cause: 'session-timeout',
-    shape: /Attempt to heartbeat failed for since member id/,
   },
-  { text: 'member_id was not recognized', kind: 'dropped', cause: 'session-timeout' },
+  { text: 'not aware of this member', kind: 'commit-failed', shape: /Offset ?[Cc]ommit failed/ },
   {
-    text: 'Leaving consumer group',
+    text: 'metadata has changed from',
     kind: 'caused',
-    cause: 'member-left',
-    shape: /Leaving consumer group \(?(?<group>[^\s)]{1,255})(?: \(member (?<member>[^\s)]{1,300}))?/,
+    shape: /(?<reason>(?:cached|assignment) metadata has changed.{0,3000})/,
   },
-  { text: 'cached metadata has changed', kind: 'caused', shape: /(?<reason>cached metadata has changed.{0,3000})/ },
   { text: 'subscription has changed from', kind: 'caused', cause: 'subscription-changed' },
-  { text: 'need to revoke partitions', kind: 'caused', cause: 'cooperative-follow-up' },
-  { text: 'Triggering follow-up rebalance', kind: 'caused', cause: 'cooperative-follow-up' },
+  { text: 'eed to revoke partitions', kind: 'caused', cause: 'cooperative-follow-up' },
   { text: 'group is already rebalancing', kind: 'saw' },
   { text: 'since group is rebalancing', kind: 'saw' },
-  { text: 'because it is rebalancing', kind: 'saw', shape: /for group (?<group>\S{1,255}) because/ },
-  { text: 'is rebalancing; rejoining', kind: 'saw', shape: /Group (?<group>\S{1,255}) is rebalancing/ },
+  { text: '(Re-)joining group', kind: 'joining' },
+  { text: ' to JOINING', kind: 'joining' },
   {
     text: 'Successfully joined group',
     kind: 'joined',
-    shape:
-      /joined group (?:(?!with )(?<group>\S{1,255}) )?(?:with generation |<Generation )(?:Generation\{generationId=)?(?<generation>\d{1,10})/,
+    shape: /joined group with generation (?:Generation\{generationId=)?(?<generation>\d{1,10})/,
   },
-  { text: 'CommitFailedE', kind: 'commit-failed' },
-  { text: 'Subscribed to topic(s):', kind: 'subscribed', shape: /topic\(s\): (?<detail>[\w., -]{1,1000})/ },
-  { text: 'to partition(s):', kind: 'assigned-by-hand', shape: /(?:Subscribed|Assigned) to partition/ },
+];
+
+const FAILURES: LogPattern[] = [
+  // The broker's reply is the same for either timeout, but the first text is the usual sign of a slow batch.
+  { text: 'the group has already rebalanced', kind: 'commit-failed', cause: 'poll-timeout' },
+  { text: 'kicked out of the group', kind: 'commit-failed', shape: /(?<detail>kicked out)/ },
+  { text: 'CommitFailedException', kind: 'commit-failed' },
   { text: 'FencedInstanceIdException', kind: 'instance-fenced' },
-  { text: 'InconsistentGroupProtocol', kind: 'foreign-member' },
+  { text: 'UnreleasedInstanceIdException', kind: 'instance-fenced' },
+  { text: 'been fenced by another instance', kind: 'instance-fenced' },
+  { text: 'Caught fenced group.instance.id', kind: 'instance-fenced' },
+  { text: 'Received fatal exception: group.instance.id', kind: 'instance-fenced' },
+  { text: 'due to unreleased instance id', kind: 'instance-fenced' },
+  { text: 'due to fenced instance id', kind: 'instance-fenced' },
+  { text: 'InconsistentGroupProtocolException', kind: 'no-common-strategy' },
+  { text: 'protocols are incompatible', kind: 'no-common-strategy', shape: /JoinGroup failed/ },
+  {
+    text: 'is unavailable or invalid',
+    kind: 'coordinator-moved',
+    shape: /NOT_COORDINATOR|COORDINATOR_NOT_AVAILABLE|not the correct coordinator/,
+  },
+  { text: 'is unavailable or invalid', kind: 'coordinator-unreachable' },
+  { text: 'disconnected from the group coordinator for', kind: 'coordinator-unreachable' },
+  { text: 'is either not started or not valid', kind: 'coordinator-moved' },
+  { text: 'is loading the group', kind: 'coordinator-moved' },
+  { text: 'is not the correct coordinator', kind: 'coordinator-moved', shape: /Consumer |Offset ?[Cc]ommit/ },
+  { text: 'failed due to fatal error', kind: 'fatal', shape: /(?:JoinGroup|Heartbeat\w{0,10}) failed due to fatal/ },
+  { text: 'transitioned to fatal state', kind: 'fatal' },
+  { text: 'Heartbeat thread failed due to', kind: 'fatal' },
+  {
+    text: 'error occurred in the heartbeat thread',
+    kind: 'fatal',
+    shape: /(?<detail>authentication|group authorization) error/,
+  },
+  // Spring, Kafka Connect and Kafka Streams.
+  { text: 'Fatal consumer exception; stopping container', kind: 'fatal' },
+  { text: 'Stopping container due to', kind: 'fatal' },
+  { text: 'Task is being killed and will not recover', kind: 'fatal', shape: /WorkerSinkTask/ },
+  { text: 'The streams client is going to shut down', kind: 'fatal' },
+];
+
+export const JAVA_LOGS: LogPattern[] = [
+  ...REBALANCES,
+  ...FAILURES,
+  { text: 'Subscribed to topic(s):', kind: 'subscribed', shape: /topic\(s\): (?<detail>[\w., -]{1,1000})/ },
+  { text: 'to partition(s):', kind: 'assigned-by-hand', shape: /groupId=.{1,300}(?:Subscribed|Assigned) to partition/ },
 ];

@@ -1,17 +1,24 @@
 import type { LogPattern } from './pattern.ts';
 
+/** It logs each failed request as `Response Api(key: …)`, without the group, before its runner acts on it. */
 export const KAFKAJS_LOGS: LogPattern[] = [
-  // KafkaJS. It logs each failed request too, without the group, so only its runner's lines count where there are any.
+  { text: 'protocols are incompatible', kind: 'no-common-strategy' },
+  { text: 'Crash: ', kind: 'fatal', shape: /Crash: (?<detail>KafkaJS\w{1,60}|\w{0,60}Error):/ },
+  { text: 'Restarting the consumer in', kind: 'joining' },
   {
     text: 'not aware of this member',
     kind: 'dropped',
     cause: 'session-timeout',
     shape: /re-joining the group|Response Heartbeat/,
   },
+  { text: 'not aware of this member', kind: 'commit-failed', shape: /Response OffsetCommit|KafkaJS/ },
   { text: 'The group is rebalancing', kind: 'saw' },
   { text: 'Consumer has joined the group', kind: 'joined' },
   { text: 'The topic has been updated', kind: 'caused', cause: 'partitions-changed' },
   { text: 'consumer not running, exiting', kind: 'caused', cause: 'member-left' },
-  { text: 'received unsubscribed topics', kind: 'foreign-member' },
-  { text: 'protocols are incompatible', kind: 'foreign-member' },
+  { text: 'received unsubscribed topics', kind: 'foreign-topics' },
+  { text: 'not the correct coordinator for this group', kind: 'coordinator-moved' },
+  { text: 'The group coordinator is not available', kind: 'coordinator-moved' },
+  { text: 'is loading and hence can', kind: 'coordinator-moved' },
+  { text: 'Failed to find group coordinator', kind: 'coordinator-unreachable' },
 ];

@@ -1,9 +1,46 @@
 import type { LogPattern } from './pattern.ts';
 
+/** The wrappers for .NET, Python, Go and JavaScript pass on its lines and the texts of its errors. */
 export const LIBRDKAFKA_LOGS: LogPattern[] = [
-  // librdkafka.
   { text: 'maximum poll interval (', kind: 'caused', cause: 'poll-timeout' },
+  { text: 'Maximum application poll interval', kind: 'caused', cause: 'poll-timeout' },
   { text: 'group session timed out', kind: 'dropped', cause: 'session-timeout' },
-  { text: '" is rebalancing', kind: 'saw', shape: /Group "(?<group>[^"]{1,255})" is rebalancing/ },
-  { text: 'Inconsistent group protocol', kind: 'foreign-member' },
+  { text: 'Static consumer fenced', kind: 'instance-fenced' },
+  { text: 'instance ID is still used by another', kind: 'instance-fenced', shape: /Broker: / },
+  { text: 'Inconsistent group protocol', kind: 'no-common-strategy' },
+  { text: 'Fatal consumer error', kind: 'fatal' },
+  { text: 'Heartbeat fatal error', kind: 'fatal' },
+  { text: 'Broker: Unknown member', kind: 'dropped', shape: /[Hh]eartbeat/ },
+  { text: 'Broker: Unknown member', kind: 'commit-failed' },
+  { text: 'Group partition assignment lost', kind: 'commit-failed' },
+  { text: 'Broker: Not coordinator', kind: 'coordinator-moved' },
+  { text: 'Broker: Coordinator ', kind: 'coordinator-moved', shape: /not available|load in progress/ },
+  { text: 'Local: Waiting for coordinator', kind: 'coordinator-unreachable' },
+  // Idle connections end with a plain "Disconnected".
+  {
+    text: '[thrd:GroupCoordinator]',
+    kind: 'coordinator-unreachable',
+    shape: /Timed out|timed out|Connect to .{1,200} failed|Failed to resolve/,
+  },
+  { text: 'Group rebalance in progress', kind: 'saw' },
+  // These need debug=cgrp.
+  { text: ' is rebalancing (', kind: 'saw', shape: /Group "(?<group>[^"]{1,255})" is rebalancing/ },
+  {
+    text: ' initiating rebalance (',
+    kind: 'caused',
+    shape:
+      /Group "(?<group>[^"]{1,255})" initiating rebalance.{1,200}?: (?<reason>Metadata for subscribed|Subscription modified)/,
+  },
+  { text: 'rejoining group to redistribute', kind: 'caused', cause: 'cooperative-follow-up' },
+  { text: 'Joining group "', kind: 'joining', shape: /Joining group "(?<group>[^"]{1,255})"/ },
+  {
+    text: 'JoinGroup response: GenerationId',
+    kind: 'joined',
+    shape: /GenerationId (?<generation>\d{1,10}),/,
+  },
+];
+
+export const CONFLUENT_JS_LOGS: LogPattern[] = [
+  { text: 'Received rebalance event with message', kind: 'joined', shape: /Assign partitions/ },
+  { text: 'Received rebalance event with message', kind: 'saw', shape: /Revoke partitions.{1,60}isLost: false/ },
 ];

@@ -1,33 +1,56 @@
 import type { Cause } from '../../group/rebalance.ts';
 
-export type SignKind =
-  /** The broker starts a rebalance. */
+export type BrokerSignKind =
+  /** It starts a rebalance. */
   | 'start'
   /** A new-protocol group's epoch rose, which a `start` has usually just explained. */
   | 'epoch'
-  /** The broker ends one. */
   | 'end'
-  /** The broker gives a reason, and its `start` follows. */
-  | 'reason'
-  /** A member causes a rebalance. */
+  /** A member left or its session ran out. A `start` stands beside it, unless a rebalance is under way. */
+  | 'gone'
+  /** Members did not rejoin in time. */
+  | 'removed'
+  /** It stops or starts coordinating the group. */
+  | 'unloaded'
+  | 'loaded';
+
+export type MemberSignKind =
+  /** It causes a rebalance. */
   | 'caused'
-  /** A member finds out that the group dropped it earlier. */
+  /** It finds out that the group dropped it earlier. */
   | 'dropped'
-  /** A member only hears of a rebalance. */
+  /** It only hears of a rebalance. */
   | 'saw'
-  /** A member is through one. */
+  | 'joining'
   | 'joined'
   | 'commit-failed'
   | 'subscribed'
   | 'assigned-by-hand'
-  | 'foreign-member'
-  | 'instance-fenced';
+  | 'foreign-topics'
+  | 'no-common-strategy'
+  | 'instance-fenced'
+  /** The broker that it asked is not the coordinator, or is not ready. */
+  | 'coordinator-moved'
+  | 'coordinator-unreachable'
+  /** The consumer ends. */
+  | 'fatal';
+
+/** An `aside` tells at most which group its neighbours are about, and keeps later patterns off its line. */
+export type SignKind = BrokerSignKind | MemberSignKind | 'aside';
 
 export interface LogPattern {
   /** Plain text that the line must have. Lines without any pattern's are never looked at. */
   text: string;
   kind: SignKind;
-  /** With the named groups `group`, `member`, `reason`, `generation` or `detail`. Every repeat is bounded. */
+  /** With the named groups `group`, `member`, `members`, `reason`, `generation` or `detail`. Every repeat is bounded. */
   shape?: RegExp;
   cause?: Cause;
+}
+
+/** A client whose logs are read, but which has no profile. The names are those of its settings. */
+export interface LogOnlyClient {
+  name: 'kafka-python' | 'sarama' | 'franz-go' | 'kafka-go';
+  title: string;
+  names: { session: string; rebalanceTimeout: string; batch?: string; instanceId?: string };
+  logs: LogPattern[];
 }

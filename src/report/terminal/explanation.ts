@@ -22,9 +22,13 @@ export function showExplanation({ rebalances, counts, findings, lines }: Explana
   const groups = new Set(counts.map(({ group }) => group)).size;
   const latest = rebalances
     .slice(-LATEST)
-    .flatMap(({ group, at, cause, member, witnesses, evidence: [{ file, line }] }) => {
+    .flatMap(({ group, at, cause, member, reason, witnesses, evidence: [{ file, line }] }) => {
       const seen = witnesses.length > 0 ? `; only seen by ${listSome(witnesses, 3)}` : '';
-      const text = `${groups > 1 ? `${group}: ` : ''}${tellCause(cause, member)}${seen} (${file}:${line})`;
+      const why =
+        cause === 'unknown' && reason
+          ? `the broker's reason is "${reason}"${member ? `, for ${member}` : ''}`
+          : tellCause(cause, member);
+      const text = `${groups > 1 ? `${group}: ` : ''}${why}${seen} (${file}:${line})`;
       return wrap(text, at ? `${at.slice(0, 19).replace('T', ' ')} ` : '- ', '  ');
     });
   return [

@@ -1,17 +1,20 @@
 import type { Sign } from '../../diagnose/logs/sign.ts';
+import { PATTERNS } from '../../profiles/logs/writers.ts';
 import { isMapping } from '../../text/shape.ts';
 import { COLOUR_CODE } from '../colour-code.ts';
-import { causeIn, memberIn, PATTERNS } from './patterns.ts';
+import { causeIn, gistOf, memberIn, membersIn } from './reasons.ts';
+import { timeIn } from './time.ts';
 
 /** Patterns see this much of a line, so that none can run away. */
 const MOST_CHARACTERS = 4000;
 
-const DATE = /(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d{1,9}))?(?: ?(Z|[+-]\d\d:?\d\d)\b)?/;
-/** librdkafka's `%4|1700000000.123|`, and JSON loggers' milliseconds or seconds. */
-const EPOCH = /(?:%\d\||\b(?:time|timestamp|timeMillis|ts|epochSecond)=)(\d{10})\.?(\d{3})?/;
-const GROUP = /groupId=([^\],\s]{1,255})|\[Group(?:Id)? ([^\]]{1,255})\]|"groupId":"([^"]{1,255})"/;
-const MEMBER = /\bmemberId=(?!null)'?([^\],\s']{1,300})|"memberId":"([^"]{1,300})"/;
-const CLIENT = /clientId=([^\],\s]{1,255})|\|([^|#\s]{1,255})#consumer-\d|"clientId":"([^"]{1,255})"/;
+/** `name=value`, `name: value` or `"name":"value"`. */
+const field = (names: string): string => String.raw`\b(?:${names})"?(?:=|: ?)['"]?([^\],\s'"}]{1,300})`;
+const GROUP = new RegExp(
+  String.raw`${field('[gG]roupId|group_id')}|\[Group(?:Id)? ([^\]]{1,255})\]|(?:[;,] group: | group="?|"group": ?")([^\s,"]{1,255})`,
+);
+const MEMBER = new RegExp(field('memberId(?!=null)|member_id'));
+const CLIENT = new RegExp(String.raw`${field('clientId')}|[|'"=]([^|#\s'"=]{1,255})#consumer-\d`);
 
 const firstCapture = (pattern: RegExp, text: string): string | undefined => text.match(pattern)?.slice(1).find(Boolean);
 
@@ -34,41 +37,34 @@ function unwrapJson(line: string, depth = 0): string {
   return `${line.slice(0, start)}${fields(record, 0).join(' , ')}`;
 }
 
-/** A time without a zone is taken as UTC. */
-function timeIn(text: string): number | undefined {
-  const [, year, month, day, clock, fraction = '', zone = 'Z'] = text.match(DATE) ?? [];
-  const dated =
-    year &&
-    Date.parse(
-      `${year}-${month}-${day}T${clock}.${fraction.padEnd(3, '0').slice(0, 3)}${zone.replace(/(\d\d)(\d\d)/, '$1:$2')}`,
-    );
-  if (dated) return dated;
-  const [, seconds, ms = '0'] = text.match(EPOCH) ?? [];
-  return seconds ? Number(seconds) * 1000 + Number(ms) : undefined;
-}
-
-export function readLine(raw: string, file: string, line: number): Sign | undefined {
+/** A line gives one sign for each member that it is about. `restOfEntry` is asked only if the line fits a pattern. */
+export function readLine(raw: string, file: string, line: number, restOfEntry: () => string): Sign[] {
   const text = unwrapJson(raw).slice(0, MOST_CHARACTERS).replace(COLOUR_CODE, '');
   for (const pattern of PATTERNS) {
     if (!text.includes(pattern.text)) continue;
     const match = pattern.shape?.exec(text);
     if (match === null) continue;
-    const { group, member, reason = '', generation, detail } = match?.groups ?? {};
-    const fromBroker = pattern.kind === 'start';
-    return {
+    const { group, member, members, reason = '', generation, detail } = match?.groups ?? {};
+    const entry = `${text}\n${restOfEntry().slice(0, MOST_CHARACTERS)}`;
+    const { kind, writer } = pattern;
+    const namedGroup = group ?? firstCapture(GROUP, entry);
+    // Java's word for a consumer in no group, such as the one with which Streams restores its state.
+    if (text.includes('groupId=null')) return [];
+    const sign: Sign = {
       file,
       line,
-      kind: pattern.kind,
-      client: pattern.client,
+      kind,
+      writer,
       wording: pattern.text,
-      atMs: timeIn(text),
-      group: group ?? firstCapture(GROUP, text),
-      member: member ?? (fromBroker ? memberIn(reason) : (firstCapture(MEMBER, text) ?? firstCapture(CLIENT, text))),
-      cause: causeIn(reason) ?? pattern.cause ?? 'unknown',
+      atMs: timeIn(entry),
+      group: namedGroup === 'null' ? undefined : namedGroup,
+      member: member ?? (writer ? (firstCapture(MEMBER, entry) ?? firstCapture(CLIENT, entry)) : memberIn(reason)),
+      cause: (reason && causeIn(reason)) || (pattern.cause ?? 'unknown'),
       // The broker names the generation that is ending.
-      generation: generation === undefined ? undefined : Number(generation) + (fromBroker ? 1 : 0),
-      detail: detail?.trim(),
+      generation: generation === undefined ? undefined : Number(generation) + (kind === 'start' ? 1 : 0),
+      detail: detail?.trim() ?? (reason ? gistOf(reason) : undefined),
     };
+    return members === undefined ? [sign] : membersIn(members).map((each) => ({ ...sign, member: each }));
   }
-  return undefined;
+  return [];
 }

@@ -1,0 +1,63 @@
+import { about, type Finding } from '../../advice/finding.ts';
+import { adviseWriters } from '../../advice/log-only.ts';
+import { type Writer, writerOfClientId } from '../../profiles/logs/writers.ts';
+import type { Departure } from './episode.ts';
+import { commonCause, coordinatorTrouble } from './rules/cluster.ts';
+import { harmless, storm } from './rules/frequency.ts';
+import { sharedGroupId, sharedInstanceId, strategyMismatch } from './rules/identity.ts';
+import { crashLoop, rollingDeploy } from './rules/restarts.ts';
+import type { Found, Story } from './rules/rule.ts';
+import { consumerStopped, heldUp, neverRejoined } from './rules/stuck.ts';
+import { missedHeartbeats, silentMembers, slowBatches, thrownOut } from './rules/timeouts.ts';
+import { evidenceOf, type Sign, stableName } from './sign.ts';
+
+const MOST_EVIDENCE = 4;
+
+/** The more exact come first, since a departure that one rule explains is not offered to the next. */
+const CLUSTER_RULES = [coordinatorTrouble, commonCause];
+const GROUP_RULES = [
+  strategyMismatch,
+  sharedInstanceId,
+  consumerStopped,
+  neverRejoined,
+  slowBatches,
+  heldUp,
+  missedHeartbeats,
+  crashLoop,
+  rollingDeploy,
+  silentMembers,
+  thrownOut,
+  sharedGroupId,
+  storm,
+];
+
+/** Only Java gives the broker this reason. */
+const writerOf = ({ writer, member, detail }: Sign): Writer | undefined =>
+  writer ?? (detail?.includes('poll timeout has expired') ? 'java' : writerOfClientId(stableName(member ?? '')));
+
+export function findingsIn(groups: Omit<Story, 'explained'>[]): Finding[] {
+  const explained = new Set<Departure>();
+  const stories = groups.map((group) => ({ ...group, explained }));
+  const troubled = new Set<Story>();
+  const findings: Finding[] = [];
+  const tell = (found: Found | false | undefined, hit: Story[]): void => {
+    if (!found) return;
+    const { shownBy, explains = [], ...problem } = found;
+    for (const departure of explains) explained.add(departure);
+    for (const story of hit) troubled.add(story);
+    const writersOf = (signs: Sign[]): Writer[] => [...new Set(signs.flatMap((sign) => writerOf(sign) ?? []))];
+    const culprits = writersOf([...shownBy, ...explains.flatMap(({ signs }) => signs)]);
+    const subject = about('group', hit.length === 1 ? hit[0].group : null);
+    const evidence = [...new Set(shownBy)].slice(0, MOST_EVIDENCE).map(evidenceOf);
+    findings.push(adviseWriters({ ...problem, subject, evidence }, culprits));
+  };
+  for (const rule of CLUSTER_RULES) {
+    const { stories: hit = [], ...found } = rule(stories) ?? {};
+    tell(hit.length > 0 && (found as Found), hit);
+  }
+  for (const story of stories) {
+    for (const rule of GROUP_RULES) tell(rule(story), [story]);
+    if (!troubled.has(story)) tell(harmless(story), [story]);
+  }
+  return findings;
+}

@@ -1,0 +1,85 @@
+import { act, type Remedy } from '../../../advice/remedy.ts';
+import { type Cause, tellCause } from '../../../group/rebalance.ts';
+import { formatDuration } from '../../../text/duration.ts';
+import { count, plural } from '../../../text/words.ts';
+import { type Episode, tellingSign } from '../episode.ts';
+import { since } from '../sign.ts';
+import { largestFirst, nameOf, type Rule, spellsOf } from './rule.ts';
+
+/** Rebalances further apart than this are not one storm. Metadata is refreshed every five minutes. */
+const STORM_GAP_MS = 11 * 60_000;
+/** A group that starts, stops or grows has many of these causes, and is sound. */
+const ORDINARY: Cause[] = ['member-joined', 'member-left', 'cooperative-follow-up'];
+const STORM = { unusual: 5, any: 20 };
+const QUICK_MS = 30_000;
+
+export const statedReason = ({ signs }: Episode): string | undefined =>
+  signs.find(({ kind }) => kind === 'start')?.detail;
+
+const STORM_REMEDIES: Partial<Record<Cause, string>> = {
+  'partitions-changed':
+    'Look for topics that come and go under a pattern subscription, or brokers that disagree about partitions.',
+  'subscription-changed': 'Subscribe once, and not on every turn of the loop.',
+  'member-joined':
+    'Look for code that makes a new consumer for each task, or a join that times out and is tried again.',
+  'member-left': 'Look for code that closes or unsubscribes its consumer after each task.',
+};
+
+export const storm: Rule = ({ where, episodes, explained }) => {
+  const isOpen = ({ departures }: Episode): boolean => !departures.some((each) => explained.has(each));
+  const storms = spellsOf(episodes, STORM_GAP_MS).filter((spell) => {
+    const open = spell.filter(isOpen);
+    // Each departure that a more exact finding explains brings a join and follow-ups with it.
+    if (4 * (spell.length - open.length) >= spell.length) return false;
+    return open.filter(({ cause }) => !ORDINARY.includes(cause)).length >= STORM.unusual || open.length >= STORM.any;
+  });
+  const [worst] = storms.sort((left, right) => right.length - left.length);
+  if (!worst) return undefined;
+  const [[, commonest]] = largestFirst(worst, (each) => `${each.cause} ${statedReason(each)}`);
+  const [[name, byMember]] = largestFirst(commonest, nameOf);
+  const [{ cause, member }] = byMember;
+  const reason = statedReason(byMember[0]);
+  const spanMs = since(worst[0], worst[worst.length - 1]);
+  const told = [
+    `${where}, there were ${count(worst.length)} rebalances${spanMs > 0 ? ` in ${formatDuration(spanMs)}` : ''}.`,
+    reason
+      ? `For ${count(commonest.length)} the broker's reason is "${reason}".`
+      : `For ${count(commonest.length)}, ${tellCause(cause, null)}.`,
+    member && `${name} caused ${count(byMember.length)} of those.`,
+  ];
+  const otherwise = member
+    ? `Read the log of ${name}: it asks to rejoin, as after a new subscription, enforceRebalance, or a failed join.`
+    : "A deploy looks the same from here. Give explain the log of the group's coordinator, which names the member behind each.";
+  const remedies: Remedy[] = [act(STORM_REMEDIES[cause] ?? otherwise)];
+  return {
+    code: 'rebalance-storm',
+    severity: cause === 'unknown' && !member ? 'warning' : 'error',
+    message: told.filter(Boolean).join(' '),
+    remedies,
+    shownBy: byMember.map(tellingSign),
+  };
+};
+
+/** For a group of which no other rule has anything to say. */
+export const harmless: Rule = ({ where, episodes, departures }) => {
+  const longestMs = episodes.reduce((most, { atMs, endMs }) => Math.max(most, (endMs ?? 0) - (atMs ?? 0)), 0);
+  if (episodes.length === 0 || longestMs > QUICK_MS || departures.some(({ cause }) => cause !== 'member-left'))
+    return undefined;
+  const unknown = episodes.filter(({ cause }) => cause === 'unknown');
+  const last = episodes[episodes.length - 1];
+  const isCutOff = last.cause === 'unknown' && last.signs.every(({ kind }) => kind === 'saw');
+  const told = [
+    `${where}, nothing shows a timeout or a failure in ${plural(episodes.length, 'rebalance')}.`,
+    'A group rebalances whenever a member comes or goes, and some clients log that as an error.',
+    unknown.length > 0 &&
+      `The cause${episodes.length > 1 ? ` of ${count(unknown.length)}` : ''} is not in these lines.`,
+    isCutOff && 'They do not show the member joining again.',
+  ];
+  return {
+    code: 'harmless-rebalance',
+    severity: 'info',
+    message: told.filter(Boolean).join(' '),
+    remedies: unknown.length > 0 ? [act("If it recurs outside deploys, give explain the broker's log.")] : [],
+    shownBy: episodes.map(tellingSign),
+  };
+};

@@ -1,0 +1,121 @@
+import { act } from '../../../advice/remedy.ts';
+import { tellingSign } from '../episode.ts';
+import {
+  nameOf,
+  namesIn,
+  type Rule,
+  signsOf,
+  survived,
+  times,
+  toldByBrokerAlone,
+  unexplained,
+  worstFirst,
+} from './rule.ts';
+
+const SLOW_BATCH_REMEDIES = [
+  { kind: 'shorten-batch' },
+  { kind: 'lengthen-work-limit' },
+  act('A longer session does not help. check --processing works out the values.'),
+] as const;
+
+export const slowBatches: Rule = (story) => {
+  const timeouts = unexplained(story, 'poll-timeout').filter((each) => !(each.late && toldByBrokerAlone(each)));
+  if (timeouts.length === 0) return undefined;
+  const failures = signsOf(story, 'commit-failed');
+  const loops = timeouts.length > 1;
+  const commits = failures.length > 0 ? ' Commits failed, so records were handled twice.' : '';
+  return {
+    code: loops ? 'slow-batch-loop' : 'slow-batch',
+    severity: loops ? 'error' : 'warning',
+    message: `${story.where}, ${namesIn(timeouts)} outran the poll interval ${times(timeouts)}.${loops ? ' Each next owner starts on the same slow records.' : ''}${commits}`,
+    remedies: [...SLOW_BATCH_REMEDIES],
+    shownBy: [...worstFirst(timeouts).slice(0, 3).map(tellingSign), ...failures],
+    explains: timeouts,
+  };
+};
+
+/** Members that lost their session and lived on. */
+export const missedHeartbeats: Rule = (story) => {
+  const lost = unexplained(story, 'session-timeout');
+  const survivors = new Set(lost.filter(survived).map(nameOf));
+  const stalls = lost.filter((each) => survivors.has(nameOf(each)));
+  return (
+    stalls.length > 0 && {
+      code: stalls.length > 1 ? 'missed-heartbeats-loop' : 'missed-heartbeats',
+      severity: stalls.length > 1 ? 'error' : 'warning',
+      message: `${story.where}, ${namesIn(stalls)} lived on, but got no heartbeat through for a whole session, ${times(stalls)}.`,
+      remedies: [
+        { kind: 'lengthen-session' },
+        { kind: 'heartbeat-in-handler' },
+        act('Look for long pauses or network loss.'),
+      ],
+      shownBy: worstFirst(stalls).map(tellingSign),
+      explains: stalls,
+    }
+  );
+};
+
+export const BROKER_CANNOT_TELL_SESSIONS =
+  "A broker's log cannot tell a crash from a long pause, a lost network or a KafkaJS handler that is slower than the session.";
+export const TELL_SESSIONS_APART = act(
+  "The member's restart count tells them apart, and so does its own log: give that to explain too.",
+);
+
+/** Sessions that ran out with no word from the member, and in no loop. */
+export const silentMembers: Rule = (story) => {
+  const lost = unexplained(story, 'session-timeout');
+  return (
+    lost.length > 0 && {
+      code: 'missed-heartbeats',
+      severity: 'warning',
+      message: `${story.where}, the session of ${namesIn(lost)} ran out ${times(lost)}. ${BROKER_CANNOT_TELL_SESSIONS}`,
+      remedies: [TELL_SESSIONS_APART],
+      shownBy: worstFirst(lost).map(tellingSign),
+      explains: lost,
+    }
+  );
+};
+
+/** A member found itself out of the group, and no line says why. */
+export const thrownOut: Rule = (story) => {
+  const dropped = unexplained(story, 'unknown').filter(survived);
+  const isAccountedFor = story.departures.some(({ cause, late }) => late || cause.endsWith('-timeout'));
+  const failures = isAccountedFor || commitsByHand(story) ? [] : signsOf(story, 'commit-failed');
+  const namingInterval = failures.filter(({ cause }) => cause === 'poll-timeout');
+  if (namingInterval.length > 0) {
+    return {
+      code: 'slow-batch',
+      severity: 'warning',
+      message: `${story.where}, ${namesIn(namingInterval)} was thrown out before it could commit, so records were handled twice. The exception blames the poll interval. A lost session gives the same text, but without a "poll timeout has expired" before it.`,
+      remedies: SLOW_BATCH_REMEDIES.slice(0, 2),
+      shownBy: namingInterval,
+      explains: dropped,
+    };
+  }
+  const shownBy = [...worstFirst(dropped).map(tellingSign), ...failures];
+  if (shownBy.length === 0) return undefined;
+  const howOften = dropped.length > 1 ? ` ${times(dropped)}` : '';
+  return {
+    code: 'thrown-out',
+    severity: dropped.length > 1 ? 'error' : 'warning',
+    message: `${story.where}, ${namesIn(dropped.length > 0 ? dropped : failures)} was thrown out of the group${howOften}, so what it had not committed was handled again. Either its heartbeats stopped for a session, or its work kept it from polling or rejoining in time.`,
+    remedies: [
+      act(
+        'The broker\'s log tells them apart: "has failed" is the session, and a leave or "haven\'t joined" is slow work. Give it to explain too.',
+      ),
+    ],
+    shownBy,
+    explains: dropped,
+  };
+};
+
+/** Only a consumer that subscribes is ever "kicked out". */
+export function commitsByHand(story: Parameters<Rule>[0]): boolean {
+  const files = new Set(signsOf(story, 'assigned-by-hand').map(({ file }) => file));
+  const failures = signsOf(story, 'commit-failed');
+  return (
+    failures.length > 0 &&
+    failures.every(({ file, detail }) => files.has(file) && detail === undefined) &&
+    story.departures.every(({ cause }) => cause === 'member-left')
+  );
+}

@@ -1,0 +1,236 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { MOST_SIGNS } from '../../src/diagnose/logs/sign-store.ts';
+import { explain } from '../support/explain.ts';
+
+const stamp = (seconds) => new Date(Date.UTC(2030, 0, 1) + seconds * 1000).toISOString();
+const id = (name, life = 0) => `${name}-00000000-0000-4000-8000-${String(life).padStart(12, '0')}`;
+const broker = (at, text) => `[${stamp(at)}] INFO [GroupCoordinator 1]: ${text}`;
+const java = (at, text, client = 'app', group = 'g') =>
+  `${stamp(at)} INFO [Consumer clientId=${client}, groupId=${group}] ${text}`;
+const kafkajs = (at, message, more = {}) =>
+  JSON.stringify({ timestamp: stamp(at), logger: 'kafkajs', message, groupId: 'g', ...more });
+const starts = (at, generation, reason) =>
+  broker(
+    at,
+    `Preparing to rebalance group g in state PreparingRebalance with old generation ${generation} (reason: ${reason})`,
+  );
+const ends = (at, generation) =>
+  broker(at, `Assignment received from leader x for group g for generation ${generation}.`);
+const joined = (at, generation, client) =>
+  java(at, `Successfully joined group with generation Generation{generationId=${generation}}`, client);
+const POLL = 'consumer poll timeout has expired. This means the time between subsequent calls to poll() was too long';
+const read = (lines, group) => explain({ log: [lines].flat().join('\n') }, Infinity, group);
+const codes = (lines, group) => read(lines, group).findings.map(({ code }) => code);
+const sample = (name) => readFileSync(`test/fixtures/cases/logs/${name}.log`, 'utf8');
+
+test.each([
+  [
+    'held-up-rebalance',
+    broker(0, `Group g removed dynamic members who haven't joined: HashSet(${id('a')}, ${id('b')})`),
+  ],
+  ['held-up-rebalance', starts(0, 1, `Removing Set(${id('a')}) on pending sync request expiration`)],
+  [
+    'held-up-rebalance',
+    broker(
+      0,
+      '[GroupId g] Member abc fenced from the group because the member failed to transition from epoch 3 within 300000ms.',
+    ),
+  ],
+  ['held-up-rebalance', [java(0, '(Re-)joining group'), joined(300, 4)]],
+  [
+    'missed-heartbeats',
+    broker(0, '[GroupId g] Streams member abc fenced from the group because the member session expired.'),
+  ],
+  ['coordinator-trouble', broker(0, '[GroupId=g] Unloading group metadata for generation 4.')],
+  [
+    'coordinator-trouble',
+    java(
+      0,
+      'Group coordinator b:9092 (id: 2147483646 rack: null) is unavailable or invalid due to cause: error response NOT_COORDINATOR. isDisconnected: false.',
+    ),
+  ],
+  [
+    'coordinator-trouble',
+    kafkajs(0, '[Connection] Response Heartbeat(key: 12, version: 3)', {
+      error: 'This is not the correct coordinator for this group',
+    }),
+  ],
+  [
+    'coordinator-trouble',
+    '%4|1893456000.000|COMMITFAIL|rdkafka#consumer-1| [thrd:main]: Offset commit (manual) failed for 1/1 partition(s): Broker: Not coordinator',
+  ],
+  ['coordinator-trouble', 'Failed to join group g: [16] Not Coordinator For Group: the broker returns this error code'],
+  [
+    'shared-instance-id',
+    broker(
+      0,
+      `Request memberId=${id('a')} for static member with groupInstanceId=a is fenced by current memberId=${id('a', 1)} during operation heartbeat`,
+    ),
+  ],
+  ['shared-instance-id', java(0, 'ConsumerGroupHeartbeatRequest failed due to unreleased instance id a: taken')],
+  [
+    'strategy-mismatch',
+    '%3|1893456000.000|ERROR|rdkafka#consumer-1| JoinGroup failed: Broker: Inconsistent group protocol',
+  ],
+  [
+    'strategy-mismatch',
+    kafkajs(
+      0,
+      "[Consumer] Crash: KafkaJSProtocolError: The group member's supported protocols are incompatible with those of existing members",
+    ),
+  ],
+  ['strategy-mismatch', 'kafka server: The provider group protocol type is incompatible with the other members'],
+  ['consumer-stopped', kafkajs(0, '[Consumer] Crash: KafkaJSNonRetriableError: no')],
+  ['consumer-stopped', java(0, 'JoinGroup failed due to fatal error: Group authorization failed.')],
+  [
+    'crash-loop',
+    [0, 30].flatMap((at) => [
+      kafkajs(at, '[Consumer] Crash: KafkaJSNumberOfRetriesExceeded: no'),
+      kafkajs(at + 1, '[Consumer] Restarting the consumer in 300ms'),
+    ]),
+  ],
+  [
+    'thrown-out',
+    'kafka: error while consuming t/0: kafka server: The provided member is not known in the current generation',
+  ],
+  ['thrown-out', 'kafka.errors.CommitFailedError: Commit cannot be completed'],
+  [
+    'thrown-out',
+    'cimpl.KafkaException: KafkaError{code=UNKNOWN_MEMBER_ID,val=25,str="Commit failed: Broker: Unknown member"}',
+  ],
+  ['harmless-rebalance', [java(0, 'Request joining group due to: group is already rebalancing'), joined(2, 4)]],
+  [
+    'harmless-rebalance',
+    'time=2030-01-01T00:00:00Z level=INFO msg="heartbeat errored" group=g err="REBALANCE_IN_PROGRESS: The group is rebalancing, so a rejoin is needed."',
+  ],
+  [
+    'rebalance-storm',
+    [0, 1, 2, 3, 4, 5].flatMap((turn) => [
+      java(300 * turn, 'Attempt to heartbeat failed since group is rebalancing'),
+      joined(300 * turn + 1, turn),
+    ]),
+  ],
+  [
+    'nothing-relevant',
+    broker(0, '[GroupId g] Static Member abc with instance id a temporarily left the consumer group.'),
+  ],
+])('%s is the one finding in %j', (code, lines) => {
+  expect(codes(lines)).toEqual([code]);
+});
+
+test.each([
+  ['[GroupId g][MemberId abc] Member joins the streams group.', 'member-joined'],
+  ['[GroupId g] Member abc joins the streams group.', 'member-joined'],
+  ['[GroupId g][MemberId abc] Member abc left the streams group.', 'member-left'],
+  ['[GroupId g] Static Member abc with instance id one left the consumer group.', 'member-left'],
+])('%s', (line, cause) => {
+  expect(read(broker(0, line)).rebalances).toMatchObject([{ group: 'g', cause, member: 'abc' }]);
+});
+
+describe('a member that drops out', () => {
+  const before = [joined(0, 1), java(400, POLL)];
+  test('has never rejoined if its log goes on without a join', () => {
+    expect(codes([...before, `${stamp(2000)} INFO still serving`])).toEqual(['never-rejoined', 'slow-batch']);
+    expect(codes([...before, joined(500, 3), `${stamp(2000)} INFO still serving`])).toEqual(['slow-batch']);
+  });
+
+  test('is not missed in a log that shows no joins at all', () => {
+    expect(codes([java(400, POLL), `${stamp(2000)} INFO still serving`])).toEqual(['slow-batch']);
+  });
+
+  test('goes once, however often it says so', () => {
+    const { counts } = read([
+      java(0, POLL),
+      java(0, `Member ${id('app')} sending LeaveGroup request to coordinator b due to ${POLL}`),
+      java(90, 'Resetting generation due to: encountered UNKNOWN_MEMBER_ID from HEARTBEAT response'),
+    ]);
+    expect(counts).toEqual([{ group: 'g', cause: 'poll-timeout', member: 'app', count: 1 }]);
+  });
+});
+
+test('every eviction counts, and the worst member comes first', () => {
+  const dropped = (at, name) =>
+    kafkajs(at, '[Runner] The coordinator is not aware of this member, re-joining the group', {
+      memberId: id(name, at),
+    });
+  const back = (at, name) =>
+    kafkajs(at, '[ConsumerGroup] Consumer has joined the group', { memberId: id(name, at + 97) });
+  const rounds = [['a', 'b', 'c'], ['a', 'b', 'c'], ['b', 'c'], ['c']];
+  const lines = rounds.flatMap((names, round) => [
+    ...names.map((name) => dropped(100 * round, name)),
+    ...names.map((name) => back(100 * round + 3, name)),
+  ]);
+  expect(read(lines).findings[0].message).toMatch(/c \(4\), b \(3\), a \(2\) .* 9 times/);
+  expect(explain({ log: sample('broker4-slow-kafkajs') }).findings[0].message).toContain('9 times');
+});
+
+test("a broker's log does not tell librdkafka's poll timeouts from restarts", () => {
+  const lines = [0, 1, 2].flatMap((life) => [
+    starts(100 * life, 2 * life, `Adding new member ${id('rdkafka', life)} with group instance id None`),
+    ends(100 * life + 1, 2 * life + 1),
+    starts(
+      100 * life + 50,
+      2 * life + 1,
+      `Removing member ${id('rdkafka', life)} on LeaveGroup; client reason: not provided`,
+    ),
+  ]);
+  expect(read(lines).findings).toMatchObject([
+    { code: 'crash-loop', message: expect.stringContaining('poll timeout of librdkafka') },
+  ]);
+});
+
+test('a group that grows or stops is no storm', () => {
+  const all = Array.from({ length: 10 }, (_, at) => at);
+  expect(codes(all.map((at) => starts(at, at, `Adding new member ${id('app', at)}`)))).toEqual(['harmless-rebalance']);
+  expect(codes(all.map((at) => starts(at, at, `Removing member ${id('app', at)} on LeaveGroup`)))).toEqual([
+    'harmless-rebalance',
+  ]);
+});
+
+test("only the known phrases of a client's reason are shown", () => {
+  const { rebalances } = read(
+    starts(0, 1, 'Updating metadata for member m during Stable; client reason: token hunter2'),
+  );
+  expect(rebalances[0].reason).toBe('Updating metadata for member');
+});
+
+test('a failed commit points to a shared id only beside partitions assigned by hand', () => {
+  const failure =
+    'org.apache.kafka.clients.consumer.CommitFailedException: Commit cannot be completed since the group has already rebalanced';
+  expect(codes([java(0, 'Assigned to partition(s): t-0'), failure])).toEqual(['shared-group-id']);
+  expect(codes([java(0, 'Assigned to partition(s): t-0', 'restore', 'null'), failure])).toEqual(['slow-batch']);
+});
+
+test('a stack trace belongs to the group of its header, wherever the log is cut', () => {
+  const log = [
+    `${'filler\n'.repeat(3000)}${joined(0, 1)}`,
+    java(1, 'Listener failed', 'other', 'slow'),
+    'org.springframework.kafka.KafkaException: no',
+    ...Array(40).fill('\tat a.B.c(B.java:1)'),
+    'Caused by: org.apache.kafka.clients.consumer.CommitFailedException: kicked out of the group',
+    'filler\n'.repeat(3000),
+  ].join('\n');
+  for (const length of [13, 5000, Infinity]) {
+    expect(explain({ log }, length, 'g').findings).toMatchObject([{ code: 'harmless-rebalance' }]);
+    expect(explain({ log }, length, 'slow').findings).toMatchObject([
+      { code: 'thrown-out', evidence: [{ line: 3044 }] },
+    ]);
+  }
+});
+
+test("a broker's log without dates tells the same story", () => {
+  const log = readFileSync('examples/broker.log', 'utf8');
+  expect(explain({ log: log.replace(/^\[.{23}\]/gm, '') }).counts).toEqual(explain({ log }).counts);
+});
+
+test('past the limit the newest lines stay, whichever file comes first', () => {
+  const file = (from, length) => Array.from({ length }, (_, at) => starts(from + at, from + at, 'x')).join('\n');
+  const { rebalances } = explain({ 'server.log': file(200_000, 10), 'server.log.1': file(0, MOST_SIGNS + 20_000) });
+  expect([rebalances.length, rebalances.at(-1).evidence[0].file]).toEqual([MOST_SIGNS, 'server.log']);
+});
+
+test('a log of other groups names them, and one of nothing names the level for librdkafka', () => {
+  expect(read(joined(0, 1), 'h').findings[0].message).toContain('about g');
+  expect(read('hello').findings[0].fix).toContain('debug=cgrp');
+});
