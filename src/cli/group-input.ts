@@ -46,5 +46,6 @@ export async function loadGroup(file: string | undefined, options: GroupOptions)
   const snapshot = await readSource(file, options);
   const group = applyWhatIf(snapshot.group, options);
   for (const text of snapshot.notes) note(text);
+  if (snapshot.rebalancing) note('The group was rebalancing, so members and owners may be missing.');
   return { ...snapshot, group };
 }

@@ -14,7 +14,8 @@ export const labelOf = ({ name, profile }: ConsumerConfig): string => (profile ?
 function problemsOf(consumer: ConsumerConfig, workload: Workload): Problem[] {
   const { settings, handler, places, at, caveat } = consumer;
   const judged = judgeSettings({ ...settings, ...workload, handler }).map(({ keys, ...problem }) => {
-    const evidence = keys.flatMap((key) => places.get(key) ?? []);
+    const all = keys.flatMap((key) => places.get(key) ?? []);
+    const evidence = [...new Map(all.map((each) => [`${each.file}:${each.line}`, each])).values()];
     return { ...problem, evidence: evidence.length > 0 ? evidence : [at] };
   });
   const assumed: Problem[] = caveat

@@ -43,7 +43,7 @@ export function recommend(
 ): { recommended: string; reason: string } {
   const [ranged, dealt] = [range, roundRobin].map(({ name }) => outcomes.find(({ strategy }) => strategy === name));
   if (!ranged || ranged.loads.length === 0) {
-    return { recommended: range.name, reason: 'The group has no members, so there is nothing to compare. Add some.' };
+    return { recommended: range.name, reason: 'No members are known, so there is nothing to compare. Add some.' };
   }
   const mayGain = sticky.bestCase && gainsOver(ranged, sticky).length > 0;
   const doubt = mayGain ? ` ${sticky.strategy} may do better, but its figures here are a best case.` : '';

@@ -9,6 +9,10 @@ export interface Snapshot {
   lag?: Map<string, Map<number, number>>;
   /** Partitions whose end offset could not be read, so that their lag is in no figure. */
   unmeasured?: { topic: string; partition: number; leaderless: boolean; why: string }[];
+  /** Records behind in topics that have the group's offsets and no reader, which are left out of `group`. */
+  abandoned?: [topic: string, lag: number][];
+  /** Owners, and in describe output whole members, may be missing. */
+  rebalancing?: boolean;
   /** The strategy in use, where the source tells it. */
   strategy?: string;
   /** The name of the members' client, where the user or the source tells it. */
@@ -17,4 +21,8 @@ export interface Snapshot {
   newProtocol?: boolean;
   /** What was assumed or left out. */
   notes: string[];
+}
+
+export function totalsOf(lag: Snapshot['lag'], topics: string[]): [topic: string, lag: number][] {
+  return topics.map((topic) => [topic, [...(lag?.get(topic)?.values() ?? [])].reduce((sum, each) => sum + each, 0)]);
 }

@@ -7,7 +7,7 @@ export function plural(amount: number, noun: string): string {
   return `${count(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
-const NAME = /^[\p{L}\p{N}_.$[\]-]{1,255}$/u;
+const NAME = /^%?[\p{L}\p{N}_.$[\]-]{1,255}$/u;
 
 /**
  * A key or a name from a file. One with other characters may have run on into the next setting, which may be a

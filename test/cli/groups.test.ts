@@ -29,7 +29,7 @@ describe('compare', () => {
   test('shows the local share when racks are known', async () => {
     const group = 'topics: { t: 2 }\nmembers: [{ id: a, rack: x }, { id: b, rack: y }]\nracks: { t: [[y], [x]] }';
     const { stdout } = await cli(['compare', '-'], group);
-    expect(stdout).toMatch(/^roundrobin .* 0%\nsticky .* 100%$/m);
+    expect(stdout).toMatch(/^roundrobin .* 0%\nsticky, at best .* 100%$/m);
   });
 });
 

@@ -65,7 +65,10 @@ describe.runIf(inject('tools').chromium)('in Chromium', () => {
   }
 
   const compared = async (args, input) =>
-    (await cliJson(['compare', ...args], input)).strategies.map(({ assignment: _, ...figures }) => figures);
+    (await cliJson(['compare', ...args], input)).strategies.map(({ assignment: _, bestCase, ...figures }) => ({
+      ...figures,
+      strategy: figures.strategy + (bestCase ? ', at best' : ''),
+    }));
 
   test('assignments equal --json before and after each kind of change', async () => {
     const { page, strategies, download } = await open(['compare', 'examples/describe.txt']);
@@ -87,7 +90,7 @@ describe.runIf(inject('tools').chromium)('in Chromium', () => {
     expect(await strategies()).toEqual(await compared(['-'], saved));
 
     await page.getByRole('button', { name: 'Adopt sticky' }).click();
-    expect((await strategies())[2]).toMatchObject({ strategy: 'sticky', moved: 0 });
+    expect((await strategies())[2]).toMatchObject({ strategy: 'sticky, at best', moved: 0 });
   });
 
   test("a custom assignor's results are shown without its code", async () => {

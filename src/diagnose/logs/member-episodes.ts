@@ -45,8 +45,7 @@ class MemberMachine {
   readonly #out = new Map<string, [Departure, Episode]>();
 
   read(sign: Sign): void {
-    // KafkaJS logs no generation, so a new member id is its first word on joining.
-    const isNewcomer = sign.kind === 'joined' && sign.writer === 'kafkajs' && !this.#knownIds.has(sign.member);
+    const isNewcomer = sign.trait === 'new-id-is-a-join' && !this.#knownIds.has(sign.member);
     this.#knownIds.add(sign.member);
     if (sign.kind === 'joined') this.#filesWithJoins.add(sign.file);
     if (sign.kind === 'joined' || sign.cause === 'member-joined') {
@@ -93,8 +92,7 @@ class MemberMachine {
     if (!departure || !episode || since(departure, sign) > ECHO_MS) return false;
     const [first] = departure.signs;
     const atOnce = since(departure, sign) < ONE_ACT_MS;
-    // Java names the member in its leave by an id that need not start with the client id.
-    const isItsLeave = atOnce && first.cause === 'poll-timeout' && sign.wording === 'sending LeaveGroup request';
+    const isItsLeave = atOnce && first.cause === 'poll-timeout' && sign.trait === 'may-follow-timeout';
     if (departure.member && sign.member && !sameMember(departure.member, sign.member) && !isItsLeave) return false;
     // Where joins are not logged, the same words again mean that it has been back.
     const isRepeat = departure.signs.some(({ wording }) => wording === sign.wording);

@@ -1,6 +1,6 @@
 import type { Evidence } from '../../advice/finding.ts';
 import type { Cause } from '../../group/rebalance.ts';
-import type { SignKind } from '../../profiles/logs/pattern.ts';
+import type { SignKind, Trait } from '../../profiles/logs/pattern.ts';
 import type { Writer } from '../../profiles/logs/writers.ts';
 
 export interface Timed {
@@ -15,6 +15,7 @@ export interface Sign extends Evidence, Timed {
   writer: Writer | undefined;
   /** The text that marks such a line. */
   wording: string;
+  trait: Trait | undefined;
   group: string | undefined;
   /** A member id, or a client id where the line has no more. */
   member: string | undefined;

@@ -3,6 +3,7 @@ import type { LogPattern } from './pattern.ts';
 const REBALANCES: LogPattern[] = [
   {
     text: 'sending LeaveGroup request',
+    trait: 'may-follow-timeout',
     kind: 'caused',
     cause: 'member-left',
     shape: /Member (?<member>\S{1,300}) sending LeaveGroup(?<reason>.{0,400})/,
@@ -38,9 +39,9 @@ const REBALANCES: LogPattern[] = [
   },
   { text: 'subscription has changed from', kind: 'caused', cause: 'subscription-changed' },
   { text: 'eed to revoke partitions', kind: 'caused', cause: 'cooperative-follow-up' },
-  { text: 'group is already rebalancing', kind: 'saw' },
-  { text: 'since group is rebalancing', kind: 'saw' },
-  { text: '(Re-)joining group', kind: 'joining' },
+  { text: 'group is already rebalancing', kind: 'saw', trait: 'repeats-until-rejoin' },
+  { text: 'since group is rebalancing', kind: 'saw', trait: 'repeats-until-rejoin' },
+  { text: '(Re-)joining group', kind: 'joining', trait: 'starts-waiting' },
   { text: ' to JOINING', kind: 'joining' },
   {
     text: 'Successfully joined group',

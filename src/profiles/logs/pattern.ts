@@ -38,6 +38,16 @@ export type MemberSignKind =
 /** An `aside` tells at most which group its neighbours are about, and keeps later patterns off its line. */
 export type SignKind = BrokerSignKind | MemberSignKind | 'aside';
 
+export type Trait =
+  /** The client logs no generation, so a new member id is its first word on joining. */
+  | 'new-id-is-a-join'
+  /** A heartbeat thread logs it again and again until the thread that polls has rejoined. */
+  | 'repeats-until-rejoin'
+  /** From here to its next join, the member waits for the others. */
+  | 'starts-waiting'
+  /** The leave that follows a poll timeout at once. Its member id need not start with the client id. */
+  | 'may-follow-timeout';
+
 export interface LogPattern {
   /** Plain text that the line must have. Lines without any pattern's are never looked at. */
   text: string;
@@ -45,6 +55,7 @@ export interface LogPattern {
   /** With the named groups `group`, `member`, `members`, `reason`, `generation` or `detail`. Every repeat is bounded. */
   shape?: RegExp;
   cause?: Cause;
+  trait?: Trait;
 }
 
 /** A client whose logs are read, but which has no profile. The names are those of its settings. */

@@ -1,6 +1,6 @@
 import type { Member } from '../../group/group.ts';
 import { MAX_MEMBERS, MAX_PARTITIONS } from '../../group/limits.ts';
-import type { Snapshot } from '../../group/snapshot.ts';
+import { type Snapshot, totalsOf } from '../../group/snapshot.ts';
 import { recogniseClient } from '../../profiles/recognise.ts';
 import { checkLimit, invalidAt } from '../../text/error.ts';
 import { listSome, quote } from '../../text/words.ts';
@@ -17,6 +17,10 @@ export function readDescribeOutput(text: string, file: string, groupId?: string)
       /(?:Consumer group '[^'\n]*'|Group \S{1,250}) (?:does not exist|not found|has no active members)/,
     );
     if (complaint) throw fail(`Kafka printed no table, only: ${complaint[0]}. Check the group id.`);
+    if (/Consumer group '[^'\n]*' is rebalancing/.test(text))
+      throw fail(
+        'the group was rebalancing, so Kafka printed no table. Describe it again, or run watch if it stays so.',
+      );
     return undefined;
   }
   if (!headers.some(({ columns }) => columns.includes('member'))) {
@@ -33,10 +37,12 @@ export function readDescribeOutput(text: string, file: string, groupId?: string)
   }
   const name = groupId ?? names[0];
   const snapshot = toSnapshot(names.length > 1 ? rows.filter(({ group }) => group === name) : rows, file);
-  if (name !== undefined && text.includes(`'${name}' is rebalancing`)) {
-    snapshot.notes.push('The group was rebalancing, so owners may be missing. Describe it again once it is stable.');
-  }
-  return { ...snapshot, name };
+  const isAlone = names.length <= 1;
+  // Kafka warns of it, and rpk gives the state above its table.
+  const rebalancing = isAlone
+    ? /' is rebalancing|^STATE\s+(?:Preparing|Completing)Rebalance/m.test(text)
+    : text.includes(`'${name}' is rebalancing`);
+  return { ...snapshot, name, rebalancing };
 }
 
 /** `orders(0,1),stock(0)` until Kafka 3, `orders:0,1;stock:0` since Kafka 4. */
@@ -82,6 +88,7 @@ function toSnapshot(rows: PlacedRow[], file: string): Snapshot {
   }
 
   const abandoned = inUse.size > 0 ? [...sizes.keys()].filter((topic) => !inUse.has(topic)).sort() : [];
+  const abandonedLag = totalsOf(lag, abandoned);
   for (const topic of abandoned) {
     sizes.delete(topic);
     lag.delete(topic);
@@ -115,6 +122,7 @@ function toSnapshot(rows: PlacedRow[], file: string): Snapshot {
   return {
     group: { topics, members: listed },
     lag: lag.size > 0 ? lag : undefined,
+    abandoned: abandonedLag,
     client: recogniseClient(listed),
     notes,
   };

@@ -1,6 +1,6 @@
 import type { Observation } from '../../diagnose/watch.ts';
 import type { Member } from '../../group/group.ts';
-import type { Snapshot } from '../../group/snapshot.ts';
+import { type Snapshot, totalsOf } from '../../group/snapshot.ts';
 import { compareNames, listSome } from '../../text/words.ts';
 import type { BrokerLink } from './broker-link.ts';
 import { errorName } from './calls.ts';
@@ -44,6 +44,7 @@ export async function takeSnapshot(
 
   const skipped = metadata.topics.filter((topic) => !topics.has(String(topic.name)));
   const abandoned = [...committed.keys()].filter((topic) => !wanted.includes(topic));
+  const left = abandoned.length > 0 ? await measureLag(cluster, await cluster.metadata(abandoned), committed) : {};
   const notes = [
     skipped.length > 0 &&
       `Skipped: ${listSome(skipped.map((topic) => `${topic.name} (${errorName(topic.errorCode)})`))}.`,
@@ -58,6 +59,8 @@ export async function takeSnapshot(
       ...([...rackOf.values()].some(Boolean) && { racks: Object.fromEntries(racks) }),
     },
     ...(await measureLag(cluster, metadata, committed)),
+    abandoned: totalsOf(left.lag, abandoned),
+    rebalancing: !seen.settled,
     strategy: seen.strategy || undefined,
     newProtocol: seen.newProtocol,
     client: seen.client,

@@ -56,6 +56,7 @@ export function readLine(raw: string, file: string, line: number, restOfEntry: (
       kind,
       writer,
       wording: pattern.text,
+      trait: pattern.trait,
       atMs: timeIn(entry),
       group: namedGroup === 'null' ? undefined : namedGroup,
       member: member ?? (writer ? (firstCapture(MEMBER, entry) ?? firstCapture(CLIENT, entry)) : memberIn(reason)),

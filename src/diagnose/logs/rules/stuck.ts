@@ -17,14 +17,14 @@ const HELD_UP_REMEDIES: Remedy[] = [
   { kind: 'shorten-batch' },
 ];
 
-/** Java's heartbeat thread logs each call to rejoin, while the thread that would do so is busy. */
+/** Each member's unbroken runs of calls to rejoin. */
 function dawdlers(story: Story): Sign[][] {
   const runs: Sign[][] = [];
   const open = new Map<string, Sign[]>();
   for (const sign of story.signs) {
-    if (sign.writer !== 'java') continue;
+    if (!sign.writer) continue;
     const key = speaker(sign);
-    if (sign.kind !== 'saw') open.delete(key);
+    if (sign.trait !== 'repeats-until-rejoin') open.delete(key);
     else if (open.has(key)) open.get(key)?.push(sign);
     else open.set(key, runs[runs.push([sign]) - 1]);
   }
@@ -44,8 +44,7 @@ function waits(story: Story): { ms: number; sign: Sign }[] {
   for (const sign of story.signs) {
     const request = asked.get(speaker(sign));
     if (sign.kind === 'joined' && request) result.push({ ms: since(request, sign), sign: request });
-    const asks = sign.wording === '(Re-)joining group' || (sign.kind === 'saw' && sign.writer === 'kafkajs');
-    if (asks) asked.set(speaker(sign), sign);
+    if (sign.trait === 'starts-waiting') asked.set(speaker(sign), sign);
     else asked.delete(speaker(sign));
   }
   return result.filter(({ ms }) => ms >= LONG_WAIT_MS).sort((left, right) => right.ms - left.ms);

@@ -40,9 +40,12 @@ export const PLAIN: Dialect = {
       if (found && isBrokerKey(found.key)) return { scope: SHARED, key: found.key, rank: 0 };
       if (found && isConsumers(found.prefix)) {
         const { prefix, key } = found;
-        // Outside code, an option with a unit belongs to some other tool.
+        // Outside code, an option with a unit belongs to some other tool, and a variable without one to the application.
         const isForeign =
-          !unit.code && !key.includes('.') && keyInAnyClient(key)?.endsWith('.ms') && /[a-z]/i.test(entry.value ?? '');
+          !unit.code &&
+          !key.includes('.') &&
+          keyInAnyClient(key)?.endsWith('.ms') &&
+          (entry.isVariable || /[a-z]/i.test(entry.value ?? ''));
         const section = /(^|\.)kafkaJS$/.test(prefix) ? 'kafkaJS' : prefix.split('.').at(-1);
         // A key beside a kafkaJS block wins over an option inside it.
         return isForeign

@@ -1,0 +1,258 @@
+import type { Problem } from '../advice/finding.ts';
+import { about } from '../advice/finding.ts';
+import type { Remedy } from '../advice/remedy.ts';
+import { act } from '../advice/remedy.ts';
+import { lastAtMost } from '../algorithms/buckets.ts';
+import type { Classes } from '../group/classes.ts';
+import type { Figures } from '../group/figures.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import type { Snapshot } from '../group/snapshot.ts';
+import { NOBODY } from '../group/topics.ts';
+import { count, listSome, plural } from '../text/words.ts';
+import { bunchedTopics } from './bunches.ts';
+import { loadRange } from './recommend.ts';
+
+export interface Facts {
+  group: IndexedGroup;
+  figures: Figures;
+  lags: number[] | undefined;
+  totalLag: number | undefined;
+  snapshot: Snapshot;
+  /** Lag by partition index. */
+  perPartition: Float64Array | undefined;
+  classes: Classes;
+  /** What sticky would reach. */
+  best: Figures;
+}
+
+function namePartitions(group: IndexedGroup, partitions: number[]): string {
+  const names = partitions.slice(0, 5).map((partition) => {
+    const topic = lastAtMost(group.topicStart, partition);
+    return `${group.topicNames[topic]}-${partition - group.topicStart[topic]}`;
+  });
+  return `${names.join(', ')}${partitions.length > 5 ? ` and ${count(partitions.length - 5)} more` : ''}`;
+}
+
+type Rule = (facts: Facts) => (Omit<Problem, 'subject'> & Partial<Problem>) | false;
+
+const COMPARE = act('Run compare to see what each strategy would give.');
+
+/** For a group whose client is known, the strategy to set. */
+const balancing = ({ client, newProtocol }: Snapshot, what: 'totals' | 'each-topic'): Remedy[] => [
+  ...(client || newProtocol ? [{ kind: 'balance', what } as const] : []),
+  COMPARE,
+];
+
+const inRebalance: Rule = () => ({
+  code: 'rebalancing',
+  severity: 'warning',
+  message: 'The group was rebalancing, so its members and its balance are not judged.',
+  remedies: [act('Look again once it is stable. If it stays so, run watch on it, or explain on its logs.')],
+});
+
+const noMembers: Rule = ({ group, totalLag }) =>
+  group.members.length === 0 && {
+    code: 'no-members',
+    severity: 'warning',
+    message: `The group has no members, so nothing is being read.${totalLag ? ` ${plural(totalLag, 'record')} wait.` : ''}`,
+    remedies: [act('Start a consumer with this group id.')],
+  };
+
+const unownedPartitions: Rule = ({ group, classes, perPartition }) => {
+  const unowned: number[] = [];
+  classes.classOf.forEach((topicClass, topic) => {
+    for (let at = group.topicStart[topic]; topicClass >= 0 && at < group.topicStart[topic + 1]; at++) {
+      if (group.claims.owners[at] === NOBODY) unowned.push(at);
+    }
+  });
+  const behind = unowned.reduce((sum, at) => sum + (perPartition?.[at] ?? 0), 0);
+  return (
+    unowned.length > 0 && {
+      code: 'unowned-partitions',
+      severity: 'warning',
+      message: `Nobody owns ${plural(unowned.length, 'partition')}: ${namePartitions(group, unowned)}.${behind > 0 ? ` Their lag is ${count(behind)}.` : ''}`,
+      remedies: [
+        act(
+          "If no rebalance is under way, the leader has not seen them yet, or its assignor ignores subscriptions, as KafkaJS's own does. Restarting a member forces a new assignment.",
+        ),
+      ],
+    }
+  );
+};
+
+const leaderlessPartitions: Rule = ({ snapshot: { unmeasured = [] } }) => {
+  const names = unmeasured.flatMap(({ topic, partition, leaderless }) => (leaderless ? `${topic}-${partition}` : []));
+  return (
+    names.length > 0 && {
+      code: 'leaderless-partitions',
+      severity: 'error',
+      message: `No broker leads ${listSome(names)}, so nothing can be read from there, and that lag is in no figure here.`,
+      remedies: [act('Bring back a broker that holds a replica. No setting of the group helps.')],
+    }
+  );
+};
+
+const unknownLag: Rule = ({ snapshot: { unmeasured = [] } }) => {
+  const led = unmeasured.filter(({ leaderless }) => !leaderless);
+  return (
+    led.length > 0 && {
+      code: 'lag-unknown',
+      severity: 'warning',
+      message: `The lag of ${listSome(led.map(({ topic, partition }) => `${topic}-${partition}`))} is in no figure here: ${listSome([...new Set(led.map(({ why }) => why))], 3)}.`,
+      remedies: [act('Check that broker, and look again once it is back or its partitions have new leaders.')],
+    }
+  );
+};
+
+const unreadTopics: Rule = ({ group, classes }) => {
+  const names = group.topicNames.filter((_, topic) => classes.classOf[topic] < 0);
+  return (
+    group.members.length > 0 &&
+    names.length > 0 && {
+      code: 'unread-topics',
+      severity: 'info',
+      message: `No member subscribes to ${listSome(names)}.`,
+      remedies: [act('Subscribe a member, if the group should read this.')],
+    }
+  );
+};
+
+const idleMembers: Rule = ({ group, figures, best, snapshot }) => {
+  const ids = group.members.filter((_, member) => figures.loads[member] === 0).map(({ id }) => id);
+  return (
+    ids.length > 0 &&
+    figures.assigned > 0 && {
+      code: 'idle-members',
+      severity: 'warning',
+      message: `${plural(ids.length, 'member')} ${ids.length === 1 ? 'is' : 'are'} idle: ${listSome(ids, 3)}.`,
+      remedies:
+        best.idle < figures.idle
+          ? balancing(snapshot, 'totals')
+          : [act('There are too few partitions to go round. Add some, or run fewer members.')],
+    }
+  );
+};
+
+const unevenLoad: Rule = ({ figures, best, snapshot }) =>
+  figures.assigned === best.assigned &&
+  figures.squares > best.squares && {
+    code: 'uneven-load',
+    severity: 'warning',
+    message: `Members hold ${loadRange(figures)} partitions each. The best balance is ${loadRange(best)}.`,
+    remedies: balancing(snapshot, 'totals'),
+  };
+
+const bunches: Rule = ({ group, classes, snapshot }) => {
+  const bunched = bunchedTopics(group, classes, group.claims.owners);
+  return (
+    bunched.length > 0 && {
+      code: 'bunched-topic',
+      severity: 'warning',
+      message: `Bunched on one member: ${listSome(bunched, 3)}.`,
+      remedies: [
+        act('A sticky strategy will not move partitions only to spread a topic.'),
+        ...balancing(snapshot, 'each-topic'),
+      ],
+    }
+  );
+};
+
+const droppedClaims: Rule = ({ group }) => {
+  const partitions = [...new Set(group.claims.dropped.map(({ partition }) => partition))].sort((a, b) => a - b);
+  return (
+    partitions.length > 0 && {
+      code: 'conflicting-claims',
+      severity: 'warning',
+      message: `Claimed twice, or by a member that does not subscribe: ${namePartitions(group, partitions)}.`,
+      remedies: [
+        act('The highest generation keeps a partition and a tie cancels both claims. The next rebalance settles it.'),
+      ],
+    }
+  );
+};
+
+const unreadLag: Rule = ({ snapshot: { abandoned = [] } }) => {
+  const waiting = abandoned.filter(([, lag]) => lag > 0).sort((left, right) => right[1] - left[1]);
+  return (
+    waiting.length > 0 && {
+      code: 'unread-lag',
+      subject: about('topic', waiting[0][0]),
+      severity: 'warning',
+      message: `No member reads ${listSome(
+        waiting.map(([topic, lag]) => `${topic} (lag ${count(lag)})`),
+        3,
+      )}, where the group has offsets.`,
+      remedies: [
+        act(
+          'If the group should read there, check how its members name the topic. If not, kafka-consumer-groups --delete-offsets clears the lag.',
+        ),
+      ],
+    }
+  );
+};
+
+/** The partition with most of the lag, where that is far more than the others have. */
+function laggingPartition({ perPartition, totalLag = 0, snapshot }: Facts): number | undefined {
+  if (!perPartition || perPartition.length < 2 || snapshot.unmeasured?.length) return undefined;
+  const most = perPartition.reduce((top, lag) => Math.max(top, lag), 0);
+  const usual = (totalLag - most) / (perPartition.length - 1);
+  return most >= 100 && most > 0.5 * totalLag && most >= 10 * usual ? perPartition.indexOf(most) : undefined;
+}
+
+const lagOnOnePartition: Rule = (facts) => {
+  const { group, perPartition, totalLag = 0 } = facts;
+  const at = laggingPartition(facts);
+  if (at === undefined || group.claims.owners[at] === NOBODY) return false;
+  const owner = group.members[group.claims.owners[at]].id;
+  return {
+    code: 'lag-on-one-partition',
+    subject: about('topic', group.topicNames[lastAtMost(group.topicStart, at)]),
+    severity: 'info',
+    message: `${namePartitions(group, [at])} has ${count(perPartition?.[at] ?? 0)} of the group's ${count(totalLag)} records of lag. It is read by ${owner}.`,
+    remedies: [
+      act(
+        'Look again in a minute. If its offset has not moved, a record is stuck. If it has, look for a hot key. More members do not help, since a partition has one reader.',
+      ),
+    ],
+  };
+};
+
+const lagOnOneMember: Rule = (facts) => {
+  const { group, lags = [], totalLag = 0, snapshot } = facts;
+  if (snapshot.unmeasured?.length || laggingPartition(facts) !== undefined) return false;
+  const most = lags.reduce((top, lag) => Math.max(top, lag), 0);
+  return (
+    lags.length > 1 &&
+    most >= 1000 &&
+    most >= 0.8 * totalLag && {
+      code: 'lag-on-one-member',
+      subject: about('member', group.members[lags.indexOf(most)].id),
+      severity: 'info',
+      message: `${group.members[lags.indexOf(most)].id} has ${count(most)} of the group's ${count(totalLag)} records of lag.`,
+      remedies: [
+        act(
+          'Even out the load if it holds more partitions than the others. If not, look for a hot key or a slow host.',
+        ),
+      ],
+    }
+  );
+};
+
+const OF_A_SETTLED_GROUP = [
+  noMembers,
+  unownedPartitions,
+  unreadLag,
+  idleMembers,
+  unevenLoad,
+  bunches,
+  droppedClaims,
+  unreadTopics,
+  lagOnOnePartition,
+  lagOnOneMember,
+];
+
+export const rulesFor = ({ rebalancing }: Snapshot): Rule[] => [
+  leaderlessPartitions,
+  unknownLag,
+  ...(rebalancing ? [inRebalance] : OF_A_SETTLED_GROUP),
+];
