@@ -112,6 +112,14 @@ test.each([
     ]),
   ],
   [
+    'rebalance-storm',
+    Array.from(
+      { length: 20 },
+      (_, turn) =>
+        `[sarama] ${stamp(3 * turn)} consumergroup/g loop check partition number goroutine will exit, topics [t]`,
+    ),
+  ],
+  [
     'nothing-relevant',
     broker(0, '[GroupId g] Static Member abc with instance id a temporarily left the consumer group.'),
   ],
@@ -233,4 +241,11 @@ test('past the limit the newest lines stay, whichever file comes first', () => {
 test('a log of other groups names them, and one of nothing names the level for librdkafka', () => {
   expect(read(joined(0, 1), 'h').findings[0].message).toContain('about g');
   expect(read('hello').findings[0].fix).toContain('debug=cgrp');
+});
+
+test("librdkafka's lost session points at the coordinator where a request failed", () => {
+  const lost = (error) =>
+    `%4|1893456000.000|SESSTMOUT|rdkafka#consumer-1| [thrd:main]: Consumer group session timed out (in join-state steady) after 45000 ms without a successful response from the group coordinator (broker 2, last error was ${error})`;
+  expect(codes(lost('Success'))).toEqual(['missed-heartbeats']);
+  expect(codes(lost('Local: Broker transport failure'))).toEqual(['coordinator-trouble', 'missed-heartbeats']);
 });

@@ -3,7 +3,7 @@ import { adviseWriters } from '../../advice/log-only.ts';
 import { type Writer, writerOfClientId } from '../../profiles/logs/writers.ts';
 import type { Departure } from './episode.ts';
 import { commonCause, coordinatorTrouble } from './rules/cluster.ts';
-import { harmless, storm } from './rules/frequency.ts';
+import { endlessCalls, harmless, storm } from './rules/frequency.ts';
 import { sharedGroupId, sharedInstanceId, strategyMismatch } from './rules/identity.ts';
 import { crashLoop, rollingDeploy } from './rules/restarts.ts';
 import type { Found, Story } from './rules/rule.ts';
@@ -57,7 +57,7 @@ export function findingsIn(groups: Omit<Story, 'explained'>[]): Finding[] {
   }
   for (const story of stories) {
     for (const rule of GROUP_RULES) tell(rule(story), [story]);
-    if (!troubled.has(story)) tell(harmless(story), [story]);
+    if (!troubled.has(story)) tell(endlessCalls(story) || harmless(story), [story]);
   }
   return findings;
 }

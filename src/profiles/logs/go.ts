@@ -15,6 +15,11 @@ export const SARAMA: LogOnlyClient = {
     { text: 'coordinator for consumergroup', kind: 'aside', shape: /for consumergroup (?<group>\S{1,255}) is #/ },
     { text: 'provided member is not known', kind: 'dropped' },
     { text: 'rebalance for the group is in progress', kind: 'saw' },
+    {
+      text: 'loop check partition number',
+      kind: 'saw',
+      shape: /(?:consumergroup\/(?<group>\S{1,255}) )?loop check partition number \w{1,10} will exit/,
+    },
     { text: 'provided generation id is not the current', kind: 'saw' },
     {
       text: 'find partitions in topics',

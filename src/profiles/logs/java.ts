@@ -26,6 +26,13 @@ const REBALANCES: LogPattern[] = [
     shape: /HEARTBEAT response|Attempt to heartbeat with (?!stale)/,
   },
   { text: 'UNKNOWN_MEMBER_ID', kind: 'dropped', shape: /OFFSET_COMMIT response/ },
+  { text: 'Giving away all assigned partitions as lost', kind: 'dropped' },
+  {
+    text: 'session timed out without receiving',
+    kind: 'dropped',
+    cause: 'session-timeout',
+    trait: 'blames-coordinator',
+  },
   {
     text: 'heartbeat failed for since member id',
     kind: 'dropped',
@@ -43,6 +50,8 @@ const REBALANCES: LogPattern[] = [
   { text: 'since group is rebalancing', kind: 'saw', trait: 'repeats-until-rejoin' },
   { text: '(Re-)joining group', kind: 'joining', trait: 'starts-waiting' },
   { text: ' to JOINING', kind: 'joining' },
+  { text: 'Successfully synced group', kind: 'joined', shape: /generationId=(?<generation>\d{1,10})/ },
+  { text: 'The group began another rebalance', kind: 'saw' },
   {
     text: 'Successfully joined group',
     kind: 'joined',
@@ -72,6 +81,7 @@ const FAILURES: LogPattern[] = [
   { text: 'is unavailable or invalid', kind: 'coordinator-unreachable' },
   { text: 'disconnected from the group coordinator for', kind: 'coordinator-unreachable' },
   { text: 'is either not started or not valid', kind: 'coordinator-moved' },
+  { text: 'Marking the coordinator ', kind: 'coordinator-unreachable', shape: /rack: [^)]{1,100}\) dead/ },
   { text: 'is loading the group', kind: 'coordinator-moved' },
   { text: 'is not the correct coordinator', kind: 'coordinator-moved', shape: /Consumer |Offset ?[Cc]ommit/ },
   { text: 'failed due to fatal error', kind: 'fatal', shape: /(?:JoinGroup|Heartbeat\w{0,10}) failed due to fatal/ },

@@ -14,6 +14,7 @@ export const KAFKAJS_LOGS: LogPattern[] = [
   { text: 'not aware of this member', kind: 'commit-failed', shape: /Response OffsetCommit|KafkaJS/ },
   { text: 'The group is rebalancing', kind: 'saw', trait: 'starts-waiting', shape: /re-joining/ },
   { text: 'The group is rebalancing', kind: 'saw' },
+  { text: 'Specified group generation id is not', kind: 'saw', shape: /Response |KafkaJS/ },
   { text: 'Consumer has joined the group', kind: 'joined', trait: 'new-id-is-a-join' },
   { text: 'opic has been updated', kind: 'caused', cause: 'partitions-changed' },
   { text: 'consumer not running, exiting', kind: 'caused', cause: 'member-left' },

@@ -4,6 +4,13 @@ import type { LogPattern } from './pattern.ts';
 export const LIBRDKAFKA_LOGS: LogPattern[] = [
   { text: 'maximum poll interval (', kind: 'caused', cause: 'poll-timeout' },
   { text: 'Maximum application poll interval', kind: 'caused', cause: 'poll-timeout' },
+  {
+    text: 'group session timed out',
+    kind: 'dropped',
+    cause: 'session-timeout',
+    trait: 'blames-coordinator',
+    shape: /last error was (?!Success)/,
+  },
   { text: 'group session timed out', kind: 'dropped', cause: 'session-timeout' },
   { text: 'Static consumer fenced', kind: 'instance-fenced' },
   { text: 'instance ID is still used by another', kind: 'instance-fenced', shape: /Broker: / },
@@ -23,6 +30,8 @@ export const LIBRDKAFKA_LOGS: LogPattern[] = [
     shape: /Timed out|timed out|Connect to .{1,200} failed|Failed to resolve/,
   },
   { text: 'Group rebalance in progress', kind: 'saw' },
+  { text: 'Broker: Specified group generation', kind: 'saw' },
+  { text: 'REBALANCE_IN_PROGRESS: group is', kind: 'saw' },
   // These need debug=cgrp.
   { text: ' is rebalancing (', kind: 'saw', shape: /Group "(?<group>[^"]{1,255})" is rebalancing/ },
   {

@@ -45,6 +45,8 @@ export type Trait =
   | 'repeats-until-rejoin'
   /** From here to its next join, the member waits for the others. */
   | 'starts-waiting'
+  /** A lost session, for which the member had no answer from the coordinator. */
+  | 'blames-coordinator'
   /** The leave that follows a poll timeout at once. Its member id need not start with the client id. */
   | 'may-follow-timeout';
 

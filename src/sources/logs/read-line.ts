@@ -11,7 +11,7 @@ const MOST_CHARACTERS = 4000;
 /** `name=value`, `name: value` or `"name":"value"`. */
 const field = (names: string): string => String.raw`\b(?:${names})"?(?:=|: ?)['"]?([^\],\s'"}]{1,300})`;
 const GROUP = new RegExp(
-  String.raw`${field('[gG]roupId|group_id')}|\[Group(?:Id)? ([^\]]{1,255})\]|(?:[;,] group: | group="?|"group": ?")([^\s,"]{1,255})`,
+  String.raw`${field('[gG]roupId|group_id')}|\[Group(?:Id)? ([^\]]{1,255})\]|(?:[;,] group: | group="?| Group "|"group": ?")([^\s,"]{1,255})`,
 );
 const MEMBER = new RegExp(field('memberId(?!=null)|member_id'));
 const CLIENT = new RegExp(String.raw`${field('clientId')}|[|'"=]([^|#\s'"=]{1,255})#consumer-\d`);

@@ -1,9 +1,10 @@
 import { act } from '../../../advice/remedy.ts';
+import type { SignKind } from '../../../profiles/logs/pattern.ts';
 import { formatDuration } from '../../../text/duration.ts';
 import { listSome, plural } from '../../../text/words.ts';
 import { type Departure, tellingSign } from '../episode.ts';
 import { type Sign, since } from '../sign.ts';
-import { type Found, type Story, signsOf, toldByBrokerAlone } from './rule.ts';
+import { type Found, type Story, spanOf, toldByBrokerAlone } from './rule.ts';
 
 /** A rule that looks at all groups at once. */
 export type ClusterRule = (stories: Story[]) => (Found & { stories: Story[] }) | undefined;
@@ -12,6 +13,9 @@ export type ClusterRule = (stories: Story[]) => (Found & { stories: Story[] }) |
 const ONE_MOMENT_MS = 5000;
 /** A session that the coordinator's absence cost ends at most this long after it. */
 const AFTERMATH_MS = 120_000;
+
+const MOVES: SignKind[] = ['unloaded', 'loaded', 'coordinator-moved'];
+const TROUBLE: SignKind[] = [...MOVES, 'coordinator-unreachable'];
 
 const whereIn = (stories: Story[]): string =>
   stories.length === 1
@@ -43,14 +47,15 @@ export const coordinatorTrouble: ClusterRule = (all) => {
   const hit = all
     .map((story) => ({
       story,
-      signs: signsOf(story, 'unloaded', 'loaded', 'coordinator-moved', 'coordinator-unreachable'),
+      signs: story.signs.filter(({ kind, trait }) => TROUBLE.includes(kind) || trait === 'blames-coordinator'),
     }))
     .filter(({ signs }) => signs.length > 0);
   if (hit.length === 0) return undefined;
   const shownBy = hit.flatMap(({ signs }) => signs);
-  const isCertain = ({ kind }: Sign): boolean => kind !== 'coordinator-unreachable';
+  const isCertain = ({ kind }: Sign): boolean => MOVES.includes(kind);
   const moved = shownBy.some(isCertain);
   const lost = hit.flatMap(({ story, signs }) => casualties(story, signs));
+  const isHarmless = lost.length === 0 && shownBy.every(({ kind }) => kind !== 'dropped');
   const awayMs = hit.reduce((most, { signs }) => Math.max(most, longestAbsenceMs(signs)), 0);
   const stories = hit.map(({ story }) => story);
   const told = [
@@ -58,13 +63,12 @@ export const coordinatorTrouble: ClusterRule = (all) => {
       ? `${whereIn(stories)}, the coordinator moved to another broker or was not ready, as when a broker starts or stops.`
       : `${whereIn(stories)}, a member lost touch with the coordinator. That is the broker or the network, or a pause of the member itself.`,
     awayMs >= 1000 && `These logs show no coordinator for ${formatDuration(awayMs)}.`,
-    lost.length > 0
-      ? `${plural(lost.length, 'session')} ran out around then.`
-      : 'Clients look it up again by themselves, and no line shows a session lost to it.',
+    lost.length > 0 && `${plural(lost.length, 'session')} ran out around then.`,
+    isHarmless && 'Clients look it up again by themselves, and no line shows a session lost to it.',
   ];
   return {
     code: 'coordinator-trouble',
-    severity: lost.length > 0 || awayMs >= 30_000 || shownBy.length >= 10 * hit.length ? 'warning' : 'info',
+    severity: !isHarmless || awayMs >= 30_000 || shownBy.length >= 10 * hit.length ? 'warning' : 'info',
     message: told.filter(Boolean).join(' '),
     remedies: [
       act(
@@ -103,7 +107,7 @@ export const commonCause: ClusterRule = (all) => {
   if (!largest) return undefined;
   const stories = [...new Set(largest.map(({ story }) => story))];
   const departures = largest.map(({ departure }) => departure);
-  const spanMs = since(largest[0], largest[largest.length - 1]);
+  const spanMs = spanOf(largest);
   const shared = departures.every(({ cause }) => cause === 'poll-timeout')
     ? 'a service that their handlers wait for, or a backlog that fills every batch'
     : 'the broker, the network, a host or a deploy, or a service that KafkaJS handlers wait for';

@@ -3,8 +3,8 @@ import { type Cause, tellCause } from '../../../group/rebalance.ts';
 import { formatDuration } from '../../../text/duration.ts';
 import { count, plural } from '../../../text/words.ts';
 import { type Episode, tellingSign } from '../episode.ts';
-import { since } from '../sign.ts';
-import { largestFirst, nameOf, type Rule, spellsOf } from './rule.ts';
+import { speaker } from '../sign.ts';
+import { largestFirst, nameOf, type Rule, spanOf, spellsOf, times } from './rule.ts';
 
 /** Rebalances further apart than this are not one storm. Metadata is refreshed every five minutes. */
 const STORM_GAP_MS = 11 * 60_000;
@@ -39,7 +39,7 @@ export const storm: Rule = ({ where, episodes, explained }) => {
   const [[name, byMember]] = largestFirst(commonest, nameOf);
   const [{ cause, member }] = byMember;
   const reason = statedReason(byMember[0]);
-  const spanMs = since(worst[0], worst[worst.length - 1]);
+  const spanMs = spanOf(worst);
   const told = [
     `${where}, there were ${count(worst.length)} rebalances${spanMs > 0 ? ` in ${formatDuration(spanMs)}` : ''}.`,
     reason
@@ -60,9 +60,28 @@ export const storm: Rule = ({ where, episodes, explained }) => {
   };
 };
 
+/** Without a join between them, calls to rejoin are one episode, however many rebalances they were. */
+export const endlessCalls: Rule = ({ where, episodes }) => {
+  const calls = episodes
+    .map(({ signs }) => signs.filter(({ kind, trait }) => kind === 'saw' && trait !== 'repeats-until-rejoin'))
+    .map((signs) => largestFirst(signs, speaker)[0]?.[1] ?? [])
+    .find((signs) => signs.length >= STORM.any / 2 && (signs[0].atMs === undefined || spanOf(signs) >= QUICK_MS));
+  return (
+    calls && {
+      code: 'rebalance-storm',
+      severity: 'warning',
+      message: `${where}, ${nameOf(calls[0])} was told to rejoin ${times(calls)} in a row. Either the group rebalances again and again, or this member is too busy to rejoin.`,
+      remedies: [act("The broker's log tells them apart. Give it to explain too.")],
+      shownBy: calls,
+    }
+  );
+};
+
 /** For a group of which no other rule has anything to say. */
 export const harmless: Rule = ({ where, episodes, departures }) => {
-  const longestMs = episodes.reduce((most, { atMs, endMs }) => Math.max(most, (endMs ?? 0) - (atMs ?? 0)), 0);
+  const lengthOf = ({ atMs, endMs, signs }: Episode): number =>
+    endMs === undefined ? spanOf(signs) : endMs - (atMs ?? 0);
+  const longestMs = episodes.reduce((most, each) => Math.max(most, lengthOf(each)), 0);
   if (episodes.length === 0 || longestMs > QUICK_MS || departures.some(({ cause }) => cause !== 'member-left'))
     return undefined;
   const unknown = episodes.filter(({ cause }) => cause === 'unknown');

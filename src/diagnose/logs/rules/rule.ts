@@ -3,7 +3,7 @@ import type { Cause } from '../../../group/rebalance.ts';
 import type { SignKind } from '../../../profiles/logs/pattern.ts';
 import { count, listSome } from '../../../text/words.ts';
 import type { Departure, Episode } from '../episode.ts';
-import { type Sign, stableName, type Timed } from '../sign.ts';
+import { type Sign, since, stableName, type Timed } from '../sign.ts';
 
 /** What the logs tell of one group. */
 export interface Story {
@@ -77,3 +77,5 @@ export function spellsOf<Item extends Timed>(items: Item[], gapMs: number): Item
 }
 
 export const times = ({ length }: readonly unknown[]): string => (length === 1 ? 'once' : `${count(length)} times`);
+
+export const spanOf = (items: Timed[]): number => since(items[0], items[items.length - 1]);

@@ -3,7 +3,7 @@ import { formatDuration } from '../../../text/duration.ts';
 import { listSome } from '../../../text/words.ts';
 import { type Departure, tellingSign } from '../episode.ts';
 import { type Sign, since, speaker } from '../sign.ts';
-import { largestFirst, namesIn, type Rule, type Story, signsOf, spellsOf, times, worstFirst } from './rule.ts';
+import { largestFirst, namesIn, type Rule, type Story, signsOf, spanOf, spellsOf, times, worstFirst } from './rule.ts';
 
 /** A member that is told to rejoin for this long, and does not, holds the others up. */
 const DAWDLING_MS = 30_000;
@@ -32,8 +32,6 @@ function dawdlers(story: Story): Sign[][] {
     .flatMap((run) => spellsOf(run, DAWDLING_MS / 2))
     .filter((run) => run.length >= DAWDLING_LINES && (run[0].atMs === undefined || spanOf(run) >= DAWDLING_MS));
 }
-
-const spanOf = (signs: Sign[]): number => since(signs[0], signs[signs.length - 1]);
 
 /** From a member's request to join, or from the broker's start, to the end. */
 function waits(story: Story): { ms: number; sign: Sign }[] {
