@@ -51,6 +51,7 @@ test.each(
     'producer.properties': 'bootstrap.servers=x\nacks=all\n',
     'server.properties': 'broker.id=1\nzookeeper.session.timeout.ms=18000\n',
     'consumer.py': "c = KafkaConsumer('t', group_id='g', session_timeout_ms=1000)\n",
+    'rabbit.properties': 'spring.rabbitmq.host=x\nspring.cloud.stream.bindings.in.group=g\n',
     '.env': 'KAFKA_GROUP_ID=g\nKAFKA_SESSION_TIMEOUT=30\n',
   }),
 )('%s gets no verdict', (file, text) => {
@@ -80,4 +81,8 @@ test('several files are judged alone, and each finding names its file', () => {
   expect(findings.filter(({ severity }) => severity === 'error')).toMatchObject([
     { evidence: [{ file: 'b.properties', line: 2 }] },
   ]);
+});
+
+test('a binding of Spring Cloud Stream starts from the beginning', () => {
+  expect(checkFiles(sample('cloud-stream.yml')).findings.map(({ code }) => code)).not.toContain('records-skipped');
 });

@@ -33,7 +33,7 @@ export function interpret(
   scope: string,
   unit: Unit,
 ): Interpretation {
-  const values = { ...defaultSettings(profile).values, ...dialect.presets };
+  const values = { ...defaultSettings(profile).values, ...dialect.presets?.(unit) };
   const given = new Map<Key, string>();
   const unknown = new Set<Key>(
     unit.code?.open ? KEYS.filter((key) => !isBrokerKey(key) && settingOf(profile, key)) : [],

@@ -28,7 +28,7 @@ export const CONNECT_WORKER: Dialect = {
     };
   },
   spell: (key) => `consumer.${key}`,
-  presets: PRESETS,
+  presets: () => PRESETS,
 };
 
 export const CONNECTOR: Dialect = {
@@ -49,7 +49,7 @@ export const CONNECTOR: Dialect = {
     };
   },
   spell: (key) => `consumer.override.${key}`,
-  presets: PRESETS,
+  presets: () => PRESETS,
   caveat:
     "What the connector does not override comes from its worker. Kafka's defaults stand for that, unless one worker's file is given too.",
 };

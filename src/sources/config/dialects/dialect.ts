@@ -48,7 +48,7 @@ export interface Dialect {
   /** Its own word for a value. */
   write?(key: Key, text: string): string;
   /** Where its defaults are not the client's. */
-  presets?: Partial<Values>;
+  presets?(unit: Unit): Partial<Values>;
   /** It passes on only the keys that it knows, so another's is harmless. */
   dropsUnknownKeys?: boolean;
   /** What holds for each of its consumers. */

@@ -44,7 +44,7 @@ export const QUARKUS: Dialect = {
     };
   },
   spell: (key, scope) => (scope === SHARED ? `kafka.${key}` : `mp.messaging.incoming.${scope}.${key}`),
-  presets: { 'enable.auto.commit': false },
+  presets: () => ({ 'enable.auto.commit': false }),
   caveat:
     'Quarkus keeps polling while a handler is slow, so the poll interval is not judged. A record that stays unacknowledged for throttled.unprocessed-record-max-age.ms (a minute) fails its health check instead.',
 };
@@ -84,7 +84,7 @@ export const STREAMS: Dialect = {
     };
   },
   spell: (key) => `consumer.${key}`,
-  presets: { 'max.poll.records': 1000, 'enable.auto.commit': false, 'auto.offset.reset': 'earliest' },
+  presets: () => ({ 'max.poll.records': 1000, 'enable.auto.commit': false, 'auto.offset.reset': 'earliest' }),
 };
 
 const pascal = (key: string): string => key.replace(/(?:^|[.-])(\w)/g, (_, letter) => letter.toUpperCase());

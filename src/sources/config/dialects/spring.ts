@@ -2,7 +2,7 @@ import { JAVA } from '../../../profiles/java.ts';
 import { nearest } from '../../../text/suggest.ts';
 import { knownName } from '../key-names.ts';
 import { type Entry, squash } from '../unit.ts';
-import { type Dialect, kafkaKey, misplaced, type Placed, type Reading, SHARED } from './dialect.ts';
+import { type Dialect, kafkaKey, mentions, misplaced, type Placed, type Reading, SHARED } from './dialect.ts';
 
 const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 0.001, ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
@@ -100,12 +100,22 @@ function readCloudStream(rest: string, entry: Entry): Reading {
 export const SPRING: Dialect = {
   title: 'Spring',
   profile: JAVA,
-  reader: () => (entry) => {
-    const [, project, rest] = entry.name.match(/^spring\.(kafka|cloud\.stream)\.(.+)$/i) ?? [];
-    if (!rest) return undefined;
-    return /kafka/i.test(project) ? readBoot(rest, entry) : readCloudStream(rest, entry);
+  reader(unit) {
+    // A binding may be another broker's, or Kafka Streams', which has defaults of its own.
+    const bindsOthers = mentions(unit, /^spring\.(cloud\.stream\.)?(rabbit|pulsar|kinesis|kafka\.streams\.bind)/i);
+    const bindsKafka = mentions(unit, /^spring\.cloud\.stream\.kafka\.(binder|bindings|default)\./i);
+    return (entry) => {
+      const [, project, rest] = entry.name.match(/^spring\.(kafka|cloud\.stream)\.(.+)$/i) ?? [];
+      if (!rest || (bindsOthers && /^bindings\./i.test(rest))) return undefined;
+      const input = bindsKafka ? rest.match(/^bindings\.(.+-in-\d+)\.destination$/)?.[1] : undefined;
+      if (input) return { scope: input, rank: 7, declares: true };
+      return /kafka/i.test(project) ? readBoot(rest, entry) : readCloudStream(rest, entry);
+    };
   },
   spell: (key, scope) => (scope === SHARED ? inBoot(key) : inBinding(key, scope)),
-  // Its listener container commits by itself.
-  presets: { 'enable.auto.commit': false },
+  // Its listener container commits by itself, and a binding with a group starts from the beginning.
+  presets: (unit) => ({
+    'enable.auto.commit': false,
+    ...(mentions(unit, /^spring\.cloud\.stream\./i) && { 'auto.offset.reset': 'earliest' }),
+  }),
 };
