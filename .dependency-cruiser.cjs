@@ -4,7 +4,7 @@ const LAYERS = [
   ['report', 'sources', 'clients'],
   ['diagnose'],
   ['simulator'],
-  ['scenario'],
+  ['scenario', 'membership'],
   ['advice'],
   ['profiles', 'protocol'],
   ['assignors'],

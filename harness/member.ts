@@ -20,7 +20,17 @@ export interface Start {
 
 /** They write one JSON event a line, and their client's log to standard error. */
 export interface MemberEvent {
-  event: 'ready' | 'assigned' | 'revoked' | 'record' | 'joining' | 'took' | 'commit-failed' | 'crashed' | 'closed';
+  event:
+    | 'ready'
+    | 'assigned'
+    | 'revoked'
+    | 'record'
+    | 'joining'
+    | 'syncing'
+    | 'took'
+    | 'commit-failed'
+    | 'crashed'
+    | 'closed';
   at: number;
   /** All that it holds after an `assigned` or `revoked`. */
   held?: Record<string, number[]>;
@@ -65,6 +75,8 @@ export class MemberProcess {
       const event: MemberEvent = JSON.parse(line);
       this.events.push(event);
       if (event.held) this.standing = event;
+      // A member whose partitions stay reports no new assignment, though it may have become the leader.
+      if (event.event === 'syncing' && this.standing) this.standing.leader = event.leader;
       onEvent?.(event);
     });
     // An order can cross the member's death.

@@ -7,14 +7,25 @@ import { dieIfOrdered, followOrders, pluginStrategy, report } from './orders.js'
 console.info = console.error;
 
 await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'], processingMs }) => {
-  const rack = config['client.rack'];
+  const options = { rack: config['client.rack'], instanceId: config['group.instance.id'] };
   const assignerFor = (name) => {
     if (name === 'RoundRobinAssigner') return kafkajs.PartitionAssigners.roundRobin;
-    return rack ? plugin.fromAssignor(name, { rack }) : pluginStrategy(plugin, name);
+    return options.rack || options.instanceId ? plugin.fromAssignor(name, options) : pluginStrategy(plugin, name);
   };
-  const mortal = (factory) => (options) => {
-    const assigner = factory(options);
-    return { ...assigner, assign: (group) => dieIfOrdered() ?? assigner.assign(group) };
+  const mortal = (factory) => (consumer) => {
+    const pool = consumer.cluster.brokerPool;
+    const { createBroker } = pool;
+    pool.createBroker = (address) => {
+      const broker = createBroker(address);
+      const { syncGroup } = broker;
+      broker.syncGroup = function (request) {
+        if (request.groupAssignment.length > 0) dieIfOrdered();
+        report('syncing', { leader: request.groupAssignment.length > 0, generation: request.generationId });
+        return syncGroup.call(this, request);
+      };
+      return broker;
+    };
+    return factory(consumer);
   };
   let closing = false;
   const consumer = new kafkajs.Kafka({

@@ -1,6 +1,7 @@
 import { BROKER } from '../profiles/broker.ts';
 import { type Key, STRATEGY, type Values } from '../profiles/keys.ts';
 import {
+  canBeIncremental,
   nameOf,
   pollIntervalOf,
   rebalancesIncrementally,
@@ -125,21 +126,38 @@ const TABLE: Table = {
     return !usesNewProtocol(settings) && (nowMs > toMs || nowMs < 0) && { set: { 'metadata.max.age.ms': toMs } };
   },
 
-  'heartbeat-in-handler': (_, { profile }) =>
-    profile.heartbeats === 'in-handler' && { text: "Call the handler's heartbeat() while it works." },
+  'heartbeat-in-background'({ recordMs = 0 }, settings) {
+    const plugged = settings.profile.withPlugin && useStrategy(settings, 'cooperative-sticky');
+    const isTooShort = 2 * recordMs > settings.values['max.poll.interval.ms'];
+    return (
+      plugged && {
+        set: { ...plugged.set, ...(isTooShort && { 'max.poll.interval.ms': roundUp(2 * recordMs) }) },
+        text: `It then heartbeats in the background. ${plugged.text}`,
+      }
+    );
+  },
 
-  'use-static-membership': (_, settings) =>
-    has(settings, 'group.instance.id') &&
-    settings.values['group.instance.id'] === '' && {
-      text: `Give each member a ${nameOf(settings, 'group.instance.id')} of its own, and a session longer than its restart.`,
-    },
+  'heartbeat-in-handler': (_, { profile }) =>
+    profile.hasHeartbeatCall && { text: "Call the handler's heartbeat() while it works." },
+
+  'use-static-membership'(_, settings) {
+    const { withPlugin } = settings.profile;
+    const name = nameOf({ ...settings, profile: withPlugin ?? settings.profile }, 'group.instance.id');
+    const where = withPlugin ? ` It is an option of fromAssignor, in ${strategyIn(withPlugin, 'sticky')?.from}.` : '';
+    return (
+      (withPlugin || has(settings, 'group.instance.id')) &&
+      settings.values['group.instance.id'] === '' && {
+        text: `Give each member its own ${name}, and a session longer than its restart.${where}`,
+      }
+    );
+  },
 
   'rebalance-incrementally': (_, settings) =>
-    settings.profile.incremental && !usesNewProtocol(settings) && useStrategy(settings, 'cooperative-sticky'),
+    canBeIncremental(settings.profile) && !usesNewProtocol(settings) && useStrategy(settings, 'cooperative-sticky'),
 
   balance({ what }, settings) {
     if (!usesNewProtocol(settings)) {
-      const sticky = settings.profile.incremental ? 'cooperative-sticky' : 'sticky';
+      const sticky = canBeIncremental(settings.profile) ? 'cooperative-sticky' : 'sticky';
       return useStrategy(settings, what === 'totals' ? sticky : 'roundrobin');
     }
     const name = what === 'totals' ? 'uniform' : 'range';

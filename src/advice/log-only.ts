@@ -20,7 +20,7 @@ function inWordsOf({ names }: LogOnlyClient, { kind }: Remedy): string | false |
 }
 
 /** Advice for the clients that wrote a log. With none known, it is for every client that has a profile. */
-export function adviseWriters(problem: Problem, writers: Writer[]): Finding {
+export function adviseWriters(problem: Problem, writers: Writer[], hasPlugin: boolean): Finding {
   const profiles = PROFILES.filter(({ name }) => writers.length === 0 || writers.includes(name));
   const others = LOG_ONLY_CLIENTS.filter(({ name }) => writers.includes(name));
   const remedies = problem.remedies.flatMap((remedy) => [
@@ -30,5 +30,8 @@ export function adviseWriters(problem: Problem, writers: Writer[]): Finding {
       return text ? act(writers.length > 1 ? `In ${client.title}: ${lowerFirst(text)}` : text) : [];
     }),
   ]);
-  return advise({ ...problem, remedies }, profiles.map(unreadSettings));
+  return advise(
+    { ...problem, remedies },
+    profiles.map((profile) => unreadSettings((hasPlugin && profile.withPlugin) || profile)),
+  );
 }

@@ -3,7 +3,7 @@ import type { Key, Value } from '../profiles/keys.ts';
 /** A cure, in no client's words. An amount is left out where the evidence gives none. */
 export type Remedy =
   /** Until the work between two signs of life takes at most half of its limit. */
-  | { kind: 'shorten-batch' | 'lengthen-work-limit'; recordMs?: number }
+  | { kind: 'shorten-batch' | 'lengthen-work-limit' | 'heartbeat-in-background'; recordMs?: number }
   /** To `toMs`, or as near as the broker allows if that is still `atLeastMs`. */
   | { kind: 'lengthen-session'; toMs?: number; atLeastMs?: number }
   | { kind: 'shorten-session' | 'refresh-metadata-sooner'; toMs: number }
@@ -27,6 +27,7 @@ export const act = (text: string): Remedy => ({ kind: 'act', text });
 export function slowWorkRemedies(recordMs?: number): Remedy[] {
   return [
     { kind: 'shorten-batch', recordMs },
+    { kind: 'heartbeat-in-background', recordMs },
     { kind: 'lengthen-work-limit', recordMs },
     { kind: 'heartbeat-in-handler' },
   ];

@@ -1,103 +1,97 @@
 import type { Broker } from 'kafkajs';
-import { decodeAssignment, encodeAssignment, type StickyUserData } from '../protocol/messages.ts';
 import { requireMethods } from './client-shape.ts';
+import { fatal } from './kafkajs-errors.ts';
 import { endSpinningFetchers, fenceFetches } from './kafkajs-fence.ts';
-import { type ConsumerCluster, fetchLayout, readAroundLeaderless, TESTED_KAFKAJS } from './kafkajs-metadata.ts';
-import { DROPPED, Lease } from './lease.ts';
-import { asBuffer, type TopicLayout } from './topic-layout.ts';
-import { TopicWatch } from './topic-watch.ts';
+import { type Consumer, GroupMember, type JoinRequest, type Logger } from './kafkajs-member.ts';
+import { type ConsumerCluster, readAroundLeaderless, TESTED_KAFKAJS } from './kafkajs-metadata.ts';
+import { giveOwnOffsetCache } from './kafkajs-offsets.ts';
 
-/** Calls that KafkaJS's Broker has and its types leave out. */
-interface Coordinator {
-  joinGroup(request: { sessionTimeout: number }): Promise<unknown>;
-  syncGroup(request: { generationId: number }): Promise<{ memberAssignment: Buffer | null }>;
-  heartbeat(request: object): Promise<unknown>;
+export interface Tap extends Consumer {
+  /** From KafkaJS's first join until it stops. */
+  member: GroupMember | undefined;
 }
 
-/** KafkaJS commits and rejoins on an error of this type. */
-const mustRejoin = (why: string): Error => Object.assign(new Error(why), { type: 'REBALANCE_IN_PROGRESS' });
+const taps = new WeakMap<object, Tap>();
 
-const taps = new WeakMap<object, ClusterTap>();
-
-/** Each consumer has a cluster of its own, which all of its assigners share. */
-export function tapInto(cluster: object): ClusterTap {
-  const tap = taps.get(cluster) ?? new ClusterTap(cluster as ConsumerCluster);
+/** Puts the stand-in between KafkaJS and its coordinator. Each consumer has a cluster of its own. */
+export function tapInto(cluster: object, groupId: string, logger: Logger): Tap {
+  const tap = taps.get(cluster) ?? install(cluster as ConsumerCluster, groupId, logger);
   taps.set(cluster, tap);
   return tap;
 }
 
-/** KafkaJS tells an assigner neither what its member was given nor in which generation. Both pass the coordinator. */
-export class ClusterTap {
-  last: StickyUserData | undefined;
-  readonly #cluster: ConsumerCluster;
-  readonly #tapped = new WeakSet<Broker>();
-  readonly #lease = new Lease();
-  #joins = 0;
-  #watch: TopicWatch | undefined;
+function install(cluster: ConsumerCluster, groupId: string, logger: Logger): Tap {
+  const methods = ['findGroupCoordinator', 'findTopicPartitionMetadata', 'fetchTopicsOffset', 'getNodeIds'];
+  requireMethods(cluster, [...methods, 'refreshMetadataIfNecessary', 'committedOffsets'], TESTED_KAFKAJS);
+  requireMethods(cluster.brokerPool, ['createBroker', 'findConnectedBroker', 'refreshMetadata'], TESTED_KAFKAJS);
+  requireMethods(cluster.connectionPoolBuilder, ['build'], TESTED_KAFKAJS);
 
-  constructor(cluster: ConsumerCluster) {
-    requireMethods(
-      cluster,
-      ['findGroupCoordinator', 'findTopicPartitionMetadata', 'fetchTopicsOffset'],
-      TESTED_KAFKAJS,
-    );
-    requireMethods(cluster, ['getNodeIds', 'refreshMetadataIfNecessary'], TESTED_KAFKAJS);
-    requireMethods(cluster.brokerPool, ['createBroker', 'findConnectedBroker', 'refreshMetadata'], TESTED_KAFKAJS);
-    readAroundLeaderless(cluster);
-    fenceFetches(cluster, () => (this.#lease.holdsAt(performance.now()) ? this.last : undefined));
-    endSpinningFetchers(cluster);
-    this.#cluster = cluster;
-    const find = cluster.findGroupCoordinator.bind(cluster);
-    cluster.findGroupCoordinator = async (group) => this.#tap((await find(group)) as Broker & Coordinator);
-  }
+  const { connect, disconnect, findGroupCoordinator } = cluster;
+  let isDisconnected = false;
+  const tap: Tap = {
+    cluster,
+    groupId,
+    logger,
+    assigners: new Map(),
+    topics: [],
+    last: undefined,
+    member: undefined,
+    find: (group) => tap.tidyAfter(findGroupCoordinator.call(cluster, group)),
+    tidyAfter: (work) => work.finally(() => isDisconnected && disconnect.call(cluster)),
+  };
+  readAroundLeaderless(cluster);
+  fenceFetches(cluster, () => tap.member?.standIn.tenure);
+  endSpinningFetchers(cluster);
+  giveOwnOffsetCache(cluster, groupId);
+  cluster.findGroupCoordinator = async () => coordinatorFor(tap, isFromFetcher()) as unknown as Broker;
+  cluster.connect = () => {
+    isDisconnected = false;
+    return connect.call(cluster);
+  };
+  cluster.disconnect = async () => {
+    await leave(tap);
+    isDisconnected = true;
+    return disconnect.call(cluster);
+  };
+  return tap;
+}
 
-  /** For the leader, which from now on also watches these topics. */
-  async layoutOf(topics: string[]): Promise<TopicLayout> {
-    const fetch = (): Promise<TopicLayout> => fetchLayout(this.#cluster, topics);
-    const layout = await fetch();
-    this.#watch = new TopicWatch(
-      layout.topics,
-      async () => (await fetch()).topics,
-      this.#cluster.brokerPool.metadataMaxAge,
-    );
-    return layout;
-  }
+/**
+ * KafkaJS joins from its runner once all fetchers have stopped, and from `recoverFromFetch` while the others read on.
+ * Nothing but the caller tells the two apart, and to take the second for the first would give a partition two owners.
+ */
+function isFromFetcher(): boolean {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 20;
+  const { stack } = new Error();
+  Error.stackTraceLimit = stackTraceLimit;
+  return String(stack).includes('recoverFromFetch');
+}
 
-  #tap(broker: Broker & Coordinator): Broker {
-    if (this.#tapped.has(broker)) return broker;
-    this.#tapped.add(broker);
-    const { joinGroup, syncGroup, heartbeat } = broker;
-    broker.joinGroup = (request) => {
-      this.#watch = undefined;
-      this.#lease.joinSent(performance.now(), request.sessionTimeout, 0);
-      return this.#joining(joinGroup.call(broker, request));
-    };
-    broker.syncGroup = async (request) => {
-      const reply = await this.#joining(syncGroup.call(broker, request));
-      this.#lease.assigned(performance.now(), false);
-      const { partitions } = decodeAssignment(reply.memberAssignment ?? new Uint8Array(0));
-      this.last = { owned: partitions, generation: request.generationId };
-      // A librdkafka leader can list a topic twice, and KafkaJS would read only the last list.
-      return { ...reply, memberAssignment: asBuffer(encodeAssignment({ partitions })) };
-    };
-    broker.heartbeat = async (request) => {
-      const sentMs = performance.now();
-      const reply = await heartbeat.call(broker, request).catch((error) => {
-        if (DROPPED.includes(error.type)) this.#lease.end();
-        throw error;
-      });
-      this.#lease.heartbeatAnswered(sentMs);
-      // A join that never arrived leaves the coordinator content, and the member without a lease.
-      if (this.#lease.ended && this.#joins === 0) throw mustRejoin('A join was cut short');
-      this.#watch?.poll();
-      if (this.#watch?.changed) throw mustRejoin("A topic of the group's has changed its partitions");
-      return reply;
-    };
-    return broker;
-  }
+function leave(tap: Tap): Promise<void> | undefined {
+  const { member } = tap;
+  tap.member = undefined;
+  return member?.driver.end(fatal('The consumer has stopped'));
+}
 
-  #joining<Reply>(step: Promise<Reply>): Promise<Reply> {
-    this.#joins++;
-    return step.finally(() => this.#joins--);
-  }
+/** KafkaJS asks for its coordinator before each join, and keeps it until the next. */
+function coordinatorFor(tap: Tap, isReading: boolean): object {
+  let member: GroupMember;
+  return {
+    async joinGroup(request: JoinRequest) {
+      tap.member ??= new GroupMember(tap, request);
+      member = tap.member;
+      member.offered = request.groupProtocols;
+      const unchanged = isReading ? member.standIn.joinGroupWhileReading() : undefined;
+      if (unchanged) member.onOwnTopicsInDoubt();
+      return unchanged ?? member.standIn.joinGroup();
+    },
+    syncGroup: (request: Parameters<GroupMember['standIn']['syncGroup']>[0]) => member.standIn.syncGroup(request),
+    heartbeat: () => (tap.member ?? member).standIn.heartbeat(),
+    offsetCommit: (request: object) => member.standIn.offsetCommit(request),
+    offsetFetch: (request: object) => member.standIn.offsetFetch(request),
+    leaveGroup: () => leave(tap),
+    // Otherwise KafkaJS would commit to the broker itself.
+    isConnected: () => true,
+  };
 }

@@ -2,12 +2,13 @@ import type { Broker } from 'kafkajs';
 import type { ConsumerCluster } from './kafkajs-metadata.ts';
 
 const HELD_BACK_MS = 100;
+/** A partition has another leader. KafkaJS would join anew for that, and forget its positions. */
+const MOVED = ['LEADER_NOT_AVAILABLE', 'NOT_LEADER_FOR_PARTITION', 'FENCED_LEADER_EPOCH', 'UNKNOWN_LEADER_EPOCH'];
 /** More than a consumer has fetchers, each of which looks once before it fetches. */
 const MOST_IDLE_LOOKS = 10_000;
 
 /**
- * KafkaJS has a fetcher for each broker. One's error can hide another's failed heartbeat, and one can rejoin while the
- * others read on. So a reply counts only if `tenure` is defined, and the same as when the fetch was sent. After an
+ * A member can lose its partitions while a fetch is under way. So a reply counts only if `tenure` is defined, and the same as when the fetch was sent. After an
  * empty reply KafkaJS heartbeats, and finds out where it stands.
  */
 export function fenceFetches(cluster: ConsumerCluster, tenure: () => object | undefined): void {
@@ -18,8 +19,10 @@ export function fenceFetches(cluster: ConsumerCluster, tenure: () => object | un
     const fetch = broker.fetch.bind(broker);
     broker.fetch = async (request) => {
       const sentUnder = tenure();
-      const reply = await fetch(request);
-      if (sentUnder && sentUnder === tenure()) return reply;
+      const reply = await fetch(request).catch((error) =>
+        MOVED.includes(error.type) ? cluster.refreshMetadata() : Promise.reject(error),
+      );
+      if (reply && sentUnder && sentUnder === tenure()) return reply;
       await new Promise((resolve) => setTimeout(resolve, HELD_BACK_MS));
       return { ...reply, responses: [] };
     };

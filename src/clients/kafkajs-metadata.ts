@@ -11,7 +11,11 @@ type Lookup = (...api: unknown[]) => (options: object) => { response: { parse: P
 
 /** With the parts that KafkaJS's types leave out. */
 export type ConsumerCluster = Cluster & {
+  committedOffsetsByGroup: Map<string, object>;
+  committedOffsets(group: { groupId: string }): Record<string, Record<string, string>>;
+  connectionPoolBuilder: { build(address: object): Promise<object> };
   brokerPool: {
+    rootLogger: object;
     metadata: BrokerMetadata | null;
     metadataMaxAge: number;
     metadataExpireAt: number | null;

@@ -2,71 +2,105 @@ import type { Assignor } from '../assignors/assignor.ts';
 import { keepingReplyPartitions } from '../assignors/reply-partitions.ts';
 import { resolveStrategy, type Strategy } from '../assignors/strategies.ts';
 import { leadGroup, subscribedTopics } from '../protocol/lead.ts';
-import { encodeStickyUserData, encodeSubscription, NEWEST_VERSION } from '../protocol/messages.ts';
+import {
+  encodeCooperativeUserData,
+  encodeStickyUserData,
+  encodeSubscription,
+  NEWEST_VERSION,
+  type StickyUserData,
+} from '../protocol/messages.ts';
 import { freshSeed } from '../seed.ts';
+import { invalid } from '../text/error.ts';
 import { tapInto } from './kafkajs-cluster.ts';
+import { assignorFailed } from './kafkajs-errors.ts';
+import type { GroupAssignment, JoinReply } from './kafkajs-link.ts';
+import type { Logger } from './kafkajs-member.ts';
+import { fetchLayout } from './kafkajs-metadata.ts';
+import type { OnRebalance } from './rebalance-report.ts';
 import { asBuffer } from './topic-layout.ts';
+
+export type { RebalanceReport } from './rebalance-report.ts';
 
 export interface AssignerOptions {
   /** This member's rack, as `client.rack` in Java. */
   rack?: string | undefined;
+  /** Makes the member static, as `group.instance.id` in Java. No two running members may have the same. */
+  instanceId?: string | undefined;
+  /** Told of each rebalance when the group has answered. It cannot delay one. */
+  onRebalance?: OnRebalance | undefined;
   /** The topics bring replies to a NestJS gateway. The default is true when all their names end in `.reply`. */
   replies?: boolean | undefined;
 }
 
 /** Spelt out, since NestJS has its own copy of KafkaJS's types, and this must fit both. */
-export type PartitionAssigner = (consumer: {
-  cluster: object;
-  logger: { warn(message: string, extra?: object): void };
-}) => {
+export type PartitionAssigner = (consumer: { cluster: object; groupId: string; logger: Logger }) => {
   name: string;
   version: number;
   protocol(subscription: { topics: string[] }): { name: string; metadata: Buffer };
-  assign(group: {
-    members: { memberId: string; memberMetadata: Buffer; groupInstanceId?: string | null }[];
-    topics: string[];
-  }): Promise<{ memberId: string; memberAssignment: Buffer }[]>;
+  assign(group: { members: JoinReply['members']; topics: string[] }): Promise<GroupAssignment>;
 };
 
 /** An entry for `partitionAssigners`, from a strategy's name or a custom assignor. */
-export function fromAssignor(strategy: Strategy, { rack, replies }: AssignerOptions = {}): PartitionAssigner {
+export function fromAssignor(
+  strategy: Strategy,
+  { rack, instanceId, onRebalance, replies }: AssignerOptions = {},
+): PartitionAssigner {
   const assignor = resolveStrategy(strategy);
+  if (instanceId !== undefined && !/^[\w.-]{1,249}$/.test(instanceId))
+    throw invalid(
+      'instanceId must be 1 to 249 letters, digits, dots, dashes or underscores. Leave it out for a dynamic member.',
+    );
   const assignorFor = (topics: string[]): Assignor =>
     (replies ?? (topics.length > 0 && topics.every((topic) => topic.endsWith('.reply'))))
       ? keepingReplyPartitions(assignor)
       : assignor;
-  return ({ cluster, logger }) => {
-    const tap = tapInto(cluster);
-    return {
-      name: assignor.name,
-      version: NEWEST_VERSION,
 
-      // KafkaJS has stopped reading by now, and would not rejoin for what a cooperative leader withheld. So it declares
-      // nothing as owned, and names its last assignment in user data.
-      protocol({ topics }) {
-        const last = assignorFor(topics).usesClaims ? tap.last : undefined;
-        const userData = last && encodeStickyUserData(last);
-        const metadata = encodeSubscription({ topics, userData, generation: last?.generation, rack });
-        return { name: assignor.name, metadata: asBuffer(metadata) };
-      },
+  return ({ cluster, groupId, logger }) => {
+    const tap = tapInto(cluster, groupId, logger);
 
-      async assign(group) {
-        const members = group.members.map((member) => ({
-          id: member.memberId,
-          instanceId: member.groupInstanceId,
-          metadata: member.memberMetadata,
-        }));
-        const topics = subscribedTopics(members);
-        const assignments = leadGroup({
+    // A member that has stopped owns nothing, and names its last assignment in user data.
+    const subscription = (topics: string[], holding: StickyUserData | undefined): Buffer => {
+      const claims = holding ?? (assignorFor(topics).usesClaims ? tap.last : undefined);
+      // Java's cooperative assignor reads the first bytes of user data as the generation.
+      const userData = holding ? encodeCooperativeUserData(holding.generation) : claims && encodeStickyUserData(claims);
+      return asBuffer(
+        encodeSubscription({ topics, userData, owned: holding?.owned, generation: claims?.generation, rack }),
+      );
+    };
+
+    const assign = async (joined: JoinReply['members']): Promise<GroupAssignment> => {
+      if (joined.length === 0) return [];
+      const members = joined.map((each) => ({
+        id: each.memberId,
+        instanceId: each.groupInstanceId,
+        metadata: each.memberMetadata,
+      }));
+      const topics = subscribedTopics(members);
+      const layout = await (tap.member?.layoutOf(topics) ?? fetchLayout(tap.cluster, topics));
+      try {
+        return leadGroup({
           strategy: assignorFor(topics),
           members,
-          ...(await tap.layoutOf(topics)),
+          ...layout,
           seed: freshSeed(),
           onNote: (text) => logger.warn(text),
           onUnreadable: (memberId, error) => logger.warn(`Ignoring a member's claims: ${error.message}`, { memberId }),
-        });
-        return assignments.map(({ id, assignment }) => ({ memberId: id, memberAssignment: asBuffer(assignment) }));
+        }).map(({ id, assignment }) => ({ memberId: id, memberAssignment: asBuffer(assignment) }));
+      } catch (error) {
+        throw assignorFailed(error);
+      }
+    };
+
+    const { name, cooperative } = assignor;
+    tap.assigners.set(name, { cooperative, instanceId, onRebalance, subscription, assign });
+    return {
+      name,
+      version: NEWEST_VERSION,
+      protocol({ topics }) {
+        tap.topics = topics;
+        return { name, metadata: subscription(topics, undefined) };
       },
+      assign: ({ members }) => assign(members),
     };
   };
 }

@@ -28,6 +28,8 @@ export type Api = (connection: unknown, ...args: unknown[]) => void;
 
 /** The parts of the client's Consumer that the plug-in uses. */
 export interface Consumer {
+  groupId: string;
+  memberId: string | null;
   generationId: number;
   assignments: TopicPartitions[] | null;
   closed: boolean;

@@ -12,12 +12,18 @@ import {
 } from './platformatic-consumer.ts';
 import { fenceReading } from './platformatic-fence.ts';
 import { fetchLayout, guardUnknownPartitions, interceptMetadata } from './platformatic-metadata.ts';
+import { RebalanceReporter } from './platformatic-report.ts';
+import type { OnRebalance } from './rebalance-report.ts';
 import { asBuffer, type TopicLayout } from './topic-layout.ts';
 import { TopicWatch } from './topic-watch.ts';
+
+export type { RebalanceReport } from './rebalance-report.ts';
 
 export interface PluginOptions {
   /** A second strategy to offer while a running group moves over. The client's own default is `roundrobin`. */
   fallback?: Strategy;
+  /** Told of each rebalance when it is over. */
+  onRebalance?: OnRebalance | undefined;
 }
 
 /** Sets a consumer up to use a strategy, and returns it. Call it before `consume`. */
@@ -29,15 +35,17 @@ const WATCH_EVERY_MS = 5000;
 const toMap = (lists?: TopicPartitions[] | null): Map<string, number[]> =>
   new Map(lists?.map(({ topic, partitions }) => [topic, partitions]));
 
-export function fromAssignor(strategy: Strategy): Plugin {
+export function fromAssignor(strategy: Strategy, defaults: PluginOptions = {}): Plugin {
   const assignor = resolveStrategy(strategy);
-  return (consumer, { fallback } = {}) => {
-    attach(asConsumer(consumer), fallback ? [assignor, resolveStrategy(fallback)] : [assignor]);
+  return (consumer, options) => {
+    const { fallback, onRebalance } = { ...defaults, ...options };
+    attach(asConsumer(consumer), fallback ? [assignor, resolveStrategy(fallback)] : [assignor], onRebalance);
     return consumer;
   };
 }
 
-function attach(consumer: Consumer, assignors: Assignor[]): void {
+function attach(consumer: Consumer, assignors: Assignor[], onRebalance: OnRebalance | undefined): void {
+  const reporter = new RebalanceReporter(consumer, onRebalance);
   let userData: Uint8Array = new Uint8Array(0);
   let watch: TopicWatch | undefined;
   let watchedGeneration: number | undefined;
@@ -75,6 +83,7 @@ function attach(consumer: Consumer, assignors: Assignor[]): void {
   consumer.joinGroup = (options = {}, callback) => {
     // A rejoin, ours or the client's after a refused commit, brings no options. It keeps those given to `consume`.
     if (Object.keys(options).length > 0) usersOptions = options;
+    reporter.onJoining();
     return joinGroup({ ...usersOptions, ...groupOptions }, callback);
   };
   // The fence tries again after a failure, so that need not end a process that has no listener.
@@ -85,6 +94,7 @@ function attach(consumer: Consumer, assignors: Assignor[]): void {
     );
   fenceReading(consumer, rejoin);
   consumer.on('consumer:group:join', () => {
+    reporter.onJoined();
     userData = encodeStickyUserData({ owned: toMap(consumer.assignments), generation: consumer.generationId });
   });
   consumer.on('consumer:heartbeat:end', () => {
@@ -92,6 +102,7 @@ function attach(consumer: Consumer, assignors: Assignor[]): void {
     watch?.poll();
     if (!watch?.changed) return;
     watch = undefined;
+    reporter.onJoining('partitions-changed');
     void rejoin();
   });
 }

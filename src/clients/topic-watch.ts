@@ -22,7 +22,10 @@ export class TopicWatch {
 
   /** Call with each heartbeat. It never delays one: a later call sees the result. */
   poll(): void {
-    if (Date.now() - this.#checkedAt < this.#everyMs) return;
+    if (Date.now() - this.#checkedAt >= this.#everyMs) this.check();
+  }
+
+  check(): void {
     this.#checkedAt = Date.now();
     const compare = (now: ReadonlyMap<string, number>): void => {
       this.changed ||=

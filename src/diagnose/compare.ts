@@ -10,7 +10,7 @@ import { NOBODY } from '../group/topics.ts';
 import { BROKER } from '../profiles/broker.ts';
 import { PROFILES } from '../profiles/clients.ts';
 import { BEST_CASE, isPredictable } from '../profiles/leaders/alike.ts';
-import { strategyIn } from '../profiles/settings.ts';
+import { canBeIncremental, strategyIn } from '../profiles/settings.ts';
 import { listSome } from '../text/words.ts';
 import { bunchedTopics } from './bunches.ts';
 import type { Outcome } from './recommend.ts';
@@ -60,7 +60,7 @@ export function compareStrategies(
     },
   );
   const outcomeOf = (name: string): Outcome => outcomes.find(({ strategy }) => strategy === name) as Outcome;
-  const readsOn = PROFILES.find(({ name }) => name === leader.client)?.incremental ?? true;
+  const readsOn = PROFILES.every((profile) => profile.name !== leader.client || canBeIncremental(profile));
   const advice = leader.newProtocol
     ? recommend([outcomeOf(range.name)], outcomeOf(BROKER.assignors[0].name), true)
     : recommend(outcomes, outcomeOf(readsOn ? cooperativeSticky.name : sticky.name), readsOn);

@@ -2,7 +2,13 @@ import { commitsAheadOfHandler } from '../advice/changes.ts';
 import { about, type Finding, gravestFirst } from '../advice/finding.ts';
 import { advise, offer } from '../advice/offer.ts';
 import { act, slowWorkRemedies } from '../advice/remedy.ts';
-import { nameOf, rebalancesIncrementally, timeoutsOf, usesNewProtocol } from '../profiles/settings.ts';
+import {
+  canBeIncremental,
+  nameOf,
+  rebalancesIncrementally,
+  timeoutsOf,
+  usesNewProtocol,
+} from '../profiles/settings.ts';
 import { type MemberPlan, type Plan, plansOf } from '../scenario/plan.ts';
 import type { Deed } from '../simulator/events.ts';
 import type { Run } from '../simulator/run-scenario.ts';
@@ -223,7 +229,9 @@ const restartsRebalance: RunRule = ({ all, planOf, rebalances }) => {
 };
 
 const eagerRebalances: RunRule = ({ rebalances, plan, strategy }) => {
-  const of = plansOf(plan).find(({ settings }) => settings.profile.incremental && !rebalancesIncrementally(settings));
+  const of = plansOf(plan).find(
+    ({ settings }) => canBeIncremental(settings.profile) && !rebalancesIncrementally(settings),
+  );
   return (
     of &&
     rebalances.slice(1).some(({ durationMs }) => durationMs > 10_000) && {

@@ -5,7 +5,15 @@ import { applyRules, type Rule, refusalsOf, stated } from '../advice/refusals.ts
 import { act, slowWorkRemedies } from '../advice/remedy.ts';
 import { findBuiltIn } from '../assignors/strategies.ts';
 import { type Key, STRATEGY } from '../profiles/keys.ts';
-import { isCooperative, nameOf, type Settings, usesNewProtocol } from '../profiles/settings.ts';
+import {
+  isCooperative,
+  nameOf,
+  type Settings,
+  strategyIn,
+  usesNewProtocol,
+  type WorkLimit,
+  workLimitOf,
+} from '../profiles/settings.ts';
 import { formatDuration, roundUp } from '../text/duration.ts';
 import { count } from '../text/words.ts';
 import type { Handler } from './consumer-config.ts';
@@ -20,20 +28,23 @@ type Facts = Settings & Workload & { handler?: Handler | undefined };
 
 /** The client leaves it to the handler to heartbeat, and the handler takes whole batches and does not. */
 const silentBatches = ({ profile, handler }: Facts): boolean =>
-  profile.heartbeats === 'in-handler' && Boolean(handler?.takesBatches) && !handler?.heartbeats;
+  Boolean(profile.hasHeartbeatCall && handler?.takesBatches) && !handler?.heartbeats;
 
-const workKeys = ({ profile }: Facts): Key[] => [profile.workLimit?.key ?? 'max.poll.interval.ms', 'max.poll.records'];
+const workKeys = ({ profile: { workLimit } }: Facts): Key[] => [
+  workLimit?.key ?? 'max.poll.interval.ms',
+  workLimit?.coversSession ? 'session.timeout.ms' : 'max.poll.records',
+];
+const limitOf = (facts: Facts): WorkLimit => workLimitOf(facts) as WorkLimit;
 
 /** The records between two signs of life, and what limits their time. */
 function workOf(facts: Facts): { records: number; limit: string; limitMs: number } | undefined {
-  const { workLimit } = facts.profile;
-  if (!workLimit || (facts.profile.heartbeats === 'in-handler' && facts.handler?.heartbeats)) return undefined;
-  const limitMs = facts.values[workLimit.key] * workLimit.factor;
+  if (!facts.profile.workLimit || (facts.profile.hasHeartbeatCall && facts.handler?.heartbeats)) return undefined;
+  const { key, ms: limitMs } = limitOf(facts);
   const allows =
-    workLimit.factor === 1
+    limitMs === facts.values[key]
       ? ` (${formatDuration(limitMs)})`
       : `, which the client stretches to ${formatDuration(limitMs)}`;
-  return { records: batchOf(facts), limit: stated(facts, workLimit.key) + allows, limitMs };
+  return { records: batchOf(facts), limit: stated(facts, key) + allows, limitMs };
 }
 
 function batchRule(code: Problem['code'], applies: (share: number) => boolean, consequence: string): Rule<Facts> {
@@ -58,7 +69,7 @@ function batchRule(code: Problem['code'], applies: (share: number) => boolean, c
 const HEARTBEAT_BETWEEN_MESSAGES = act('Call heartbeat() after each message of the batch, or use eachMessage.');
 const fetchMs = ({ values, processingMs = 0 }: Facts): number => values['max.poll.records'] * processingMs;
 const surelyLoops = (facts: Facts): boolean =>
-  facts.handler?.heartbeats === false && fetchMs(facts) > facts.values['session.timeout.ms'];
+  facts.handler?.heartbeats === false && fetchMs(facts) > limitOf(facts).ms;
 
 const ERRORS: Rule<Facts>[] = [
   {
@@ -79,12 +90,12 @@ const ERRORS: Rule<Facts>[] = [
   },
   {
     code: 'slow-batch-loop',
-    keys: ['session.timeout.ms'],
+    keys: workKeys,
     judge: (facts) =>
       silentBatches(facts) &&
       surelyLoops(facts) &&
-      Number(facts.processingMs) <= facts.values['session.timeout.ms'] && {
-        message: `eachBatch never calls heartbeat(), and ${stated(facts, 'session.timeout.ms')}. A batch of ${count(Math.ceil(facts.values['session.timeout.ms'] / Number(facts.processingMs)))} records outlasts that, and one fetch can hold far more. The member is thrown out before it can commit.`,
+      Number(facts.processingMs) <= limitOf(facts).ms && {
+        message: `eachBatch never calls heartbeat(), and ${stated(facts, limitOf(facts).key)}. A batch of ${count(Math.ceil(limitOf(facts).ms / Number(facts.processingMs)))} records outlasts that, and one fetch can hold far more. The member is thrown out before it can commit.`,
         remedies: [HEARTBEAT_BETWEEN_MESSAGES],
       },
   },
@@ -112,11 +123,11 @@ const WARNINGS: Rule<Facts>[] = [
   earlyCommits(true),
   {
     code: 'batch-without-heartbeat',
-    keys: ['session.timeout.ms'],
+    keys: workKeys,
     judge: (facts) =>
       silentBatches(facts) &&
       !surelyLoops(facts) && {
-        message: `With eachBatch, ${facts.profile.title} sends no heartbeat until the whole batch is done, unless the handler does. ${stated(facts, 'session.timeout.ms')}, and a batch can hold all of a partition's fetch.`,
+        message: `With eachBatch, ${facts.profile.title} gives no sign of life until the whole batch is done, unless the handler does. ${stated(facts, limitOf(facts).key)}, and a batch can hold all of a partition's fetch.`,
         remedies: [HEARTBEAT_BETWEEN_MESSAGES],
       },
   },
@@ -138,7 +149,7 @@ const WARNINGS: Rule<Facts>[] = [
       return (
         facts.values['enable.auto.commit'] &&
         everyMs > RARE_COMMIT_MS &&
-        facts.profile.heartbeats === 'background' && {
+        !facts.profile.hasHeartbeatCall && {
           message: `${stated(facts, 'auto.commit.interval.ms')}, so after a crash up to ${formatDuration(everyMs)} of records are handled again.`,
           remedies: [{ kind: 'set', key: 'auto.commit.interval.ms', to: 5000 }],
         }
@@ -172,17 +183,9 @@ const WARNINGS: Rule<Facts>[] = [
       const { profile, values } = facts;
       if (!facts.given.has(STRATEGY) || usesNewProtocol(facts) || !values[STRATEGY].some(isCooperative)) return false;
       const names = `${nameOf(facts, STRATEGY)} names cooperative-sticky, but`;
-      if (!profile.incremental) {
-        const message = `${names} ${profile.title} still stops reading during every rebalance.`;
-        return {
-          message,
-          remedies: [
-            { kind: 'balance', what: 'totals' },
-            act('Keep it if the group has cooperative members of other clients.'),
-          ],
-        };
-      }
-      const eager = values[STRATEGY].find((name) => findBuiltIn(name)?.cooperative === false);
+      const eager = values[STRATEGY].find(
+        (name) => (strategyIn(profile, name)?.assignor ?? findBuiltIn(name))?.cooperative === false,
+      );
       return (
         !profile.refuses.mixedStrategies &&
         eager !== undefined && {

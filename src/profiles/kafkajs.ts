@@ -1,7 +1,8 @@
 import type { Assignor } from '../assignors/assignor.ts';
 import { BUILT_IN, roundRobin } from '../assignors/strategies.ts';
+import { JAVA } from './java.ts';
 import { KAFKAJS_LOGS } from './logs/kafkajs.ts';
-import type { ClientStrategy, Profile } from './profile.ts';
+import type { ClientStrategy, Play, Profile, Setting } from './profile.ts';
 import { FLAG, NAMES, oneOf, whole, words } from './syntax.ts';
 
 /** It deals the leader's topics to everyone, whatever they subscribe to. */
@@ -20,8 +21,7 @@ export function pluginStrategies(from: string): ClientStrategy[] {
 
 const MS = whole(0);
 
-/** KafkaJS 2.2.4, also inside NestJS. */
-export const KAFKAJS: Profile = {
+const ALONE: Profile = {
   name: 'kafkajs',
   title: 'KafkaJS',
   settings: {
@@ -61,9 +61,26 @@ export const KAFKAJS: Profile = {
   incremental: false,
   workLimit: { key: 'session.timeout.ms', factor: 1 },
   heartbeats: 'in-handler',
+  hasHeartbeatCall: true,
   marksOffsets: 'after-handling',
   play: { loop: 'fetches', joinsInPoll: false, commitsOnRevoke: true, refreshesToLead: true },
   shows: ({ id, strategy = '' }) =>
     /^(kafkajs|nestjs-consumer)(-|$)/.test(id) || /^(RoundRobin|NestReplyPartition)Assigner$/.test(strategy),
   logs: KAFKAJS_LOGS,
 };
+
+const WITH_PLUGIN: Profile = {
+  ...ALONE,
+  title: 'KafkaJS with the plug-in',
+  settings: {
+    ...ALONE.settings,
+    'group.instance.id': { ...(JAVA.settings['group.instance.id'] as Setting<string>), name: 'instanceId' },
+  },
+  incremental: true,
+  workLimit: { key: 'max.poll.interval.ms', factor: 1, coversSession: true },
+  heartbeats: 'background',
+  play: { ...(ALONE.play as Play), hasOwnMembership: true },
+};
+
+/** KafkaJS 2.2.4, also inside NestJS. */
+export const KAFKAJS: Profile = { ...ALONE, withPlugin: WITH_PLUGIN };

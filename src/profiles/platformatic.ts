@@ -1,4 +1,5 @@
 import { pluginStrategies } from './kafkajs.ts';
+import { rebalanceLines } from './logs/plugin.ts';
 import type { Profile } from './profile.ts';
 import { either, FLAG, matching, NAME, NAMES, oneOf, whole, words } from './syntax.ts';
 
@@ -59,5 +60,5 @@ export const PLATFORMATIC: Profile = {
   marksOffsets: 'on-fetch',
   play: undefined,
   shows: () => false,
-  logs: [],
+  logs: rebalanceLines('kafka-rebalance/platformatic: rebalanced'),
 };

@@ -71,9 +71,15 @@ export interface Profile {
   incremental: boolean;
 
   /** The setting that a slow handler outruns, and the factor by which the client stretches it. */
-  workLimit: { key: 'max.poll.interval.ms' | 'session.timeout.ms'; factor: number } | undefined;
+  workLimit:
+    | { key: 'max.poll.interval.ms' | 'session.timeout.ms'; factor: number; coversSession?: boolean }
+    | undefined;
   /** `in-handler`: only between messages, after a fetch, or when the handler asks. */
   heartbeats: 'background' | 'in-handler';
+  /** A handler can give a sign of life by calling `heartbeat()`. */
+  hasHeartbeatCall?: boolean;
+  /** What the client becomes with one of this package's strategies in its list. */
+  withPlugin?: Profile;
   /** When an automatic commit may pass a record. */
   marksOffsets: 'after-handling' | 'on-delivery' | 'on-fetch';
   /** How the simulator plays it. Undefined where no model of it is held to the real one. */
@@ -92,4 +98,6 @@ export interface Play {
   commitsOnRevoke: boolean;
   /** As the leader it fetches metadata first, rather than use what it has. */
   refreshesToLead: boolean;
+  /** This package's membership runs in its stead. */
+  hasOwnMembership?: boolean;
 }

@@ -49,7 +49,7 @@ export function withValues(settings: Settings, set: Partial<Values>, unset: read
     Object.assign(values, { [key]: defaultSettings(settings.profile).values[key] });
   }
   for (const key of [...Object.keys(set), ...unset]) unknown.delete(key as Key);
-  return { ...settings, values, given, unknown };
+  return { ...settings, profile: profileWith(settings.profile, values[STRATEGY]), values, given, unknown };
 }
 
 export interface Meaning extends Spelling<Value> {
@@ -109,8 +109,32 @@ export function timeoutsOf(settings: Settings): { sessionMs: number; heartbeatMs
 
 /** The time that a member may take between polls, and that a rebalance waits for it. */
 export function pollIntervalOf({ profile, values }: Settings): number {
-  const { key, factor } = profile.workLimit ?? {};
-  return values['max.poll.interval.ms'] * (key === 'max.poll.interval.ms' ? Number(factor) : 1);
+  const { key, factor, coversSession } = profile.workLimit ?? {};
+  const ms = values['max.poll.interval.ms'] * (key === 'max.poll.interval.ms' ? Number(factor) : 1);
+  return coversSession ? Math.max(ms, values['session.timeout.ms']) : ms;
+}
+
+export interface WorkLimit {
+  key: 'max.poll.interval.ms' | 'session.timeout.ms';
+  ms: number;
+}
+
+/** The setting that a slow handler outruns, and the time that it really allows. */
+export function workLimitOf(settings: Settings): WorkLimit | undefined {
+  const { workLimit } = settings.profile;
+  const sessionMs = settings.values['session.timeout.ms'];
+  if (!workLimit) return undefined;
+  const isSession =
+    workLimit.key === 'session.timeout.ms' || (workLimit.coversSession && sessionMs > settings.values[workLimit.key]);
+  return isSession
+    ? { key: 'session.timeout.ms', ms: sessionMs }
+    : { key: workLimit.key, ms: pollIntervalOf(settings) };
+}
+
+/** The client as it behaves with these strategies. */
+export function profileWith(profile: Profile, strategies: readonly string[]): Profile {
+  const alone = PROFILES.find(({ withPlugin }) => withPlugin === profile) ?? profile;
+  return alone.withPlugin && strategies.some((name) => strategyIn(alone, name)?.from) ? alone.withPlugin : alone;
 }
 
 /** The client's strategy of that name, however the name is spelt. */
@@ -125,3 +149,5 @@ export const isCooperative = (name: string): boolean => findBuiltIn(name)?.coope
 export function rebalancesIncrementally(settings: Settings): boolean {
   return usesNewProtocol(settings) || (settings.profile.incremental && settings.values[STRATEGY].every(isCooperative));
 }
+
+export const canBeIncremental = (profile: Profile): boolean => (profile.withPlugin ?? profile).incremental;

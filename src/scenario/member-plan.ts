@@ -7,6 +7,7 @@ import { BROKER } from '../profiles/broker.ts';
 import { type Key, STRATEGY } from '../profiles/keys.ts';
 import {
   isBrokerKey,
+  profileWith,
   type Settings,
   settingOf,
   strategyIn,
@@ -56,12 +57,13 @@ export class Planner {
 
   #behaviour({ instanceId }: Member, own: Mapping, path: Path): Omit<MemberPlan, keyof Member> {
     const file = this.#file;
-    const profile = asProfile(own.client ?? file.client ?? 'java', own.client ? [...path, 'client'] : ['client']);
+    const client = asProfile(own.client ?? file.client ?? 'java', own.client ? [...path, 'client'] : ['client']);
     const ownEntries = readConfig(own.config, [...path, 'config']);
     const groupWide = ownEntries.find(({ key }) => isBrokerKey(key) || key === 'group.protocol');
     if (groupWide)
       throw invalid(`${groupWide.key} holds for the whole group here. Move it to the top config.`, groupWide.path);
     const entries = [...this.#shared, ...ownEntries];
+    const profile = profileWith(client, (entries.findLast(({ key }) => key === STRATEGY)?.value ?? []) as string[]);
     const placeOf = (key: Key): Path => entries.findLast((entry) => entry.key === key)?.path ?? path;
 
     for (const [key, feature, without] of FEATURES) {
@@ -69,7 +71,7 @@ export class Planner {
         (key === 'group.instance.id' && instanceId) || entries.findLast((entry) => entry.key === key)?.value;
       if (wanted && wanted !== without && !settingOf(profile, key)) {
         throw invalid(
-          `${profile.title} has no ${feature}, so ${key} cannot work. Remove it, or use another client.`,
+          `${profile.title} has no ${feature}, so ${key} cannot work. Remove it, or use ${profile.withPlugin && settingOf(profile.withPlugin, key) ? `a strategy of the plug-in's` : 'another client'}.`,
           placeOf(key),
         );
       }

@@ -43,6 +43,10 @@ export class ClassicCoordinator {
     return [...this.#seats.values()].map(({ request, assignment }) => [request.witness.name, assignment]);
   }
 
+  subscriptions(): Subscription[] {
+    return [...this.#seats.values()].flatMap(({ request }) => request.protocols.get(this.#protocol) ?? []);
+  }
+
   join(request: JoinRequest, reply: Reply<Joined>): void {
     const known = request.memberId === undefined ? undefined : this.#seats.get(request.memberId);
     if (request.memberId !== undefined && !known) {
@@ -56,7 +60,7 @@ export class ClassicCoordinator {
     if (replaced && this.#state === 'Stable' && this.#vote() === this.#protocol) {
       seat.session.setIn(request.sessionMs);
       this.#world.emit({ type: 'took-over', member: request.witness.name });
-      reply({ ...this.#answerFor(seat), skipAssignment: true });
+      reply({ ...this.#answerFor(seat), skipAssignment: true, tookOver: true });
       return;
     }
     if (!seat.onJoined) this.#joined++;

@@ -2,12 +2,14 @@ import { NO_GENERATION } from '../group/group.ts';
 import type { Cause } from '../group/rebalance.ts';
 import { pollIntervalOf } from '../profiles/settings.ts';
 import type { ClassicCoordinator } from './classic-coordinator.ts';
-import type { Assignments, Credentials, GroupError, Joined, Reply } from './classic-messages.ts';
+import type { Credentials, GroupError, Joined, Reply } from './classic-messages.ts';
 import { Deadline } from './clock.ts';
-import { assignPartitions, type Subscription } from './leader.ts';
+import { claimsAtStart, lead, type Subscription } from './leader.ts';
 import type { Host, Membership } from './membership.ts';
+import { LATENCY_MS } from './network.ts';
 import type { Partition } from './partition.ts';
-import { LATENCY_MS, type World } from './world.ts';
+import { TopicLookout } from './topic-lookout.ts';
+import type { World } from './world.ts';
 
 /** A client's side of the classic protocol, eager or cooperative. */
 export class ClassicMembership implements Membership {
@@ -16,8 +18,7 @@ export class ClassicMembership implements Membership {
   readonly #host: Host;
   readonly #cooperative: boolean;
   readonly #heartbeats: Deadline;
-  readonly #metadataRefresh: Deadline;
-  readonly #startedMs: number;
+  readonly #lookout: TopicLookout;
   #state: 'outside' | 'joining' | 'syncing' | 'stable' = 'outside';
   #credentials: Credentials = { memberId: undefined, generation: NO_GENERATION };
   #last: { partitions: readonly Partition[]; generation: number };
@@ -26,8 +27,6 @@ export class ClassicMembership implements Membership {
   #atNextPoll: (() => void) | undefined;
   /** Counts joins and leaves, so that the answer to an earlier one is ignored. */
   #attempt = 0;
-  /** For the leader: what it assigned. */
-  #assigned: { sizes: ReadonlyMap<string, number>; topics: ReadonlySet<string> } | undefined;
 
   constructor(world: World, coordinator: ClassicCoordinator, host: Host) {
     const { plan, process } = host;
@@ -35,15 +34,12 @@ export class ClassicMembership implements Membership {
     this.#coordinator = coordinator;
     this.#host = host;
     this.#cooperative = plan.settings.profile.incremental && plan.assignors.every(({ cooperative }) => cooperative);
-    this.#startedMs = process.nowMs;
-    const owned = Object.entries(plan.owned ?? {});
-    const partitions = owned.flatMap(([topic, numbers]) =>
-      numbers.flatMap((number) => world.topics.of(topic)[number] ?? []),
-    );
-    for (const partition of partitions) partition.lastOwner ??= plan.id;
-    this.#last = { partitions, generation: NO_GENERATION };
+    this.#last = { partitions: claimsAtStart(world, plan), generation: NO_GENERATION };
     this.#heartbeats = new Deadline(process, () => this.heartbeat());
-    this.#metadataRefresh = new Deadline(process, () => this.#checkMetadata());
+    this.#lookout = new TopicLookout(world, host, () => {
+      this.#rejoin = 'partitions-changed';
+      host.wake();
+    });
   }
 
   onPoll(): void {
@@ -88,7 +84,7 @@ export class ClassicMembership implements Membership {
     else {
       this.#attempt++;
       this.#state = 'outside';
-      this.#assigned = undefined;
+      this.#lookout.stop();
       const memberId = error === 'ILLEGAL_GENERATION' ? this.#credentials.memberId : undefined;
       this.#credentials = { memberId, generation: NO_GENERATION };
       this.#atNextPoll = () => this.#host.hold([], false);
@@ -115,7 +111,7 @@ export class ClassicMembership implements Membership {
     };
     this.#state = 'joining';
     this.#rejoin = undefined;
-    this.#assigned = undefined;
+    this.#lookout.stop();
     const onJoined = this.#receive<Joined>((joined) => {
       if (host.busy && plan.settings.profile.play?.joinsInPoll) this.#atNextPoll = () => this.#sync(joined);
       else this.#sync(joined);
@@ -161,8 +157,10 @@ export class ClassicMembership implements Membership {
       this.#atNextPoll = () => this.#adopt(partitions, generation);
       this.#host.wake();
     });
-    const sizes = members && this.#watchTopics([...members.values()]);
-    const assignments = members && sizes && !skipAssignment ? this.#lead(protocol, members, sizes) : undefined;
+    const { sizes } = this.#lookout;
+    if (members) this.#lookout.watch([...members.values()], sizes);
+    const assignments =
+      members && !skipAssignment ? lead(this.#world, this.#host.plan, protocol, members, sizes) : undefined;
     this.#coordinator.sync(this.#credentials, assignments, onSynced);
   }
 
@@ -179,53 +177,5 @@ export class ClassicMembership implements Membership {
     }
     this.#last = { partitions, generation };
     host.hold(this.#state === 'outside' ? [] : partitions, this.#state !== 'outside');
-  }
-
-  /** Returns the partition counts that the leader knows, and from now on looks out for more. */
-  #watchTopics(subscriptions: Subscription[]): ReadonlyMap<string, number> {
-    const { plan, process } = this.#host;
-
-    const sizes = this.#world.topics.sizesAt(
-      plan.settings.profile.play?.refreshesToLead ? process.nowMs : this.#refreshedAtMs(),
-    );
-    this.#assigned = { sizes, topics: new Set([...new Set(subscriptions.map(({ topics }) => topics))].flat()) };
-    this.#scheduleMetadataCheck();
-    return sizes;
-  }
-
-  #lead(protocol: string, members: Map<number, Subscription>, sizes: ReadonlyMap<string, number>): Assignments {
-    const { plan } = this.#host;
-    const assignor = plan.assignors.find(({ name }) => name === protocol) ?? plan.assignors[0];
-    const lists = assignPartitions(this.#world, assignor, sizes, [...members.values()], plan.topics);
-    return new Map([...members.keys()].map((id, position) => [id, lists[position]]));
-  }
-
-  get #metadataAgeMs(): number {
-    // No client asks more often than its retry backoff.
-    const ms = this.#host.plan.settings.values['metadata.max.age.ms'];
-    return ms < 0 ? Number.MAX_SAFE_INTEGER : Math.max(100, ms);
-  }
-
-  #refreshedAtMs(): number {
-    const { nowMs } = this.#host.process;
-    return nowMs - ((nowMs - this.#startedMs) % this.#metadataAgeMs);
-  }
-
-  #scheduleMetadataCheck(): void {
-    this.#metadataRefresh.setIn(this.#refreshedAtMs() + this.#metadataAgeMs + LATENCY_MS - this.#host.process.nowMs);
-  }
-
-  #checkMetadata(): void {
-    const assigned = this.#assigned;
-    if (!assigned) return;
-    this.#scheduleMetadataCheck();
-    const sizes = this.#world.topics.sizesAt(this.#host.process.nowMs);
-    if (
-      sizes === assigned.sizes ||
-      [...assigned.topics].every((topic) => sizes.get(topic) === assigned.sizes.get(topic))
-    )
-      return;
-    this.#rejoin = 'partitions-changed';
-    this.#host.wake();
   }
 }

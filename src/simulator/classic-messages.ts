@@ -25,6 +25,8 @@ export interface Joined {
   members?: Map<number, Subscription>;
   /** A static leader that comes back only resumes watching the topics (KIP-814). */
   skipAssignment?: boolean;
+  /** A static member has its old place back. */
+  tookOver?: boolean;
 }
 
 export interface Credentials {

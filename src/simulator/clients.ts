@@ -1,5 +1,6 @@
 import { commitsAheadOfHandler } from '../advice/changes.ts';
 import type { Play } from '../profiles/profile.ts';
+import { type WorkLimit, workLimitOf } from '../profiles/settings.ts';
 import { POLL_GRAIN_MS } from '../scenario/limits.ts';
 import type { Batch, Cursor } from './batch.ts';
 import { Member } from './member.ts';
@@ -71,6 +72,11 @@ class FetchMember extends Member {
   #mustRejoin = false;
   #fetchWasFull = false;
 
+  /** The coordinator or the plug-in's membership keeps its time. */
+  protected override get pollLimitMs(): number {
+    return Infinity;
+  }
+
   protected fetch(): Batch | undefined {
     if (this.#fetched.length === 0) this.#fetchMore();
     const next = this.#fetched.at(-1);
@@ -81,10 +87,9 @@ class FetchMember extends Member {
     const most =
       this.#mustRejoin || untilHeartbeatMs <= 0 ? 1 : Math.ceil(untilHeartbeatMs / this.reading.meanRecordMs);
     const batch = this.reading.takeFrom(next.cursor, Math.min(most, next.end - next.cursor.position));
-    const sessionMs = values['session.timeout.ms'];
-    if (batch.perRecordMs > sessionMs && !this.#mustRejoin) {
-      this.process.after(sessionMs, () => this.reportTooSlow(batch, 'session.timeout.ms', sessionMs, 1));
-    }
+    const { key, ms } = workLimitOf(this.plan.settings) as WorkLimit;
+    if (batch.perRecordMs > ms && !this.#mustRejoin)
+      this.process.after(ms, () => this.reportTooSlow(batch, key, ms, 1));
     return batch;
   }
 

@@ -3,8 +3,8 @@ import { timeoutsOf } from '../profiles/settings.ts';
 import { Deadline } from './clock.ts';
 import type { ConsumerCoordinator } from './consumer-coordinator.ts';
 import type { Host, Membership } from './membership.ts';
+import { LATENCY_MS } from './network.ts';
 import type { Partition } from './partition.ts';
-import { LATENCY_MS } from './world.ts';
 
 /** A client's side of the new protocol. Heartbeats bring assignments, and the next poll acts on them. */
 export class ConsumerMembership implements Membership {

@@ -4,6 +4,7 @@ import { NOBODY } from '../group/topics.ts';
 import { KAFKAJS_ASSIGNER } from '../profiles/kafkajs.ts';
 import { BEST_CASE } from '../profiles/leaders/alike.ts';
 import { stepsToAssign } from '../scenario/limits.ts';
+import type { MemberPlan } from '../scenario/plan.ts';
 import type { Partition } from './partition.ts';
 import type { World } from './world.ts';
 
@@ -63,4 +64,26 @@ export function assignPartitions(
     }
   });
   return result;
+}
+
+/** Each member's partitions, under its id. */
+export function lead(
+  world: World,
+  { assignors, topics }: MemberPlan,
+  protocol: string,
+  members: ReadonlyMap<number, Subscription>,
+  sizes: ReadonlyMap<string, number>,
+): Map<number, Partition[]> {
+  const assignor = assignors.find(({ name }) => name === protocol) ?? assignors[0];
+  const lists = assignPartitions(world, assignor, sizes, [...members.values()], topics);
+  return new Map([...members.keys()].map((id, position) => [id, lists[position]]));
+}
+
+/** What the scenario says that a member had before the run. */
+export function claimsAtStart(world: World, { id, owned = {} }: MemberPlan): Partition[] {
+  const partitions = Object.entries(owned).flatMap(([topic, numbers]) =>
+    numbers.flatMap((number) => world.topics.of(topic)[number] ?? []),
+  );
+  for (const partition of partitions) partition.lastOwner ??= id;
+  return partitions;
 }

@@ -48,8 +48,7 @@ export abstract class Member implements Host {
   protected abstract afterBatch(batch: Batch): boolean;
   /** Infinity for a client without such a limit. */
   protected get pollLimitMs(): number {
-    const { settings } = this.plan;
-    return settings.profile.workLimit?.key === 'max.poll.interval.ms' ? pollIntervalOf(settings) : Infinity;
+    return pollIntervalOf(this.plan.settings);
   }
 
   get busy(): boolean {

@@ -16,7 +16,9 @@ import { LagMeter } from './lag-meter.ts';
 import { perTopic } from './leader.ts';
 import type { Member } from './member.ts';
 import type { Host, Membership } from './membership.ts';
+import { type Network, SOUND_NETWORK } from './network.ts';
 import type { Partition } from './partition.ts';
+import { PluginMembership } from './plugin-membership.ts';
 import { Topics } from './topics.ts';
 import type { World } from './world.ts';
 
@@ -28,6 +30,7 @@ export function playPlan(
   seed: number,
   listen: (event: SimulationEvent) => void,
   traced: boolean,
+  network: Network = SOUND_NETWORK,
 ): AssignmentJson {
   const clock = new Clock();
   const emit: Emit = (happening) => listen(Object.assign(happening, { atMs: clock.nowMs }));
@@ -41,6 +44,7 @@ export function playPlan(
     racks: scenario.racks,
     random: seededRandom(seed),
     spend: workMeter(),
+    network,
   };
   const { coordinator, createMembership } = setUpProtocol(world, scenario);
   const cast = new Cast(world, createMembership);
@@ -81,7 +85,13 @@ function setUpProtocol(
     return { coordinator, createMembership: (host) => new ConsumerMembership(coordinator, host) };
   }
   const coordinator = new ClassicCoordinator(world, settings.values['group.initial.rebalance.delay.ms']);
-  return { coordinator, createMembership: (host) => new ClassicMembership(world, coordinator, host) };
+  const createMembership = (host: Host): Membership =>
+    new (host.plan.settings.profile.play?.hasOwnMembership ? PluginMembership : ClassicMembership)(
+      world,
+      coordinator,
+      host,
+    );
+  return { coordinator, createMembership };
 }
 
 /** Starts and stops members as the scenario says. */

@@ -1,6 +1,6 @@
 import type { Rebalance } from '../group/rebalance.ts';
 import type { PartitionName, RecordCounts, SimulationEvent } from './events.ts';
-import { LATENCY_MS } from './world.ts';
+import { LATENCY_MS } from './network.ts';
 
 export interface SimulatedRebalance extends Rebalance {
   startMs: number;

@@ -2,10 +2,8 @@ import type { Group } from '../group/group.ts';
 import type { Clock } from './clock.ts';
 import type { Emit } from './events.ts';
 import type { LagMeter } from './lag-meter.ts';
+import type { Network } from './network.ts';
 import type { Topics } from './topics.ts';
-
-/** One way through the network. */
-export const LATENCY_MS = 5;
 
 /** What the coordinator and the members share. */
 export interface World {
@@ -17,6 +15,8 @@ export interface World {
   trace: Emit | undefined;
   lag: LagMeter;
   random: () => number;
+  /** For the plug-in's membership, whose tests make it fail. */
+  network: Network;
   /** Ends a run that does more work than the limit. */
   spend(steps: number): void;
 }
@@ -28,6 +28,6 @@ export interface World {
 export interface Witness {
   readonly name: string;
   /** The member is stuck in a batch past its poll interval. */
-  readonly overran: boolean;
+  overran: boolean;
   dropped(): void;
 }

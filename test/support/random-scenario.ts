@@ -1,10 +1,11 @@
 import { dice, seeds } from './random-group.ts';
 
 /** With `calm`, no batch is too slow and the last two minutes have no events, so the group must come to rest. */
-export function randomScenario(seed, calm) {
+export function randomScenario(seed, calm, only = undefined) {
   const { below, chance, pick } = dice(seed);
-  const client = pick(['java', 'java', 'librdkafka', 'kafkajs']);
+  const client = only ?? pick(['java', 'java', 'librdkafka', 'kafkajs']);
   const newProtocol = client !== 'kafkajs' && chance(0.25);
+  const isAlone = client === 'kafkajs' && !only && chance(0.4);
   const topics = { a: 1 + below(6), b: below(4) };
   const config = {
     'max.poll.interval.ms': pick([12_000, 30_000]),
@@ -20,14 +21,17 @@ export function randomScenario(seed, calm) {
         }
       : {
           'session.timeout.ms': 10_000,
-          'partition.assignment.strategy': pick(['range', 'roundrobin', 'cooperative-sticky', 'cooperative-sticky']),
+          'partition.assignment.strategy': isAlone
+            ? 'RoundRobinAssigner'
+            : pick(['range', 'roundrobin', 'cooperative-sticky', 'cooperative-sticky']),
         }),
   };
   const member = (id) => ({
     id,
-    topics: pick([['a'], ['a', 'b'], ['a', 'b']]),
+    // KafkaJS's own assigner loses partitions where members read different topics.
+    topics: isAlone ? ['a', 'b'] : pick([['a'], ['a', 'b'], ['a', 'b']]),
     processing: pick([0, '20ms', { min: '1ms', max: '90ms' }, ...(calm ? [] : ['700ms', '14s'])]),
-    ...(client !== 'kafkajs' && chance(0.3) && { instanceId: id }),
+    ...(!isAlone && chance(0.3) && { instanceId: id }),
   });
   const members = seeds(1 + below(4)).map((number) => member(`m${number}`));
   const running = members.map(({ id }) => id);
@@ -48,7 +52,8 @@ export function randomScenario(seed, calm) {
     }
     if (kind === 'pause') return { at, pause: pick(running), for: `${below(40_000)}ms` };
     if (kind === 'partitions') return { at, partitions: { a: ++size } };
-    if (kind === 'subscribe') return { at, subscribe: pick(running), topics: pick([['a'], ['b'], ['a', 'b']]) };
+    if (kind === 'subscribe')
+      return { at, subscribe: pick(running), topics: isAlone ? ['a', 'b'] : pick([['a'], ['b'], ['a', 'b']]) };
     if (kind === 'rollingRestart') return { at, rollingRestart: { every: `${below(6)}s`, down: `${below(15)}s` } };
     gone.push(...running.splice(below(running.length), 1));
     return { at, [kind]: gone.at(-1) };

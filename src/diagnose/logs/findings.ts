@@ -49,7 +49,8 @@ export function findingsIn(groups: Omit<Story, 'explained'>[]): Finding[] {
     const culprits = writersOf([...shownBy, ...explains.flatMap(({ signs }) => signs)]);
     const subject = about('group', hit.length === 1 ? hit[0].group : null);
     const evidence = [...new Set(shownBy)].slice(0, MOST_EVIDENCE).map(evidenceOf);
-    findings.push(adviseWriters({ ...problem, subject, evidence }, culprits));
+    const hasPlugin = hit.some(({ signs }) => signs.some(({ trait }) => trait === 'from-plugin'));
+    findings.push(adviseWriters({ ...problem, subject, evidence }, culprits, hasPlugin));
   };
   for (const rule of CLUSTER_RULES) {
     const { stories: hit = [], ...found } = rule(stories) ?? {};

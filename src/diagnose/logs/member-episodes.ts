@@ -29,7 +29,11 @@ type State = { name: 'quiet' } | ({ name: 'rebalancing' | 'ended' } & Current);
 /** One group's rebalances, as its members' lines tell them. */
 export function memberEpisodes(signs: Sign[]): Episode[] {
   const machine = new MemberMachine();
-  for (const sign of signs) if (['caused', 'dropped', 'saw', 'joined'].includes(sign.kind)) machine.read(sign);
+  const withPlugin = new Set(signs.flatMap((sign) => (sign.trait === 'from-plugin' ? speaker(sign) : [])));
+  for (const sign of signs) {
+    const isOfStandIn = sign.trait !== 'from-plugin' && sign.cause !== 'member-left' && withPlugin.has(speaker(sign));
+    if (['caused', 'dropped', 'saw', 'joined'].includes(sign.kind) && !isOfStandIn) machine.read(sign);
+  }
   return machine.episodes;
 }
 
@@ -113,6 +117,8 @@ class MemberMachine {
     const known = this.episodes.slice(-RECENT).find(({ generation }) => generation === sign.generation);
     if (!known || quietMs(known, sign) >= LONGEST_MS) return false;
     known.signs.push(sign);
+    if (known.cause === 'unknown' && sign.cause !== 'unknown')
+      Object.assign(known, { cause: sign.cause, member: sign.member });
     if (this.#state.name !== 'quiet' && this.#state.episode === known) this.#state.speakers.add(speaker(sign));
     return true;
   }

@@ -1,7 +1,21 @@
 import type { LogPattern } from './pattern.ts';
+import { rebalanceLines } from './plugin.ts';
 
 /** It logs each failed request as `Response Api(key: …)`, without the group, before its runner acts on it. */
 export const KAFKAJS_LOGS: LogPattern[] = [
+  // This package's plug-in. KafkaJS's own lines about joining then tell only of its stand-in.
+  ...rebalanceLines('kafka-rebalance: rebalanced'),
+  { text: 'kafka-rebalance: the member made no', kind: 'caused', cause: 'poll-timeout', trait: 'from-plugin' },
+  {
+    text: 'kafka-rebalance: the member was',
+    kind: 'dropped',
+    cause: 'session-timeout',
+    trait: 'from-plugin',
+    shape: /session-timeout/,
+  },
+  { text: 'kafka-rebalance: the member was', kind: 'dropped', trait: 'from-plugin' },
+  { text: 'joined with the same instanceId', kind: 'instance-fenced' },
+  { text: 'has not answered for a whole session', kind: 'coordinator-unreachable' },
   { text: 'protocols are incompatible', kind: 'no-common-strategy' },
   { text: 'Crash: ', kind: 'fatal', shape: /Crash: (?<detail>KafkaJS\w{1,60}|\w{0,60}Error):/ },
   { text: 'Restarting the consumer in', kind: 'joining' },

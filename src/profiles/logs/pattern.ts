@@ -47,6 +47,8 @@ export type Trait =
   | 'starts-waiting'
   /** A lost session, for which the member had no answer from the coordinator. */
   | 'blames-coordinator'
+  /** Of this package's plug-in, which knows better than its client's own lines about joining. */
+  | 'from-plugin'
   /** The leave that follows a poll timeout at once. Its member id need not start with the client id. */
   | 'may-follow-timeout';
 

@@ -9,6 +9,7 @@ import {
   keyInAnyClient,
   meaningOrKafkaKey,
   meaningsIn,
+  profileWith,
   type Settings,
   settingOf,
   strategyIn,
@@ -122,7 +123,7 @@ export function interpret(
       : dialect.spell(name, scope);
   };
   return {
-    settings: { profile, values, given, unknown, spell, write: dialect.write },
+    settings: { profile: profileWith(profile, values[STRATEGY]), values, given, unknown, spell, write: dialect.write },
     places,
     problems: [...problems.values()],
   };

@@ -45,6 +45,7 @@ export const missedHeartbeats: Rule = (story) => {
       severity: stalls.length > 1 ? 'error' : 'warning',
       message: `${story.where}, ${namesIn(stalls)} lived on, but got no heartbeat through for a whole session, ${times(stalls)}.`,
       remedies: [
+        { kind: 'heartbeat-in-background' },
         { kind: 'lengthen-session' },
         { kind: 'heartbeat-in-handler' },
         act('Look for long pauses or network loss.'),

@@ -2,7 +2,7 @@ import { parse, parseExpression } from '@babel/parser';
 import type { Node } from '@babel/types';
 import type { Handler } from '../../../diagnose/consumer-config.ts';
 import { PROFILES } from '../../../profiles/clients.ts';
-import { KAFKAJS } from '../../../profiles/kafkajs.ts';
+import { KAFKAJS, KAFKAJS_ASSIGNER } from '../../../profiles/kafkajs.ts';
 import { type Entry, entryOf, type Unit } from '../unit.ts';
 import type { Site } from './code-sites.ts';
 import { findSites } from './code-sites.ts';
@@ -70,8 +70,15 @@ export function unitsInCode(text: string, file: string): Unit[] | undefined {
   // kafka-node has options of the same names, and other rules.
   const sites = strings.includes('kafka-node') ? [] : findSites(nodes, folder, imported ?? KAFKAJS);
 
+  // KafkaJS's own assigner and the plug-in's are both exported as `roundRobin`.
+  const usesPlugin = strings.some((each) => each.startsWith('kafka-rebalance/'));
+  const withWhoseAssigner = (entry: Entry): Entry =>
+    usesPlugin || !entry.name.endsWith('partitionAssigners')
+      ? entry
+      : { ...entry, value: entry.value?.replace(/\broundRobin\b/, KAFKAJS_ASSIGNER.name) };
+
   const units = sites.map(({ name, node, sections, open }): Unit => {
-    const entries = sections.flatMap(([prefix, object]) => entriesIn(object, prefix));
+    const entries = sections.flatMap(([prefix, object]) => entriesIn(object, prefix)).map(withWhoseAssigner);
     return {
       file,
       name,

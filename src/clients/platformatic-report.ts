@@ -1,0 +1,42 @@
+import type { Cause } from '../group/rebalance.ts';
+import { Holdings } from '../membership/holdings.ts';
+import { messageOf } from '../text/error.ts';
+import type { Consumer } from './platformatic-consumer.ts';
+import { keysOf, notify, type OnRebalance, type PartitionKey, toReport } from './rebalance-report.ts';
+
+/** The client takes a cooperative round and its follow-up as one join, so they are reported as one. */
+export class RebalanceReporter {
+  readonly #consumer: Consumer;
+  readonly #listeners: OnRebalance[];
+  readonly #holdings = new Holdings<PartitionKey>();
+  #round: { cause: Cause; startedMs: number } | undefined;
+  #memberId: Consumer['memberId'] | undefined;
+
+  constructor(consumer: Consumer, onRebalance: OnRebalance | undefined) {
+    this.#consumer = consumer;
+    this.#listeners = onRebalance ? [onRebalance] : [];
+  }
+
+  onJoining(cause: Cause = 'unknown'): void {
+    this.#round ??= { cause, startedMs: performance.now() };
+  }
+
+  onJoined(): void {
+    const { groupId, memberId, generationId: generation, assignments } = this.#consumer;
+    const { cause = 'unknown', startedMs = performance.now() } = this.#round ?? {};
+    const report = toReport({
+      generation,
+      cause: memberId === this.#memberId ? cause : 'member-joined',
+      ...this.#holdings.grant(keysOf((assignments ?? []).map(({ topic, partitions }) => [topic, partitions]))),
+      durationMs: performance.now() - startedMs,
+    });
+    [this.#round, this.#memberId] = [undefined, memberId];
+    const { held: _, ...logged } = report;
+    // The client has no logger.
+    const message = 'kafka-rebalance/platformatic: rebalanced';
+    console.error(JSON.stringify({ level: 'INFO', timestamp: new Date(), message, groupId, memberId, ...logged }));
+    notify(this.#listeners, report, (error) =>
+      process.emitWarning(`onRebalance failed: ${messageOf(error)}`, 'KafkaRebalanceWarning'),
+    );
+  }
+}

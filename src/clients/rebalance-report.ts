@@ -1,0 +1,61 @@
+import type { Cause } from '../group/rebalance.ts';
+
+export type PartitionLists = Record<string, number[]>;
+
+/** What a rebalance came to for one member. */
+export interface RebalanceReport {
+  generation: number;
+  /** `unknown` where another member caused it. */
+  cause: Cause;
+  gained: PartitionLists;
+  lost: PartitionLists;
+  held: PartitionLists;
+  durationMs: number;
+}
+
+export type OnRebalance = (report: RebalanceReport) => void;
+
+/** A partition as one comparable value. A topic's name has no space. */
+export type PartitionKey = string;
+
+export const keysOf = (lists: Iterable<[string, Iterable<number>]>): PartitionKey[] =>
+  [...lists].flatMap(([topic, numbers]) => [...numbers].map((number) => `${topic} ${number}`));
+
+export function listsOf(keys: Iterable<PartitionKey>): Map<string, number[]> {
+  const lists = new Map<string, number[]>();
+  for (const key of keys) {
+    const [topic, number] = key.split(' ');
+    if (!lists.has(topic)) lists.set(topic, []);
+    lists.get(topic)?.push(Number(number));
+  }
+  return lists;
+}
+
+export function toReport({
+  generation,
+  cause,
+  gained,
+  lost,
+  held,
+  durationMs,
+}: Pick<RebalanceReport, 'generation' | 'cause' | 'durationMs'> &
+  Record<'gained' | 'lost' | 'held', PartitionKey[]>): RebalanceReport {
+  const [gainedLists, lostLists, heldLists] = [gained, lost, held].map((keys) => Object.fromEntries(listsOf(keys)));
+  return {
+    generation,
+    cause,
+    gained: gainedLists,
+    lost: lostLists,
+    held: heldLists,
+    durationMs: Math.round(durationMs),
+  };
+}
+
+/** A listener's fault must not cost the member its place in the group. */
+export function notify(
+  listeners: Iterable<OnRebalance>,
+  report: RebalanceReport,
+  onFault: (error: unknown) => void,
+): void {
+  for (const listener of listeners) Promise.resolve(report).then(listener).catch(onFault);
+}
