@@ -10,11 +10,11 @@ import { claimsAtStart, lead, type Subscription } from './leader.ts';
 import type { Host, Membership } from './membership.ts';
 import type { Partition } from './partition.ts';
 import { TopicLookout } from './topic-lookout.ts';
-import type { World } from './world.ts';
+import type { Witness, World } from './world.ts';
 
 /** KafkaJS with this package's plug-in. It runs the plug-in's own membership, and plays the stand-in around it. */
 export class PluginMembership implements Membership {
-  readonly machine: Machine<number, Partition>;
+  readonly #machine: Machine<number, Partition>;
   readonly #world: World;
   readonly #coordinator: ClassicCoordinator;
   readonly #host: Host;
@@ -22,6 +22,8 @@ export class PluginMembership implements Membership {
   readonly #timer: Deadline;
   readonly #lookout: TopicLookout;
   #joined: Joined | undefined;
+  /** Of its present seat. A join whose answer was lost leaves another seat behind, whose end is not this member's. */
+  #witness: Witness | undefined;
   #last: { partitions: readonly Partition[]; generation: number };
   /** Of KafkaJS: `told` to rejoin, it finishes its fetch and is then `stopped` until it gets partitions. */
   #runner: 'reading' | 'told' | 'stopped' = 'stopped';
@@ -31,7 +33,7 @@ export class PluginMembership implements Membership {
     const { values } = plan.settings;
     const timing = timingOf(values['session.timeout.ms'], values['max.poll.interval.ms']);
     const cooperative = plan.assignors.every((each) => each.cooperative);
-    this.machine = new Machine({ ...timing, cooperative, isStatic: plan.instanceId !== undefined }, process.nowMs);
+    this.#machine = new Machine({ ...timing, cooperative, isStatic: plan.instanceId !== undefined }, process.nowMs);
     this.#world = world;
     this.#coordinator = coordinator;
     this.#host = host;
@@ -47,27 +49,27 @@ export class PluginMembership implements Membership {
   }
 
   onPoll(): void {
-    this.machine.madeProgress(this.#nowMs);
-    if (this.#runner === 'reading' && !this.machine.mayRead(this.#nowMs)) this.#runner = 'told';
+    this.#machine.madeProgress(this.#nowMs);
+    if (this.#runner === 'reading' && !this.#machine.mayRead(this.#nowMs)) this.#runner = 'told';
     if (this.#runner !== 'told' || this.checkCommit() === 'later') return;
     this.#host.commit();
     this.#runner = 'stopped';
     this.#host.hold([], false);
-    this.machine.stopped();
+    this.#machine.stopped();
     this.#pump();
   }
 
   heartbeat(): boolean {
     if (this.#runner === 'stopped') return false;
-    this.machine.madeProgress(this.#nowMs);
-    if (this.machine.mustStop || !this.machine.mayRead(this.#nowMs)) this.#runner = 'told';
-    this.machine.heartbeatNow();
+    this.#machine.madeProgress(this.#nowMs);
+    if (this.#machine.mustStop || !this.#machine.mayRead(this.#nowMs)) this.#runner = 'told';
+    this.#machine.heartbeatNow();
     this.#pump();
     return this.#runner === 'reading';
   }
 
   checkCommit(): 'accepted' | 'refused' | 'later' {
-    const { credentials } = this.machine;
+    const { credentials } = this.#machine;
     if (!credentials) return 'refused';
     return this.#coordinator.checkCommit(credentials) ? 'later' : 'accepted';
   }
@@ -77,34 +79,36 @@ export class PluginMembership implements Membership {
   }
 
   leave(cause: Cause): void {
-    this.machine.close(cause);
+    this.#machine.close(cause);
     this.#pump();
+    // A real newcomer is told its id first, and so can leave while its join is waiting.
+    if (this.#witness && !this.#host.plan.instanceId) this.#coordinator.leave(this.#witness, cause);
   }
 
   #rebalance(cause: Cause): void {
-    this.machine.rebalance(cause, this.#nowMs);
+    this.#machine.rebalance(cause, this.#nowMs);
     this.#pump();
   }
 
   #pump(): void {
-    for (const output of this.machine.poll(this.#nowMs)) this.#carryOut(output);
-    const partitions = this.#runner === 'stopped' && this.machine.take(this.#nowMs);
+    for (const output of this.#machine.poll(this.#nowMs)) this.#carryOut(output);
+    const partitions = this.#runner === 'stopped' && this.#machine.take(this.#nowMs);
     if (partitions) {
       this.#runner = 'reading';
       this.#host.hold(partitions, true);
       this.#host.wake();
     }
-    this.#timer.setIn(this.machine.nextPollMs(this.#nowMs) - this.#nowMs);
+    this.#timer.setIn(this.#machine.nextPollMs(this.#nowMs) - this.#nowMs);
   }
 
   #carryOut(output: Output<number, Partition>): void {
     if (output.type === 'join') this.#join(output);
     else if (output.type === 'sync') this.#sync(output);
     else if (output.type === 'heartbeat') this.#heartbeat(output);
-    else if (output.type === 'leave') this.#coordinator.leave(this.#host, output.cause);
+    else if (output.type === 'leave') this.#coordinator.leave(this.#witness as Witness, output.cause);
     else if (output.type === 'rebalanced') this.#last = { partitions: output.held, generation: output.generation };
     else {
-      this.#host.overran = output.cause === 'poll-timeout';
+      Object.assign(this.#witness as Witness, { overran: output.cause === 'poll-timeout' });
       if (this.#runner !== 'stopped') this.#host.dropped();
     }
   }
@@ -126,10 +130,11 @@ export class PluginMembership implements Membership {
     const { partitions: claims, generation } = holding ? { partitions: owned, ...request } : this.#last;
     const { id: name, instanceId, rack, topics } = plan;
     const subscription: Subscription = { name, instanceId, rack, topics, claims, holding, generation };
+    const witness = (memberId !== undefined && this.#witness) || this.#newWitness();
     const message = {
       memberId,
       instanceId,
-      witness: this.#host,
+      witness,
       sessionMs: plan.settings.values['session.timeout.ms'],
       rebalanceTimeoutMs: this.#limitMs,
       protocols: new Map(plan.assignors.map((each) => [each.name, subscription])),
@@ -139,9 +144,22 @@ export class PluginMembership implements Membership {
     this.#send<Joined | GroupError>(
       (reply) => this.#coordinator.join(message, reply),
       (answer) => {
-        if (this.machine.onJoined(request, answer, this.#nowMs)) this.#joined = answer as Joined;
+        if (!this.#machine.onJoined(request, answer, this.#nowMs)) return;
+        this.#joined = answer as Joined;
+        Object.assign(witness, { overran: false });
+        if (this.#runner === 'stopped') this.#host.hold([], false);
       },
     );
+  }
+
+  #newWitness(): Witness {
+    const witness: Witness = {
+      name: this.#host.name,
+      overran: false,
+      dropped: () => witness === this.#witness && this.#host.dropped(),
+    };
+    this.#witness = witness;
+    return witness;
   }
 
   #sync(request: Sync<number>): void {
@@ -154,7 +172,7 @@ export class PluginMembership implements Membership {
       this.#host.process.after(this.#host.plan.settings.values['session.timeout.ms'], () => this.#audit(request));
     this.#send<Partition[] | GroupError>(
       (reply) => this.#coordinator.sync(request, assignments, reply),
-      (answer) => this.machine.onSynced(request, answer, this.#nowMs),
+      (answer) => this.#machine.onSynced(request, answer, this.#nowMs),
     );
   }
 
@@ -162,7 +180,7 @@ export class PluginMembership implements Membership {
     this.#world.spend(1);
     this.#send<GroupError | undefined>(
       (reply) => reply(this.#coordinator.heartbeat(request)),
-      (answer) => this.machine.onHeartbeat(request, answer, this.#nowMs),
+      (answer) => this.#machine.onHeartbeat(request, answer, this.#nowMs),
     );
   }
 

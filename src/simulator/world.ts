@@ -28,6 +28,6 @@ export interface World {
 export interface Witness {
   readonly name: string;
   /** The member is stuck in a batch past its poll interval. */
-  overran: boolean;
+  readonly overran: boolean;
   dropped(): void;
 }
