@@ -5,12 +5,14 @@ import { Argument, Command, Option } from 'commander';
 import { PEERS } from './assignors/peers.ts';
 import { benchAssignors } from './assignors/run.ts';
 import { SHAPES } from './assignors/shapes.ts';
+import { benchIncidents } from './incidents/run.ts';
 import { benchLogs } from './logs.ts';
 import { markdownTable, type Section } from './section.ts';
 import { benchSimulator } from './simulator.ts';
 
 const SECTIONS: Record<string, (folder: string, only: { peer?: string[]; shape?: string[] }) => Promise<Section>> = {
   assignors: benchAssignors,
+  incidents: benchIncidents,
   simulator: benchSimulator,
   logs: benchLogs,
 };

@@ -1,14 +1,14 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { javaArgs, newNode, pythonWithClients, ROOT } from './toolchain.ts';
+import { confluentJs, javaArgs, newNode, pythonWithClients, ROOT } from './toolchain.ts';
 import { until } from './until.ts';
 
-export type Client = 'java' | 'kafka-python' | 'librdkafka' | 'kafkajs' | 'platformatic';
+export type Client = 'java' | 'kafka-python' | 'librdkafka' | 'kafkajs' | 'platformatic' | 'confluent-js';
 
 /**
  * Members read one JSON order a line: a Start, then `{ close: true }`. Java also takes `{ topics }` to subscribe anew,
- * and the Node clients `{ dieBeforeSync: true }`.
+ * and the Node clients `{ dieBeforeSync: true }`. KafkaJS and Confluent's take `{ nextMessageMs }`.
  */
 export interface Start {
   /** Kafka's own keys. */
@@ -52,6 +52,7 @@ const COMMANDS: Record<Client, () => [string | undefined, string[]]> = {
   librdkafka: () => [pythonWithClients(), [script('librdkafka.py')]],
   'kafka-python': () => [pythonWithClients(), [script('kafka_python.py')]],
   kafkajs: () => [process.execPath, [script('kafkajs.js')]],
+  'confluent-js': () => [confluentJs() && process.execPath, [script('confluent.js'), String(confluentJs())]],
   platformatic: () => [newNode(), [script('platformatic.js')]],
 };
 

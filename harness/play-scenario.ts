@@ -37,13 +37,15 @@ export async function playScenario(scenario: Plan, broker: { bootstrap: string; 
 
     const records = group.records();
     const events = [...group.members.values()].flatMap((member) => member.events);
-    // The broker logs a new-protocol poll timeout as a plain leave, and its member lets go only at its next poll.
-    const timeoutsIn = (name: string): number[] =>
-      usesNewProtocol(scenario.settings)
-        ? [...group.member(name).log.matchAll(/^\[(\S+) (\S+),(\d+)\].*poll timeout has expired/gm)].map(
-            ([, day, time, ms]) => Date.parse(`${day}T${time}.${ms}Z`),
-          )
+    // The broker logs a poll timeout of the new protocol or the plug-in as a plain leave, and its member lets go only at its next poll.
+    const timeoutsIn = (name: string): number[] => {
+      const { log } = group.member(name);
+      const ofJava = usesNewProtocol(scenario.settings)
+        ? log.matchAll(/^\[(\S+) (\S+),(\d+)\].*poll timeout has expired/gm)
         : [];
+      const ofPlugin = log.matchAll(/"timestamp":"(\S{10})T(\S{8})\.(\d+)Z".*made no progress/g);
+      return [...ofJava, ...ofPlugin].map(([, day, time, ms]) => Date.parse(`${day}T${time}.${ms}Z`));
+    };
     const timeouts = [...plans.keys()].flatMap(timeoutsIn).map((at) => at - startedAt);
     const inGroup = ([name]: [string, unknown]): boolean =>
       timeoutsIn(name).every((at) => at < Number(group.member(name).standing?.at));
@@ -84,10 +86,9 @@ function start(group: RealGroup, { id, topics, settings, assignors, processing }
   );
   group.start(id, {
     topics: [...topics],
-    config:
-      settings.profile.heartbeats === 'in-handler'
-        ? { ...config, 'fetch.max.wait.ms': settings.values['fetch.max.wait.ms'] }
-        : config,
+    config: settings.profile.hasHeartbeatCall
+      ? { ...config, 'fetch.max.wait.ms': settings.values['fetch.max.wait.ms'] }
+      : config,
     strategies: usesNewProtocol(settings) ? undefined : assignors.map(({ name }) => name),
     processingMs: processing.maxMs,
   });

@@ -74,6 +74,20 @@ export function pythonWithClients(): string | undefined {
   return ready() ? python : undefined;
 }
 
+const CONFLUENT_JS = '@confluentinc/kafka-javascript';
+
+/** Where Confluent's JavaScript client is installed, for the benchmark alone. It has a native part, which may not build. */
+export function confluentJs(): string | undefined {
+  const prefix = join(CACHE, 'confluent-js');
+  const folder = join(prefix, 'node_modules', CONFLUENT_JS);
+  const ready = (): boolean => existsSync(folder);
+  if (!ready()) {
+    console.error("Installing Confluent's JavaScript client...");
+    works('npm', 'install', '--no-save', '--prefix', prefix, `${CONFLUENT_JS}@1.11.1`);
+  }
+  return ready() ? folder : undefined;
+}
+
 export function findChromium(): string | undefined {
   const names = ['chromium', 'chromium-browser', 'google-chrome'];
   const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));

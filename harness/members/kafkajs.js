@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as plugin from 'kafka-rebalance/kafkajs';
 import kafkajs from 'kafkajs';
-import { dieIfOrdered, followOrders, pluginStrategy, report } from './orders.js';
+import { dieIfOrdered, followOrders, handlerTaking, pluginStrategy, report } from './orders.js';
 
 // Standard output carries the events, so the client's own log lines go to standard error.
 console.info = console.error;
@@ -57,13 +57,7 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
     await sleep(500);
     if (!closing) await run();
   });
-  const run = () =>
-    consumer.run({
-      async eachMessage({ topic, partition, message }) {
-        if (processingMs) await sleep(processingMs);
-        report('record', { topic, partition, offset: Number(message.offset), value: String(message.value) });
-      },
-    });
+  const run = () => consumer.run({ eachMessage: handlerTaking(processingMs) });
   await consumer.connect();
   await consumer.subscribe({ topics, fromBeginning: true });
   await run();

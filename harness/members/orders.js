@@ -1,10 +1,22 @@
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export function report(event, fields) {
   console.log(JSON.stringify({ event, at: Date.now(), ...fields }));
 }
 
 let doomed = false;
+let nextMessageMs = 0;
+
+/** An `eachMessage` that takes as long as it is told to, and reports the record. */
+export const handlerTaking =
+  (processingMs) =>
+  async ({ topic, partition, message }) => {
+    const ms = nextMessageMs || processingMs;
+    nextMessageMs = 0;
+    if (ms) await sleep(ms);
+    report('record', { topic, partition, offset: Number(message.offset), value: String(message.value) });
+  };
 
 /** Call between a join and its sync. */
 export function dieIfOrdered() {
@@ -19,6 +31,8 @@ export async function followOrders(start) {
     const order = JSON.parse(line);
     if (order.dieBeforeSync) {
       doomed = true;
+    } else if (order.nextMessageMs) {
+      nextMessageMs = order.nextMessageMs;
     } else if (order.close) {
       await close();
       close = undefined;

@@ -33,15 +33,17 @@ export async function drain(group: SoakGroup, ...topics: Topic[]): Promise<void>
 interface GroupFault {
   name: string;
   weight: number;
+  isClean?: boolean;
   possible(group: SoakGroup): boolean;
   /** The group must settle afterwards. */
   play(group: SoakGroup, random: Random): Promise<unknown>;
 }
 
 export const GROUP_FAULTS: GroupFault[] = [
-  { name: 'join', weight: 8, possible: (group) => group.running.length < MOST_MEMBERS, play: joinOne },
+  { name: 'join', isClean: true, weight: 8, possible: (group) => group.running.length < MOST_MEMBERS, play: joinOne },
   {
     name: 'leave',
+    isClean: true,
     weight: 4,
     possible: canShrink,
     play: (group, random) => pick(random, group.running).process.quit(),

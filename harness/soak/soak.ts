@@ -12,7 +12,7 @@ const MIXES: Mix[] = [
   { strategy: 'sticky', clients: ['kafkajs', 'platformatic', 'java', 'kafkajs', 'platformatic'] },
   { strategy: 'cooperative-sticky', clients: ['platformatic', 'java', 'kafkajs', 'platformatic', 'librdkafka'] },
   { strategy: 'range', clients: ['kafkajs', 'librdkafka', 'platformatic'] },
-  { strategy: 'sticky', clients: ['kafkajs'] },
+  { strategy: 'cooperative-sticky', clients: ['kafkajs'] },
   { strategy: 'roundrobin', clients: ['platformatic', 'librdkafka', 'kafkajs'] },
 ];
 
@@ -30,6 +30,8 @@ export interface SoakOptions {
   groups: number;
   /** How many faults each group takes between two that hit a broker. */
   between: number;
+  /** Only joins and leaves, of KafkaJS members alone. Then a duplicate is a violation. */
+  clean?: boolean;
   onFault?(played: number, what: string): void;
 }
 
@@ -56,7 +58,11 @@ function dice(name: string): Random {
 export async function soak(options: SoakOptions): Promise<SoakResult> {
   const cluster = await new ThreeBrokers().start(SETTINGS);
   const groups = Array.from({ length: options.groups }, (_, at): [SoakGroup, Random] => [
-    new SoakGroup(`g${at + 1}`, MIXES[at % MIXES.length], cluster.bootstrap),
+    new SoakGroup(
+      `g${at + 1}`,
+      { ...MIXES[at % MIXES.length], ...(options.clean && { clients: ['kafkajs'] }) },
+      cluster.bootstrap,
+    ),
     dice(`${options.seed} g${at + 1}`),
   ]);
   const played: SoakResult['played'] = {};
@@ -69,6 +75,8 @@ export async function soak(options: SoakOptions): Promise<SoakResult> {
   const all = groups.map(([group]) => group);
   try {
     const result = judge(all, played, failures);
+    if (options.clean && result.duplicates > 0)
+      result.violations.push(`${result.duplicates} records were handled twice`);
     if (result.violations.length > 0) result.violations.push(`The members' logs are in ${saveLogs(all)}`);
     return result;
   } finally {
@@ -78,7 +86,7 @@ export async function soak(options: SoakOptions): Promise<SoakResult> {
 }
 
 async function play(
-  { faults, seed, between, onFault }: SoakOptions,
+  { faults, seed, between, clean, onFault }: SoakOptions,
   cluster: ThreeBrokers,
   groups: [SoakGroup, Random][],
   played: SoakResult['played'],
@@ -104,11 +112,11 @@ async function play(
   const random = dice(`${seed} cluster`);
   for (let round = 0; total < faults; round++) {
     // The shares are dealt beforehand, so that a seed gives each group the same faults however they interleave.
-    const ownFaults = Math.min(between * groups.length, faults - total - 1);
+    const ownFaults = Math.min(between * groups.length, faults - total - (clean ? 0 : 1));
     await Promise.all(
       groups.map(async ([group, own], at) => {
         for (let turn = at; turn < ownFaults; turn += groups.length) {
-          const possible = GROUP_FAULTS.filter((fault) => fault.possible(group));
+          const possible = GROUP_FAULTS.filter((fault) => fault.possible(group) && (!clean || fault.isClean));
           const fault = pick(
             own,
             possible.flatMap((each) => new Array<typeof each>(each.weight).fill(each)),
@@ -119,6 +127,7 @@ async function play(
         }
       }),
     );
+    if (clean) continue;
     const fault = CLUSTER_FAULTS[round % CLUSTER_FAULTS.length];
     begin(fault.name, 'cluster');
     await playOnCluster(fault, cluster.brokers, groups, random);

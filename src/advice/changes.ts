@@ -147,7 +147,7 @@ const TABLE: Table = {
     return (
       (withPlugin || has(settings, 'group.instance.id')) &&
       settings.values['group.instance.id'] === '' && {
-        text: `Give each member its own ${name}, and a session longer than its restart.${where}`,
+        text: `Give each member ${/^[aeiou]/.test(name) ? 'an' : 'a'} ${name} of its own, and a session longer than its restart.${where}`,
       }
     );
   },

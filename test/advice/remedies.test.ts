@@ -112,7 +112,10 @@ test('every remedy after a run passes check, and a run with it no longer has the
         (each) => each.set || each.remedy.kind === 'use-static-membership',
       )) {
         const where = `seed ${seed}: ${code} ${JSON.stringify(set ?? remedy)}`;
-        const after = simulate(set ? scenario : withInstanceIds(scenario), { seed, set });
+        // KafkaJS alone is told to use the plug-in for that.
+        const isAlone = scenario.config['partition.assignment.strategy'] === 'RoundRobinAssigner';
+        const withPlugin = isAlone ? { 'partition.assignment.strategy': 'roundrobin' } : undefined;
+        const after = simulate(set ? scenario : withInstanceIds(scenario), { seed, set: set ?? withPlugin });
         if (after.findings.some((each) => each.code === code)) failures.push(`${where} does not cure it`);
         const refused = errorsIn(check({ ...scenario.config, ...set }, scenario.client)).filter(
           (each) => !before.includes(each),

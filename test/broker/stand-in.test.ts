@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs from 'kafkajs';
 import { describe, inject, test } from 'vitest';
+import { LOGIN } from '../../harness/broker.ts';
 import { until } from '../../harness/until.ts';
 import { cooperativeSticky, fromAssignor } from '../../src/clients/kafkajs.ts';
 import { explain } from '../support/explain.ts';
@@ -9,12 +11,12 @@ import { realGroup } from '../support/real-group.ts';
 const SESSION_MS = 3000;
 
 /** KafkaJS consumers in this process, all from one `Kafka` object. */
-async function setUp(context, partitions = 4) {
+async function setUp(context, partitions = 4, client = {}) {
   const group = await realGroup(context, { a: partitions });
   const topic = group.topic('a');
   const log = [];
   const logCreator = () => (entry) => log.push(JSON.stringify(entry.log));
-  const kafka = new kafkajs.Kafka({ brokers: [inject('broker').bootstrap], logCreator });
+  const kafka = new kafkajs.Kafka({ brokers: [inject('broker').bootstrap], logCreator, ...client });
   const handled = [];
 
   async function start({ strategy = 'cooperative-sticky', instanceId, options, run, subscription, onMessage } = {}) {
@@ -247,6 +249,19 @@ describe.runIf(inject('tools').java)('KafkaJS behind the stand-in', { concurrent
     await start({ run: { autoCommit: false, eachBatch } });
     await until(async () => left && (await committed())[0] === 2, 'the commit');
     context.expect(left).toEqual({ topics: [] });
+  });
+
+  test('its own connection has TLS and SASL too', async (context) => {
+    const { addresses, folder } = inject('broker');
+    const secure = {
+      brokers: [addresses.SASL_SSL],
+      ssl: { ca: readFileSync(`${folder}/cert.pem`) },
+      sasl: { mechanism: 'scram-sha-256', ...LOGIN },
+    };
+    const { group, start, holding, drained } = await setUp(context, 4, secure);
+    group.startFlow();
+    await holding([await start(), await start()], [2, 2]);
+    await drained();
   });
 
   test('a strategy that the group lacks is a fatal error, and a listener that throws is none', async (context) => {

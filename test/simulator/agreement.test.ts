@@ -22,6 +22,11 @@ const SCENARIOS = {
   'static-leader-misses-growth': [],
   'new-protocol': [JOINED, 'member-left', 'session-timeout'],
   'new-protocol-lone-slow-member': ['poll-timeout', JOINED, 'poll-timeout', JOINED, 'poll-timeout'],
+  'plugin-slow-handler': [],
+  'plugin-stuck-member': ['poll-timeout', JOINED, 'poll-timeout'],
+  'plugin-cooperative-join': [JOINED, 'cooperative-follow-up', 'session-timeout'],
+  'plugin-eager-join': [JOINED, 'member-left'],
+  'plugin-static-restart': ['partitions-changed'],
   'librdkafka-crash': ['session-timeout'],
   'kafkajs-slow-handler': ['session-timeout', JOINED, 'session-timeout', JOINED],
 };
