@@ -11,6 +11,7 @@ export interface Tap extends Consumer {
   member: GroupMember | undefined;
 }
 
+const STOPPED = 'The consumer has stopped';
 const taps = new WeakMap<object, Tap>();
 
 /** Puts the stand-in between KafkaJS and its coordinator. Each consumer has a cluster of its own. */
@@ -42,8 +43,11 @@ function install(cluster: ConsumerCluster, groupId: string, logger: Logger): Tap
   readAroundLeaderless(cluster);
   fenceFetches(cluster, () => tap.member?.standIn.tenure);
   endSpinningFetchers(cluster);
-  giveOwnOffsetCache(cluster, groupId);
-  cluster.findGroupCoordinator = async () => coordinatorFor(tap, isFromFetcher()) as unknown as Broker;
+  giveOwnOffsetCache(cluster, groupId, () => tap.member?.standIn.onAdopted());
+  cluster.findGroupCoordinator = async () => {
+    if (isDisconnected) throw fatal(STOPPED);
+    return coordinatorFor(tap, isFromFetcher()) as unknown as Broker;
+  };
   cluster.connect = () => {
     isDisconnected = false;
     return connect.call(cluster);
@@ -71,7 +75,7 @@ function isFromFetcher(): boolean {
 function leave(tap: Tap): Promise<void> | undefined {
   const { member } = tap;
   tap.member = undefined;
-  return member?.driver.end(fatal('The consumer has stopped'));
+  return member?.driver.end(fatal(STOPPED));
 }
 
 /** KafkaJS asks for its coordinator before each join, and keeps it until the next. */
@@ -87,7 +91,7 @@ function coordinatorFor(tap: Tap, isReading: boolean): object {
       return unchanged ?? member.standIn.joinGroup();
     },
     syncGroup: (request: Parameters<GroupMember['standIn']['syncGroup']>[0]) => member.standIn.syncGroup(request),
-    heartbeat: () => (tap.member ?? member).standIn.heartbeat(),
+    heartbeat: () => member.standIn.heartbeat(),
     offsetCommit: (request: object) => member.standIn.offsetCommit(request),
     offsetFetch: (request: object) => member.standIn.offsetFetch(request),
     leaveGroup: () => leave(tap),

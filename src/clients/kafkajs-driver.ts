@@ -27,8 +27,8 @@ export class Driver {
   joined: JoinReply | undefined;
   /** Why the membership is over. */
   ended: Error | undefined;
-  /** The coordinator has not answered since then. */
-  silence: { sinceMs: number; error: Error } | undefined;
+  /** The coordinator has failed to answer from then, for so long. */
+  silence: { sinceMs: number; forMs: number; error: Error } | undefined;
   readonly #groupId: string;
   readonly #principal: Principal;
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -143,7 +143,7 @@ export class Driver {
 
   /** If it does not get through, the session ends the membership. */
   async #leave(memberId: string): Promise<void> {
-    if (this.silence) return;
+    if (Number(this.silence?.forMs) > this.terms.heartbeatMs) return;
     const request = { groupId: this.#groupId, memberId };
     await this.link
       .quick()
@@ -157,7 +157,8 @@ export class Driver {
     if (!failure) void this.end(error.type === 'FENCED_INSTANCE_ID' ? fatal(FENCED) : error);
     if (failure !== 'unreachable') this.silence = undefined;
     else {
-      this.silence = { sinceMs: this.silence?.sinceMs ?? performance.now(), error };
+      const { sinceMs = performance.now() } = this.silence ?? {};
+      this.silence = { sinceMs, forMs: performance.now() - sinceMs, error };
       this.link.forget();
       if (wasWaiting) this.link.hangUp();
     }

@@ -10,7 +10,7 @@ const cachesBehind = new WeakMap<Cache, Set<WeakRef<Cache>>>();
  * Consumers of one group from one `Kafka` object share a cache of committed offsets, and each join clears it under the
  * others that still read. So each gets its own. A transaction's `sendOffsets` writes to the shared one, and is passed on.
  */
-export function giveOwnOffsetCache(cluster: ConsumerCluster, groupId: string): void {
+export function giveOwnOffsetCache(cluster: ConsumerCluster, groupId: string, onNewAssignment: () => void): void {
   const own: Cache = {};
   let shared = cluster.committedOffsets({ groupId });
   if (!cachesBehind.has(shared)) {
@@ -20,7 +20,11 @@ export function giveOwnOffsetCache(cluster: ConsumerCluster, groupId: string): v
     cluster.committedOffsetsByGroup.set(groupId, shared);
   }
   cachesBehind.get(shared)?.add(new WeakRef(own));
-  cluster.committedOffsets = () => own;
+  // KafkaJS asks once for each assignment that it takes up.
+  cluster.committedOffsets = () => {
+    onNewAssignment();
+    return own;
+  };
 }
 
 function passingOn(shared: Cache, caches: Set<WeakRef<Cache>>): Cache {

@@ -12,7 +12,7 @@ const PASSING_REFUSALS = ['NOT_COORDINATOR_FOR_GROUP', 'GROUP_COORDINATOR_NOT_AV
 export class StandIn {
   readonly #driver: Driver;
   /** What KafkaJS reads, and the join that it was told of. A new object after each stop. */
-  #term: { partitions: PartitionKey[]; joined: JoinReply } | undefined;
+  #term: { partitions: PartitionKey[]; joined: JoinReply; isAdopted: boolean } | undefined;
   /** A join of which KafkaJS is to be the leader. */
   #toLead: { joined: JoinReply; resolve(assignment: GroupAssignment): void } | undefined;
   /** One after another, so that one that is sent again cannot undo a later one. */
@@ -26,7 +26,12 @@ export class StandIn {
   get tenure(): object | undefined {
     const nowMs = performance.now();
     this.#driver.membership.madeProgress(nowMs);
-    return this.#driver.membership.mayRead(nowMs) ? this.#term : undefined;
+    return this.#term?.isAdopted && this.#driver.membership.mayRead(nowMs) ? this.#term : undefined;
+  }
+
+  /** KafkaJS can fail between its sync and this, and then goes back to fetching its old partitions. */
+  onAdopted(): void {
+    if (this.#term) this.#term.isAdopted = true;
   }
 
   /** Has KafkaJS assign, since only it can run an assigner that is not ours. */
@@ -79,7 +84,7 @@ export class StandIn {
       const isSure = this.tenure !== undefined;
       this.#driver.pump();
       if (this.#driver.ended) throw this.#driver.ended;
-      if (membership.mustStop || performance.now() >= giveUpMs) throw mustRejoin();
+      if (!this.#term?.isAdopted || membership.mustStop || performance.now() >= giveUpMs) throw mustRejoin();
       if (isSure) return;
       await this.#driver.changed();
     }
@@ -139,7 +144,7 @@ export class StandIn {
 
   #take(): boolean {
     const partitions = this.#driver.membership.take(performance.now());
-    if (partitions) this.#term = { partitions, joined: this.#driver.joined as JoinReply };
+    if (partitions) this.#term = { partitions, joined: this.#driver.joined as JoinReply, isAdopted: false };
     return partitions !== undefined;
   }
 
@@ -150,7 +155,7 @@ export class StandIn {
       if (driver.ended) throw driver.ended;
       if (isReady()) return;
       const { silence } = driver;
-      if (silence && performance.now() - silence.sinceMs >= driver.terms.sessionMs) throw unreachable(silence.error);
+      if (silence && silence.forMs >= driver.terms.sessionMs) throw unreachable(silence.error);
       await driver.changed();
     }
   }
