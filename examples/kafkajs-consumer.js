@@ -1,5 +1,5 @@
 // Start `npm run kafka`, then run this in two terminals and watch how little moves: node examples/kafkajs-consumer.js
-import { sticky } from 'kafka-rebalance/kafkajs';
+import { cooperativeSticky } from 'kafka-rebalance/kafkajs';
 import { Kafka } from 'kafkajs';
 
 const kafka = new Kafka({ brokers: [process.env.KAFKA_BROKER ?? '127.0.0.1:9092'] });
@@ -12,7 +12,7 @@ if (!(await admin.listTopics()).includes(topic)) {
 }
 await admin.disconnect();
 
-const consumer = kafka.consumer({ groupId: 'kafkajs-example', partitionAssigners: [sticky] });
+const consumer = kafka.consumer({ groupId: 'kafkajs-example', partitionAssigners: [cooperativeSticky] });
 consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => console.log('I own', payload.memberAssignment[topic] ?? []));
 process.once('SIGINT', () => consumer.disconnect());
 await consumer.connect();

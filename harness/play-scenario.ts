@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { explainSigns } from '../src/diagnose/logs/explain.ts';
 import { SignStore } from '../src/diagnose/logs/sign-store.ts';
+import type { Cause } from '../src/group/rebalance.ts';
 import { isBrokerKey, kafkaKeyOf, usesNewProtocol } from '../src/profiles/settings.ts';
 import { type Action, type MemberPlan, type Plan, plansOf } from '../src/scenario/plan.ts';
 import type { SimulatedRebalance } from '../src/simulator/summary.ts';
@@ -55,6 +56,14 @@ export async function playScenario(scenario: Plan, broker: { bootstrap: string; 
     const rebalances = await rebalancesInLog(broker.logFile, group.id, startedAt, scenario.durationMs);
     for (const each of rebalances)
       if (timeouts.some((ms) => Math.abs(ms - each.startMs) < 1000)) each.cause = 'poll-timeout';
+    // KafkaJS's requests carry no reason, so only the plug-in's line tells why its member asked for a rebalance.
+    const logs = [...group.members.values()].map(({ log }) => log).join('\n');
+    for (const [, at, cause] of logs.matchAll(/"timestamp":"([^"]+)".*: rebalanced.*"cause":"([^"]+)"/g)) {
+      const told = rebalances.find(
+        (each) => each.cause === 'unknown' && Math.abs(startedAt + each.endMs - Date.parse(at)) < 300,
+      );
+      if (told) told.cause = cause as Cause;
+    }
     const assignedAt = events.filter(({ event }) => event === 'assigned').map(({ at }) => at - startedAt);
     return {
       rebalances: usesNewProtocol(scenario.settings) ? endedByMembers(rebalances, assignedAt) : rebalances,

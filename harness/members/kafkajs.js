@@ -6,6 +6,23 @@ import { dieIfOrdered, followOrders, handlerTaking, pluginStrategy, report } fro
 // Standard output carries the events, so the client's own log lines go to standard error.
 console.info = console.error;
 
+const watched = new WeakSet();
+
+/** KafkaJS has no event for these. */
+function reportFailedCommits(cluster) {
+  watched.add(cluster);
+  const find = cluster.findGroupCoordinator.bind(cluster);
+  cluster.findGroupCoordinator = async (group) => {
+    const coordinator = await find(group);
+    const offsetCommit = (request) =>
+      coordinator.offsetCommit(request).catch((error) => {
+        report('commit-failed');
+        throw error;
+      });
+    return Object.create(coordinator, { offsetCommit: { value: offsetCommit } });
+  };
+}
+
 await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'], processingMs }) => {
   const options = { rack: config['client.rack'], instanceId: config['group.instance.id'] };
   const assignerFor = (name) => {
@@ -25,7 +42,9 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
       };
       return broker;
     };
-    return factory(consumer);
+    const assigner = factory(consumer);
+    if (!watched.has(consumer.cluster)) reportFailedCommits(consumer.cluster);
+    return assigner;
   };
   let closing = false;
   const consumer = new kafkajs.Kafka({

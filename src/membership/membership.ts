@@ -14,10 +14,11 @@ export interface Terms extends Timing {
 const RETRY_MS = 200;
 /** A newcomer's first round is often empty, and its partitions come with the follow-up, within this many heartbeats. */
 const HEARTBEATS_TO_FOLLOW_UP = 3;
+const HEARTBEATS_TO_LET_GO = 1;
 
 type State<Id, Partition> =
   | { name: 'stable' }
-  /** A `follow-up` waits until the application has let go of what it lost. Any other join is for the whole group. */
+  /** A follow-up waits until the application has let go of what it lost. */
   | { name: 'to-join'; isFollowUp: boolean; isRetry: boolean; notBeforeMs: number }
   | { name: 'joining'; request: Join<Id, Partition> }
   | { name: 'to-sync'; declared: Partition[] }
@@ -207,7 +208,12 @@ export class Membership<Id, Partition> {
     } else if (failure === 'REBALANCE_IN_PROGRESS') {
       this.#tenure.heard(request.sentMs);
       if (state.name === 'stable') this.#wantJoin('unknown', nowMs);
-      else if (state.name === 'to-join') state.isFollowUp = false;
+      // Another's follow-up has begun. To join it before letting go costs one more, but a slow message must not hold it up.
+      else if (
+        state.name === 'to-join' &&
+        nowMs - this.#round.startedMs >= HEARTBEATS_TO_LET_GO * this.#terms.heartbeatMs
+      )
+        state.isFollowUp = false;
     } else if (failure === 'unreachable') {
       this.#heartbeatDueMs = Math.min(this.#heartbeatDueMs, nowMs + RETRY_MS);
     } else if (failure === 'UNKNOWN_MEMBER_ID' || isUnasked) this.#onRefused(failure, nowMs);
