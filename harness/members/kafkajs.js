@@ -78,7 +78,14 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
   });
   const run = () => consumer.run({ eachMessage: handlerTaking(processingMs) });
   await consumer.connect();
-  await consumer.subscribe({ topics, fromBeginning: true });
+  // One broker of several may not have heard of a new topic yet.
+  const subscribe = () =>
+    consumer
+      .subscribe({ topics, fromBeginning: true })
+      .catch((error) =>
+        error.type === 'UNKNOWN_TOPIC_OR_PARTITION' ? sleep(200).then(subscribe) : Promise.reject(error),
+      );
+  await subscribe();
   await run();
   return () => {
     closing = true;
