@@ -132,7 +132,7 @@ const TABLE: Table = {
     return (
       plugged && {
         set: { ...plugged.set, ...(isTooShort && { 'max.poll.interval.ms': roundUp(2 * recordMs) }) },
-        text: `It then heartbeats in the background. ${plugged.text}`,
+        text: `With it, ${settings.profile.title} heartbeats in the background. ${plugged.text}`,
       }
     );
   },

@@ -40,7 +40,8 @@ export function offer(remedy: Remedy, settings: Settings): Offer | undefined {
 
   const told = entries.map(([key, value]) => {
     const text = written(nameOf(settings, key), key, value) as string;
-    return `${nameOf(settings, key)} to ${settings.write?.(key, text) ?? text}`;
+    const inCode = Array.isArray(value) && profile.keyStyle === 'options' ? `[${text}]` : text;
+    return `${nameOf(settings, key)} to ${settings.write?.(key, text) ?? inCode}`;
   });
   const sentences = [
     told.length > 0 &&

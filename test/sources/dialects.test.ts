@@ -86,3 +86,16 @@ test('several files are judged alone, and each finding names its file', () => {
 test('a binding of Spring Cloud Stream starts from the beginning', () => {
   expect(checkFiles(sample('cloud-stream.yml')).findings.map(({ code }) => code)).not.toContain('records-skipped');
 });
+
+test.each([
+  ["import { cooperativeSticky } from 'kafka-rebalance/kafkajs';", 'cooperativeSticky', []],
+  ["import { roundRobin } from 'kafka-rebalance/kafkajs';", 'roundRobin', []],
+  ["import { PartitionAssigners } from 'kafkajs';", 'PartitionAssigners.roundRobin', ['slow-batch-loop']],
+])('after %s a 40 s message under %s has the errors %j', (imports, assigner, expected) => {
+  const code = `${imports}\nkafka.consumer({ groupId: 'g', partitionAssigners: [${assigner}] });`;
+  const errors = checkFiles({ 'app.js': code }, undefined, { processingMs: 40_000 }).findings.filter(
+    ({ severity }) => severity === 'error',
+  );
+  expect(errors.map(({ code }) => code)).toEqual(expected);
+  for (const { fix } of errors) expect(fix).toMatch(/^Set partitionAssigners to \[cooperativeSticky\]/);
+});
