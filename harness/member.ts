@@ -27,6 +27,7 @@ export interface MemberEvent {
     | 'record'
     | 'joining'
     | 'syncing'
+    | 'rebalanced'
     | 'took'
     | 'commit-failed'
     | 'crashed'

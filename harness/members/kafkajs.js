@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as plugin from 'kafka-rebalance/kafkajs';
 import kafkajs from 'kafkajs';
-import { dieIfOrdered, followOrders, handlerTaking, pluginStrategy, report } from './orders.js';
+import { dieIfOrdered, followOrders, handlerTaking, onRebalance, pluginStrategy, report } from './orders.js';
 
 // Standard output carries the events, so the client's own log lines go to standard error.
 console.info = console.error;
@@ -24,10 +24,13 @@ function reportFailedCommits(cluster) {
 }
 
 await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'], processingMs }) => {
-  const options = { rack: config['client.rack'], instanceId: config['group.instance.id'] };
+  const options = { rack: config['client.rack'], instanceId: config['group.instance.id'], onRebalance };
   const assignerFor = (name) => {
     if (name === 'RoundRobinAssigner') return kafkajs.PartitionAssigners.roundRobin;
-    return options.rack || options.instanceId ? plugin.fromAssignor(name, options) : pluginStrategy(plugin, name);
+    // The ready-made exports take no options.
+    return options.rack || options.instanceId || name === 'sticky'
+      ? plugin.fromAssignor(name, options)
+      : pluginStrategy(plugin, name);
   };
   const mortal = (factory) => (consumer) => {
     const pool = consumer.cluster.brokerPool;

@@ -5,6 +5,8 @@ export function report(event, fields) {
   console.log(JSON.stringify({ event, at: Date.now(), ...fields }));
 }
 
+export const onRebalance = (told) => report('rebalanced', { report: told });
+
 let doomed = false;
 let nextMessageMs = 0;
 

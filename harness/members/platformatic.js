@@ -2,7 +2,7 @@ import { tracingChannel } from 'node:diagnostics_channel';
 import { inspect } from 'node:util';
 import { Consumer } from '@platformatic/kafka';
 import * as plugin from 'kafka-rebalance/platformatic';
-import { dieIfOrdered, followOrders, pluginStrategy, report } from './orders.js';
+import { dieIfOrdered, followOrders, onRebalance, pluginStrategy, report } from './orders.js';
 
 // The client publishes the options that each join really uses.
 tracingChannel('plt:kafka:consumer:group').start.subscribe(({ operation, options }) => {
@@ -23,7 +23,7 @@ await followOrders(async ({ config, topics, strategies }) => {
     retryDelay: 100,
   };
   const consumer = new Consumer(options);
-  if (strategies) (await pluginStrategy(plugin, strategies[0]))(consumer, { fallback: strategies[1] });
+  if (strategies) (await pluginStrategy(plugin, strategies[0]))(consumer, { fallback: strategies[1], onRebalance });
   let reported;
   const perTopic = () => {
     reported = consumer.assignments;

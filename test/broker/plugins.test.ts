@@ -5,6 +5,7 @@ import kafkajs from 'kafkajs';
 import { describe, inject, test } from 'vitest';
 import { newNode } from '../../harness/toolchain.ts';
 import { until } from '../../harness/until.ts';
+import { explain } from '../support/explain.ts';
 import { dice, seeds } from '../support/random-group.ts';
 import { realGroup } from '../support/real-group.ts';
 import { bestScore, score } from '../support/slow-solver.ts';
@@ -98,11 +99,34 @@ describe.for(PLUGINS)('%s', { concurrent: true }, (client) => {
     await group.join('ours3', client, start);
     await group.settled();
     context.expect([group.leader(), loads()]).toEqual([undefined, [5, 5]]);
+    const had = group.held().ours3;
     await group.join('ours4', client, start);
-    await group.settled();
+    const { ours3 } = await group.settled();
+    if (strategy === 'cooperative-sticky') {
+      for (const [topic, partitions] of Object.entries(ours3))
+        context.expect(had[topic]).toEqual(context.expect.arrayContaining(partitions));
+    }
     await group.member('ours4').close();
     context.expect(await group.admin.listTopics()).not.toContain(group.topic('missing'));
     await group.finish();
+  });
+
+  test('tells of each rebalance, to its listener and in a line that explain reads', async (context) => {
+    const group = await flowingGroup(context, { a: 2 });
+    await group.join('m1', client, STICKY);
+    await group.settled();
+    await group.grow('a', 3);
+    await group.settled();
+    const { events, log } = group.member('m1');
+    const told = events.filter(({ event }) => event === 'rebalanced');
+    const topic = group.topic('a');
+    context.expect(told.map(({ report }) => report)).toMatchObject([
+      { generation: 1, cause: 'member-joined', gained: { [topic]: [0, 1] } },
+      { generation: 2, gained: { [topic]: [2] }, lost: {}, held: { [topic]: [0, 1, 2] } },
+    ]);
+    context
+      .expect(explain({ log }).rebalances.map(({ cause }) => cause))
+      .toEqual(told.map(({ report }) => report.cause));
   });
 
   test('a running group moves over in a rolling deploy', async (context) => {
