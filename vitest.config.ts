@@ -6,15 +6,23 @@ export default defineConfig({
   test: {
     globalSetup: 'test/support/set-up-tools.ts',
     projects: [
-      { test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/broker/**'], ...timeouts } },
+      {
+        test: {
+          name: 'quick',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/broker/**'],
+          maxWorkers: '100%',
+          ...timeouts,
+        },
+      },
       {
         test: {
           name: 'broker',
           include: ['test/broker/**/*.test.ts'],
           globalSetup: 'test/support/set-up-broker.ts',
-          // Real sessions expire when the machine is starved, so these run last, one file at a time.
+          // Real sessions expire when the machine is starved, so these run last. They mostly wait, so two files fit.
           sequence: { groupOrder: 1 },
-          fileParallelism: false,
+          maxWorkers: 2,
           maxConcurrency: 3,
           ...timeouts,
         },
