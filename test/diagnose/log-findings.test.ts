@@ -34,7 +34,7 @@ test.each([
     'held-up-rebalance',
     broker(
       0,
-      '[GroupId g] Member abc fenced from the group because the member failed to transition from epoch 3 within 300000ms.',
+      '[GroupId g] Member abc fenced from the group because it failed to transition from epoch 3 within 300000ms.',
     ),
   ],
   ['held-up-rebalance', [java(0, '(Re-)joining group'), joined(300, 4)]],
@@ -129,7 +129,7 @@ test.each([
 
 test.each([
   ['[GroupId g][MemberId abc] Member joins the streams group.', 'member-joined'],
-  ['[GroupId g] Member abc joins the streams group.', 'member-joined'],
+  ['[GroupId g][MemberId abc] Static member abc with instance id one joins the streams group.', 'member-joined'],
   ['[GroupId g][MemberId abc] Member abc left the streams group.', 'member-left'],
   ['[GroupId g] Static Member abc with instance id one left the consumer group.', 'member-left'],
 ])('%s', (line, cause) => {

@@ -9,6 +9,7 @@ const REBALANCES: LogPattern[] = [
     shape: /Member (?<member>\S{1,300}) sending LeaveGroup(?<reason>.{0,400})/,
   },
   { text: 'poll timeout has expired', kind: 'caused', cause: 'poll-timeout' },
+  { text: 'exceeded approximately by', kind: 'caused', cause: 'poll-timeout' },
   { text: 'This member will leave the group because', kind: 'caused', cause: 'poll-timeout' },
   {
     text: 'with the given member-id',
@@ -96,6 +97,7 @@ const FAILURES: LogPattern[] = [
   { text: 'Fatal consumer exception; stopping container', kind: 'fatal' },
   { text: 'Stopping container due to', kind: 'fatal' },
   { text: 'Task is being killed and will not recover', kind: 'fatal', shape: /WorkerSinkTask/ },
+  { text: 'and requested a shutdown for the entire', kind: 'fatal' },
   { text: 'The streams client is going to shut down', kind: 'fatal' },
 ];
 
