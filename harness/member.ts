@@ -143,3 +143,12 @@ export class MemberProcess {
     this.#child.kill('SIGCONT');
   }
 }
+
+/** What every test member starts from. */
+export const baseConfig = (bootstrap: string, group: string, name: string): Start['config'] => ({
+  'bootstrap.servers': bootstrap,
+  'group.id': group,
+  'client.id': name,
+  'auto.offset.reset': 'earliest',
+  'allow.auto.create.topics': false,
+});

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import kafkajs, { type Admin, type Producer } from 'kafkajs';
 import { decodeAssignment } from '../src/protocol/index.ts';
-import { type Client, MemberProcess, type Start } from './member.ts';
+import { baseConfig, type Client, MemberProcess, type Start } from './member.ts';
 import { until } from './until.ts';
 
 process.env.KAFKAJS_NO_PARTITIONER_WARNING = '1';
@@ -99,11 +99,7 @@ export class RealGroup {
       ...rest,
       topics: topics.map((topic) => this.topic(topic)),
       config: {
-        'bootstrap.servers': this.#bootstrap,
-        'group.id': this.id,
-        'client.id': name,
-        'auto.offset.reset': 'earliest',
-        'allow.auto.create.topics': false,
+        ...baseConfig(this.#bootstrap, this.id, name),
         ...config,
       },
     });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs, { type Admin, type Kafka } from 'kafkajs';
-import { type Client, type MemberEvent, MemberProcess } from '../member.ts';
+import { baseConfig, type Client, type MemberEvent, MemberProcess } from '../member.ts';
 import { until } from '../until.ts';
 import { type Books, unhandled } from './ledger.ts';
 import { Traffic } from './traffic.ts';
@@ -139,11 +139,7 @@ export class SoakGroup {
       topics: topics.map((topic) => this.nameOf(topic)),
       strategies: [this.mix.strategy],
       config: {
-        'bootstrap.servers': this.#bootstrap,
-        'group.id': this.id,
-        'client.id': name,
-        'auto.offset.reset': 'earliest',
-        'allow.auto.create.topics': false,
+        ...baseConfig(this.#bootstrap, this.id, name),
         'auto.commit.interval.ms': 1000,
         'session.timeout.ms': SESSION_MS,
         'heartbeat.interval.ms': 500,

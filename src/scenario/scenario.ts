@@ -1,4 +1,4 @@
-import type { ReplicaRacks } from '../group/group.ts';
+import type { Member, ReplicaRacks } from '../group/group.ts';
 import type { Client } from '../profiles/profile.ts';
 
 /** A time with its unit, such as `20ms` or `1m30s`. */
@@ -19,14 +19,7 @@ interface Behaviour {
   config?: Config;
 }
 
-export interface ScenarioMember extends Behaviour {
-  id: string;
-  topics?: readonly string[];
-  owned?: Readonly<Record<string, readonly number[]>>;
-  generation?: number;
-  instanceId?: string;
-  rack?: string;
-}
+export interface ScenarioMember extends Member, Behaviour {}
 
 export type ScenarioEvent = { at: Duration } & (
   | { join: string | ScenarioMember }

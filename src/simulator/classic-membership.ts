@@ -4,7 +4,7 @@ import { pollIntervalOf } from '../profiles/settings.ts';
 import type { ClassicCoordinator } from './classic-coordinator.ts';
 import type { Credentials, GroupError, Joined, Reply } from './classic-messages.ts';
 import { Deadline } from './clock.ts';
-import { claimsAtStart, lead, type Subscription } from './leader.ts';
+import { claimsAtStart, type Subscription } from './leader.ts';
 import type { Host, Membership } from './membership.ts';
 import { LATENCY_MS } from './network.ts';
 import type { Partition } from './partition.ts';
@@ -13,7 +13,6 @@ import type { World } from './world.ts';
 
 /** A client's side of the classic protocol, eager or cooperative. */
 export class ClassicMembership implements Membership {
-  readonly #world: World;
   readonly #coordinator: ClassicCoordinator;
   readonly #host: Host;
   readonly #cooperative: boolean;
@@ -30,7 +29,7 @@ export class ClassicMembership implements Membership {
 
   constructor(world: World, coordinator: ClassicCoordinator, host: Host) {
     const { plan, process } = host;
-    this.#world = world;
+
     this.#coordinator = coordinator;
     this.#host = host;
     this.#cooperative = plan.settings.profile.incremental && plan.assignors.every(({ cooperative }) => cooperative);
@@ -148,7 +147,8 @@ export class ClassicMembership implements Membership {
       });
   }
 
-  #sync({ memberId, generation, protocol, members, skipAssignment }: Joined): void {
+  #sync(joined: Joined): void {
+    const { memberId, generation } = joined;
     this.#credentials = { memberId, generation };
     this.#state = 'syncing';
     this.#scheduleHeartbeat();
@@ -157,11 +157,7 @@ export class ClassicMembership implements Membership {
       this.#atNextPoll = () => this.#adopt(partitions, generation);
       this.#host.wake();
     });
-    const { sizes } = this.#lookout;
-    if (members) this.#lookout.watch([...members.values()], sizes);
-    const assignments =
-      members && !skipAssignment ? lead(this.#world, this.#host.plan, protocol, members, sizes) : undefined;
-    this.#coordinator.sync(this.#credentials, assignments, onSynced);
+    this.#coordinator.sync(this.#credentials, this.#lookout.leadIfAsked(joined), onSynced);
   }
 
   #adopt(assigned: Partition[], generation: number): void {

@@ -3,10 +3,11 @@ import type { Cause } from '../group/rebalance.ts';
 import { Membership as Machine } from '../membership/membership.ts';
 import type { Heartbeat, Join, Output, Sync } from '../membership/messages.ts';
 import { timingOf } from '../membership/timing.ts';
+import { pollIntervalOf } from '../profiles/settings.ts';
 import type { ClassicCoordinator } from './classic-coordinator.ts';
 import type { GroupError, Joined } from './classic-messages.ts';
 import { Deadline } from './clock.ts';
-import { claimsAtStart, lead, type Subscription } from './leader.ts';
+import { claimsAtStart, type Subscription } from './leader.ts';
 import type { Host, Membership } from './membership.ts';
 import type { Partition } from './partition.ts';
 import { TopicLookout } from './topic-lookout.ts';
@@ -18,7 +19,7 @@ export class PluginMembership implements Membership {
   readonly #world: World;
   readonly #coordinator: ClassicCoordinator;
   readonly #host: Host;
-  readonly #limitMs: number;
+
   readonly #timer: Deadline;
   readonly #lookout: TopicLookout;
   #joined: Joined | undefined;
@@ -37,7 +38,7 @@ export class PluginMembership implements Membership {
     this.#world = world;
     this.#coordinator = coordinator;
     this.#host = host;
-    this.#limitMs = timing.limitMs;
+
     this.#last = { partitions: claimsAtStart(world, plan), generation: NO_GENERATION };
     this.#timer = new Deadline(process, () => this.#pump());
     this.#lookout = new TopicLookout(world, host, () => this.#rebalance('partitions-changed'));
@@ -136,7 +137,7 @@ export class PluginMembership implements Membership {
       instanceId,
       witness,
       sessionMs: plan.settings.values['session.timeout.ms'],
-      rebalanceTimeoutMs: this.#limitMs,
+      rebalanceTimeoutMs: pollIntervalOf(plan.settings),
       protocols: new Map(plan.assignors.map((each) => [each.name, subscription])),
       reason: cause,
     };
@@ -163,12 +164,9 @@ export class PluginMembership implements Membership {
   }
 
   #sync(request: Sync<number>): void {
-    const { protocol, members, skipAssignment, tookOver } = this.#joined as Joined;
-    const { sizes } = this.#lookout;
-    const assignments =
-      members && !skipAssignment ? lead(this.#world, this.#host.plan, protocol, members, sizes) : undefined;
-    if (members) this.#lookout.watch([...members.values()], sizes);
-    if (tookOver)
+    const joined = this.#joined as Joined;
+    const assignments = this.#lookout.leadIfAsked(joined);
+    if (joined.tookOver)
       this.#host.process.after(this.#host.plan.settings.values['session.timeout.ms'], () => this.#audit(request));
     this.#send<Partition[] | GroupError>(
       (reply) => this.#coordinator.sync(request, assignments, reply),

@@ -1,5 +1,6 @@
+import type { Assignments, Joined } from './classic-messages.ts';
 import { Deadline } from './clock.ts';
-import type { Subscription } from './leader.ts';
+import { lead, type Subscription } from './leader.ts';
 import type { Host } from './membership.ts';
 import { LATENCY_MS } from './network.ts';
 import type { World } from './world.ts';
@@ -21,12 +22,15 @@ export class TopicLookout {
     this.#refresh = new Deadline(host.process, () => this.check());
   }
 
-  /** The partition counts that the leader knows. */
-  get sizes(): ReadonlyMap<string, number> {
+  /** A leader assigns by the partition counts that it knows, and from then on looks out for more. */
+  leadIfAsked({ protocol, members, skipAssignment }: Joined): Assignments | undefined {
+    if (!members) return undefined;
     const { plan, process } = this.#host;
-    return this.#world.topics.sizesAt(
+    const sizes = this.#world.topics.sizesAt(
       plan.settings.profile.play?.refreshesToLead ? process.nowMs : this.#refreshedAtMs(),
     );
+    this.watch([...members.values()], sizes);
+    return skipAssignment ? undefined : lead(this.#world, plan, protocol, members, sizes);
   }
 
   watch(subscriptions: Pick<Subscription, 'topics'>[], sizes: ReadonlyMap<string, number>): void {

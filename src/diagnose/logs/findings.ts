@@ -53,8 +53,10 @@ export function findingsIn(groups: Omit<Story, 'explained'>[]): Finding[] {
     findings.push(adviseWriters({ ...problem, subject, evidence }, culprits, hasPlugin));
   };
   for (const rule of CLUSTER_RULES) {
-    const { stories: hit = [], ...found } = rule(stories) ?? {};
-    tell(hit.length > 0 && (found as Found), hit);
+    const result = rule(stories);
+    if (!result) continue;
+    const { stories: hit, ...found } = result;
+    tell(found, hit);
   }
   for (const story of stories) {
     for (const rule of GROUP_RULES) tell(rule(story), [story]);

@@ -4,6 +4,7 @@ import {
   nameOf,
   namesIn,
   type Rule,
+  type Story,
   signsOf,
   survived,
   times,
@@ -111,7 +112,7 @@ export const thrownOut: Rule = (story) => {
 };
 
 /** Only a consumer that subscribes is ever "kicked out". */
-export function commitsByHand(story: Parameters<Rule>[0]): boolean {
+export function commitsByHand(story: Story): boolean {
   const files = new Set(signsOf(story, 'assigned-by-hand').map(({ file }) => file));
   const failures = signsOf(story, 'commit-failed');
   return (
