@@ -6,6 +6,7 @@ import { PEERS } from './assignors/peers.ts';
 import { benchAssignors } from './assignors/run.ts';
 import { SHAPES } from './assignors/shapes.ts';
 import { benchIncidents } from './incidents/run.ts';
+import { benchLoad } from './load/run.ts';
 import { benchLogs } from './logs.ts';
 import { markdownTable, type Section } from './section.ts';
 import { benchSimulator } from './simulator.ts';
@@ -13,6 +14,7 @@ import { benchSimulator } from './simulator.ts';
 const SECTIONS: Record<string, (folder: string, only: { peer?: string[]; shape?: string[] }) => Promise<Section>> = {
   assignors: benchAssignors,
   incidents: benchIncidents,
+  load: benchLoad,
   simulator: benchSimulator,
   logs: benchLogs,
 };

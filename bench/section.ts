@@ -25,3 +25,7 @@ export function atMost(target: string, values: number[], limit: number, unit: st
   const most = Math.max(...values);
   return values.length === 0 ? [] : [{ target, measured: `${figure(most)}${unit}`, met: most <= limit }];
 }
+
+export function atLeast(target: string, value: number, least: number, unit: string): Target {
+  return { target, measured: `${figure(value)}${unit}`, met: value >= least };
+}

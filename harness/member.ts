@@ -16,6 +16,8 @@ export interface Start {
   topics: string[];
   strategies?: string[];
   processingMs?: number;
+  /** For the plug-ins. */
+  capacity?: number | undefined;
 }
 
 /** They write one JSON event a line, and their client's log to standard error. */

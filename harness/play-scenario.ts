@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { explainSigns } from '../src/diagnose/logs/explain.ts';
 import { SignStore } from '../src/diagnose/logs/sign-store.ts';
 import type { Cause } from '../src/group/rebalance.ts';
+import type { Amount } from '../src/group/traffic.ts';
 import { isBrokerKey, kafkaKeyOf, usesNewProtocol } from '../src/profiles/settings.ts';
 import { type Action, type MemberPlan, type Plan, plansOf } from '../src/scenario/plan.ts';
 import type { SimulatedRebalance } from '../src/simulator/summary.ts';
@@ -77,18 +78,36 @@ export async function playScenario(scenario: Plan, broker: { bootstrap: string; 
   }
 }
 
-function startTraffic(group: RealGroup, { produce }: Plan, startedAt: number): void {
+function startTraffic(group: RealGroup, { produce, actions }: Plan, startedAt: number): void {
+  const changes = [
+    ...[...produce].map(([topic, rates]) => ({ topic, rates, atMs: 0 })),
+    ...actions.filter((action) => action.type === 'produce'),
+  ];
   const written = new Map<string, number>();
+  const totalBy = (topic: string, nowMs: number, rateOf: (rates: Amount) => number): number =>
+    changes
+      .filter((each) => each.topic === topic)
+      .reduce(
+        (sum, { rates, atMs }, at, all) =>
+          sum + (rateOf(rates) * Math.max(0, Math.min(nowMs, all[at + 1]?.atMs ?? nowMs) - atMs)) / 1000,
+        0,
+      );
+  let nowMs = 0;
   group.startFlow((topic, partition) => {
-    const due = Math.floor((Number(produce.get(topic) ?? 0) * (Date.now() - startedAt)) / 1000);
+    if (partition === 0) nowMs = Date.now() - startedAt;
     const size = Number(group.sizes.get(topic));
-    const from = written.get(topic) ?? 0;
-    if (partition === size - 1) written.set(topic, due);
-    return Math.floor((due + size - 1 - partition) / size) - Math.floor((from + size - 1 - partition) / size);
+    // A topic's rate is dealt to its partitions in turn.
+    const inTurn = (records: number): number => Math.floor((records + size - 1 - partition) / size);
+    const shared = Math.floor(totalBy(topic, nowMs, (rates) => (typeof rates === 'number' ? rates : 0)));
+    const own = Math.floor(totalBy(topic, nowMs, (rates) => (typeof rates === 'number' ? 0 : (rates[partition] ?? 0))));
+    const [sharedBefore, ownBefore] = [topic, `${topic} ${partition}`].map((key) => written.get(key) ?? 0);
+    written.set(`${topic} ${partition}`, own);
+    if (partition === size - 1) written.set(topic, shared);
+    return inTurn(shared) - inTurn(sharedBefore) + own - ownBefore;
   });
 }
 
-function start(group: RealGroup, { id, topics, settings, assignors, processing }: MemberPlan): void {
+function start(group: RealGroup, { id, topics, settings, assignors, processing, capacity }: MemberPlan): void {
   const keys = [...settings.given.keys()].filter((key) => !isBrokerKey(key) && key !== 'partition.assignment.strategy');
   const config = Object.fromEntries(
     keys.map((key) => [kafkaKeyOf(settings.profile, key), settings.values[key] as string | number | boolean]),
@@ -100,11 +119,13 @@ function start(group: RealGroup, { id, topics, settings, assignors, processing }
       : config,
     strategies: usesNewProtocol(settings) ? undefined : assignors.map(({ name }) => name),
     processingMs: processing.maxMs,
+    capacity,
   });
 }
 
 async function act(group: RealGroup, action: Action, plans: Map<string, MemberPlan>): Promise<void> {
   if (action.type === 'join') return start(group, action.plan);
+  if (action.type === 'produce') return;
   if (action.type === 'grow') return group.grow(action.topic, action.partitions);
   if (action.type === 'subscribe') return group.subscribe(action.member, action.topics);
   const member = group.member(action.member);

@@ -1,5 +1,6 @@
 import { seededRandom } from '../../src/algorithms/seeded-random.ts';
 import { assign, type Group, type Member } from '../../src/index.ts';
+import { logNormal } from '../load/traffic.ts';
 
 type Size = [topics: number, partitions: number, members: number];
 
@@ -51,8 +52,13 @@ export const STATES = ['fresh', 'one left', 'tenth joined'] as const;
 export type State = (typeof STATES)[number];
 
 /** A newcomer copies a random member's subscription, except that the odd one stays alone and random ones are new. */
-export function buildGroup(shape: Shape, state: State, [topicCount, partitions, memberCount] = shape.size): Group {
-  const random = seededRandom(1);
+export function buildGroup(
+  shape: Shape,
+  state: State,
+  [topicCount, partitions, memberCount] = shape.size,
+  isSkewed = false,
+): Group {
+  const [random, rates] = [seededRandom(1), seededRandom(2)];
   const below = (limit: number): number => Math.floor(random() * limit);
   const names = Array.from({ length: topicCount }, (_, at) => `topic-${String(at).padStart(5, '0')}`);
   const racks = Array.from({ length: shape.racks ?? 0 }, (_, at) => `rack-${at}`);
@@ -72,9 +78,13 @@ export function buildGroup(shape: Shape, state: State, [topicCount, partitions, 
       racks: Object.fromEntries(names.map((name) => [name, Array.from({ length: partitions }, replicas)])),
     }),
   };
+  if (isSkewed)
+    fresh.produce = Object.fromEntries(
+      names.map((name) => [name, Array.from({ length: partitions }, () => logNormal(rates))]),
+    );
   if (state === 'fresh') return fresh;
 
-  const before = assign(fresh, 'sticky');
+  const before = assign(fresh, isSkewed ? 'load-aware' : 'sticky');
   const members = fresh.members.map((each) => ({
     ...each,
     owned: Object.fromEntries(before.partitionsOf(each.id)),

@@ -1,18 +1,25 @@
-import { atMost, figure, markdownTable, type Section, type Target } from '../section.ts';
+import { atLeast, atMost, figure, markdownTable, type Section, type Target } from '../section.ts';
 import { compareQuality } from './quality.ts';
 import type { Row, Showing } from './run.ts';
-import { TIME_LIMIT_MS } from './worker.ts';
+import { TIME_LIMIT_MS, TOO_SLOW } from './worker.ts';
 
-type Call = 'leadMs' | 'assignMs';
+type Call = 'leadMs' | 'assignMs' | 'firstMs';
 const RIVALS = ['java', 'franz-go'];
 
 const label = (row: Row): string => `${row.shape}, ${row.state}`;
-const geometricMean = (values: number[]): number =>
-  Math.exp(values.reduce((sum, each) => sum + Math.log(each), 0) / values.length);
+/** Of those that are known. */
+function geometricMean(values: number[]): number {
+  const known = values.filter(Number.isFinite);
+  return Math.exp(known.reduce((sum, each) => sum + Math.log(each), 0) / known.length);
+}
 
-/** How many times faster we are than the fastest of `peers`. One that was stopped counts as the time limit. */
+/** One that was stopped took at least the time limit. One that crashed has no time. */
+const timeOf = (showing: Showing, call: Call): number =>
+  showing[call] ?? (showing.fault === TOO_SLOW ? TIME_LIMIT_MS : Infinity);
+
+/** How many times faster we are than the fastest of `peers`. */
 function speedUp(row: Row, call: Call, peers: string[]): number {
-  return Math.min(...peers.map((peer) => row.showings[peer][call] ?? TIME_LIMIT_MS)) / Number(row.showings.ours[call]);
+  return Math.min(...peers.map((peer) => timeOf(row.showings[peer], call))) / Number(row.showings.ours[call]);
 }
 
 function showQuality({ quality, fault }: Showing): string {
@@ -31,20 +38,29 @@ export function summarize(rows: Row[]): Section {
         ...Object.values(row.showings).map((each) =>
           each[call] === undefined ? (each.fault ?? '') : figure(each[call]),
         ),
-        rivals.length > 0 ? `${figure(speedUp(row, call, rivals))}×` : '',
+        Number.isFinite(speedUp(row, call, rivals)) ? `${figure(speedUp(row, call, rivals))}×` : '',
       ]),
     );
   const qualities = rows.map((row) => [label(row), ...Object.values(row.showings).map(showQuality)]);
   const costs = rows.map((row) => [
     label(row),
-    ...[row.coldMs, row.peakMegabytes, row.growth.time, row.growth.memory].map(figure),
+    ...[row.loadAwareMs, row.peakMegabytes, row.growth.time, row.growth.memory].map(figure),
   ]);
   return {
     tables: [
+      ...rivals.map((rival) => {
+        const large = rows.filter((row) => row.partitions >= 10_000);
+        const told = (call: Call): string => {
+          const ratios = large.map((row) => speedUp(row, call, [rival])).filter(Number.isFinite);
+          return `${figure(geometricMean(ratios))}×, and slower in ${ratios.filter((each) => each < 1).length} of ${ratios.length} rows`;
+        };
+        return `Speed-up over ${rival}, from 10,000 partitions up. Warm: ${told('leadMs')}. First call: ${told('firstMs')}.`;
+      }),
       `Bytes to bytes, in ms. The speed-up is over the faster of Java and franz-go.\n\n${timeTable('leadMs')}`,
+      `The first such call of a process, in ms.\n\n${timeTable('firstMs')}`,
       `The assign call alone, in ms.\n\n${timeTable('assignMs')}`,
       `Partitions per member / moved / local, once settled.\n\n${markdownTable(['Group', ...names], qualities)}`,
-      `Our cold call, and what ten times the input costs.\n\n${markdownTable(['Group', 'Cold ms', 'Peak MB', 'Time ×', 'Memory ×'], costs)}`,
+      `Load-aware with skewed rates, the memory of a first call, and what ten times the input costs.\n\n${markdownTable(['Group', 'Load-aware ms', 'Peak MB', 'Time ×', 'Memory ×'], costs)}`,
     ],
     targets: [
       ...(rivals.length > 0
@@ -53,6 +69,14 @@ export function summarize(rows: Row[]): Section {
             rivals,
           )
         : []),
+      ...atMost(
+        "Load-aware: at most 3× the time of franz-go's sticky",
+        names.includes('franz-go')
+          ? rows.map((row) => row.loadAwareMs / timeOf(row.showings['franz-go'], 'leadMs'))
+          : [],
+        3,
+        '×',
+      ),
       ...ownTargets(rows),
     ],
     data: rows,
@@ -64,11 +88,7 @@ function raceTargets(rows: Row[], rivals: string[]): Target[] {
   const mean = (call: Call, peers: string[]): number => geometricMean(rows.map((row) => speedUp(row, call, peers)));
   const [closest] = rows.toSorted((a, b) => speedUp(a, 'leadMs', rivals) - speedUp(b, 'leadMs', rivals));
   const margin = speedUp(closest, 'leadMs', rivals);
-  const ratio = (target: string, value: number, least: number): Target => ({
-    target,
-    measured: `${figure(value)}×`,
-    met: value >= least,
-  });
+  const ratio = (target: string, value: number, least: number): Target => atLeast(target, value, least, '×');
   return [
     ratio(`Bytes to bytes: 3× the faster of ${rivals.join(' and ')}, geometric mean`, mean('leadMs', rivals), 3),
     {

@@ -4,21 +4,26 @@ import { createInterface } from 'node:readline';
 import type { AssignmentJson, Group } from '../../src/index.ts';
 import { decodeAssignment, encodeSubscription } from '../../src/protocol/index.ts';
 
-export const TIME_LIMIT_MS = 60_000;
+export const TIME_LIMIT_MS = 10_000;
+const LOAD_LIMIT_MS = 120_000;
 const WARM_UP_MS = 1000;
 const MEASURE_MS = 1000;
 /** A call this slow warms itself up, and is measured once. */
-const SLOW_MS = 5000;
+export const SLOW_MS = 3000;
 
 export class Stopped extends Error {}
+export const TOO_SLOW = `over ${TIME_LIMIT_MS / 1000} s`;
 
-/** Writes CASE.json (topics, racks, members' ids and lengths) and CASE.bin (their subscriptions, end to end). */
+/** Writes CASE.json (topics, racks, rates, members' ids and lengths) and CASE.bin (their subscriptions, end to end). */
 export function writeCase(path: string, group: Group): void {
   const bytes = group.members.map(({ topics = [], owned = {}, generation, rack }) =>
     encodeSubscription({ topics, owned: new Map(Object.entries(owned)), generation, rack }),
   );
   const members = group.members.map(({ id }, at) => ({ id, length: bytes[at].length }));
-  writeFileSync(`${path}.json`, JSON.stringify({ topics: group.topics, racks: group.racks, members }));
+  writeFileSync(
+    `${path}.json`,
+    JSON.stringify({ topics: group.topics, racks: group.racks, produce: group.produce, members }),
+  );
   writeFileSync(`${path}.bin`, Buffer.concat(bytes));
 }
 
@@ -44,16 +49,19 @@ export class Worker {
       this.#lines = createInterface({ input: this.#child.stdout })[Symbol.asyncIterator]();
     }
     let timedOut = false;
-    const timer = setTimeout(() => {
-      timedOut = true;
-      this.stop();
-    }, TIME_LIMIT_MS);
+    const timer = setTimeout(
+      () => {
+        timedOut = true;
+        this.stop();
+      },
+      /^(assign|lead) /.test(line) ? TIME_LIMIT_MS : LOAD_LIMIT_MS,
+    );
     this.#child.stdin.write(`${line}\n`);
     const answer = await this.#lines?.next();
     clearTimeout(timer);
     if (answer && !answer.done) return answer.value;
     this.stop();
-    throw new Stopped(timedOut ? `over ${TIME_LIMIT_MS / 1000} s` : 'crashed');
+    throw new Stopped(timedOut ? TOO_SLOW : 'crashed');
   }
 
   async load(path: string): Promise<void> {

@@ -3,11 +3,12 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { peakBytes } from '../peak-memory.js';
 
-async function ours({ topics, racks, members }) {
+async function ours({ topics, racks, produce, members }) {
   const { assign } = await import('kafka-rebalance');
   const { decodeSubscription, leadGroup } = await import('kafka-rebalance/protocol');
   const input = {
-    strategy: 'cooperative-sticky',
+    strategy: produce ? 'load-aware' : 'cooperative-sticky',
+    traffic: produce && { produce },
     members,
     topics: new Map(Object.entries(topics)),
     racks: racks && new Map(Object.entries(racks)),

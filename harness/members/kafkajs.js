@@ -23,12 +23,12 @@ function reportFailedCommits(cluster) {
   };
 }
 
-await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'], processingMs }) => {
-  const options = { rack: config['client.rack'], instanceId: config['group.instance.id'], onRebalance };
+await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'], processingMs, capacity }) => {
+  const options = { rack: config['client.rack'], instanceId: config['group.instance.id'], onRebalance, capacity };
   const assignerFor = (name) => {
     if (name === 'RoundRobinAssigner') return kafkajs.PartitionAssigners.roundRobin;
     // The ready-made exports take no options.
-    return options.rack || options.instanceId || name === 'sticky'
+    return options.rack || options.instanceId || capacity || name === 'sticky'
       ? plugin.fromAssignor(name, options)
       : pluginStrategy(plugin, name);
   };

@@ -50,5 +50,7 @@ export async function followOrders(start) {
 /** A plug-in's export by Kafka's name for the strategy, or a custom assignor by its path. */
 export async function pluginStrategy(plugin, name) {
   if (name.endsWith('.js')) return plugin.fromAssignor((await import(name)).default);
-  return plugin[{ roundrobin: 'roundRobin', 'cooperative-sticky': 'cooperativeSticky' }[name] ?? name];
+  return plugin[
+    { roundrobin: 'roundRobin', 'cooperative-sticky': 'cooperativeSticky', 'load-aware': 'loadAware' }[name] ?? name
+  ];
 }

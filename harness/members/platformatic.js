@@ -10,7 +10,7 @@ tracingChannel('plt:kafka:consumer:group').start.subscribe(({ operation, options
     report('joining', { timeouts: [options.sessionTimeout, options.rebalanceTimeout, options.heartbeatInterval] });
 });
 
-await followOrders(async ({ config, topics, strategies }) => {
+await followOrders(async ({ config, topics, strategies, capacity }) => {
   const options = {
     clientId: config['client.id'],
     groupId: config['group.id'],
@@ -23,7 +23,8 @@ await followOrders(async ({ config, topics, strategies }) => {
     retryDelay: 100,
   };
   const consumer = new Consumer(options);
-  if (strategies) (await pluginStrategy(plugin, strategies[0]))(consumer, { fallback: strategies[1], onRebalance });
+  if (strategies)
+    (await pluginStrategy(plugin, strategies[0]))(consumer, { fallback: strategies[1], onRebalance, capacity });
   let reported;
   const perTopic = () => {
     reported = consumer.assignments;

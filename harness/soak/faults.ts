@@ -89,6 +89,14 @@ export const GROUP_FAULTS: GroupFault[] = [
     },
   },
   {
+    name: 'hot partition moved',
+    weight: 3,
+    possible: (group) => group.isWeighted,
+    async play(group, random) {
+      group.hot = Math.floor(random() * group.sizes.steady);
+    },
+  },
+  {
     name: 'topic grown',
     weight: 1,
     possible: (group) => group.sizes.steady < MOST_PARTITIONS || group.sizes.brief < MOST_PARTITIONS,

@@ -11,6 +11,8 @@ export const FRAGILE_NODE = 3;
 export const SESSION_MS = 5000;
 const WRITE_EVERY_MS: Record<Topic, number> = { steady: 250, brief: 1000, fragile: 1000 };
 
+const HOT_RECORDS = 6;
+
 export interface Mix {
   strategy: string;
   /** A newcomer is drawn from these. */
@@ -31,6 +33,8 @@ export class SoakGroup {
   readonly seats: Seat[] = [];
   readonly sizes: Record<Topic, number> = { steady: 6, brief: 2, fragile: 2 };
   readonly books: Books = { written: new Map(), sent: new Map(), entries: [] };
+  /** The partition of `steady` that gets most records, in a group that goes by traffic. */
+  hot = 0;
   readonly #bootstrap: string;
   readonly #kafka: Kafka;
   readonly #traffic = new Map<Topic, Traffic>();
@@ -44,6 +48,10 @@ export class SoakGroup {
     this.#bootstrap = bootstrap;
     const patience = { connectionTimeout: 5000, requestTimeout: 5000 };
     this.#kafka = new kafkajs.Kafka({ brokers: bootstrap.split(','), logLevel: kafkajs.logLevel.NOTHING, ...patience });
+  }
+
+  get isWeighted(): boolean {
+    return this.mix.strategy === 'load-aware';
   }
 
   get running(): Seat[] {
@@ -106,8 +114,14 @@ export class SoakGroup {
   }
 
   flow(topic: Topic): void {
-    const size = (): number => this.sizes[topic];
-    this.#traffic.set(topic, new Traffic(this.#kafka, this.nameOf(topic), size, WRITE_EVERY_MS[topic], this.books));
+    const partitions = (): number[] =>
+      Array.from({ length: this.sizes[topic] }, (_, at) =>
+        new Array<number>(topic === 'steady' && this.isWeighted && at === this.hot ? HOT_RECORDS : 1).fill(at),
+      ).flat();
+    this.#traffic.set(
+      topic,
+      new Traffic(this.#kafka, this.nameOf(topic), partitions, WRITE_EVERY_MS[topic], this.books),
+    );
   }
 
   /** Stops writing to these topics, and waits until all that was written so far has been handled. */

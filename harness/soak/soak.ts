@@ -14,6 +14,7 @@ const MIXES: Mix[] = [
   { strategy: 'range', clients: ['kafkajs', 'librdkafka', 'platformatic'] },
   { strategy: 'cooperative-sticky', clients: ['kafkajs'] },
   { strategy: 'roundrobin', clients: ['platformatic', 'librdkafka', 'kafkajs'] },
+  { strategy: 'load-aware', clients: ['platformatic', 'kafkajs'] },
 ];
 
 const SETTINGS = {
@@ -46,6 +47,8 @@ export interface SoakResult {
   readOnByPeers: number;
   /** KafkaJS gave up on an error that it does not retry, and the member ran it again. */
   restarts: number;
+  /** Rebalances that a load-aware leader started. */
+  loadChanges: number;
   violations: string[];
 }
 
@@ -140,10 +143,20 @@ async function play(
 }
 
 function judge(groups: SoakGroup[], played: SoakResult['played'], failures: string[]): SoakResult {
-  const result = { played, written: 0, duplicates: 0, inHand: 0, readOnByPeers: 0, restarts: 0, violations: failures };
+  const result = {
+    played,
+    written: 0,
+    duplicates: 0,
+    inHand: 0,
+    readOnByPeers: 0,
+    restarts: 0,
+    loadChanges: 0,
+    violations: failures,
+  };
   for (const { id, books, seats } of groups) {
     result.written += books.written.size;
     result.duplicates += duplicates(books);
+    result.loadChanges += seats.flatMap(({ process }) => process.log.match(/load-changed/g) ?? []).length;
     result.restarts += seats.flatMap(({ process }) => process.events).filter(({ event }) => event === 'crashed').length;
     for (const { member, successor, partition, record, at, lostSession, inHand } of overlaps(books)) {
       const isOurs = seats.some(({ name, client }) => name === member && hasPlugin(client));

@@ -2,21 +2,22 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs, { type Kafka, type Producer } from 'kafkajs';
 import type { Books } from './ledger.ts';
 
-/** Writes a record with a name of its own to each partition of one topic, again and again, through any fault. */
+/** Writes a record with a name of its own for each entry of `partitions`, again and again, through any fault. */
 export class Traffic {
   #flowing = true;
   readonly #done: Promise<void>;
 
-  constructor(kafka: Kafka, topic: string, size: () => number, everyMs: number, books: Books) {
+  constructor(kafka: Kafka, topic: string, partitions: () => number[], everyMs: number, books: Books) {
     const write = async (producer: Producer): Promise<void> => {
-      const messages = Array.from({ length: size() }, (_, partition) => {
+      const messages = partitions().map((partition) => {
         const value = `r${books.sent.size}`;
         books.sent.set(value, Date.now());
         return { partition, value };
       });
       // KafkaJS silently drops a message for a partition that its metadata lacks.
-      for (const { partition } of await producer.send({ topic, messages, acks: -1 }))
-        books.written.set(messages[partition].value, Date.now());
+      const acknowledged = (await producer.send({ topic, messages, acks: -1 })).map(({ partition }) => partition);
+      for (const { partition, value } of messages)
+        if (acknowledged.includes(partition)) books.written.set(value, Date.now());
     };
     const flow = async (): Promise<void> => {
       while (this.#flowing) {

@@ -156,6 +156,13 @@ const TABLE: Table = {
     canBeIncremental(settings.profile) && !usesNewProtocol(settings) && useStrategy(settings, 'cooperative-sticky'),
 
   balance({ what }, settings) {
+    if (what === 'work') {
+      const assigns = usesNewProtocol(settings)
+        ? 'The broker'
+        : !strategyIn(settings.profile, 'load-aware') && settings.profile.title;
+      const text = `${assigns} has no strategy that weighs traffic. Run more members, so that fewer partitions share one with the busy ones, or spread the keys.`;
+      return assigns ? { text } : useStrategy(settings, 'load-aware');
+    }
     if (!usesNewProtocol(settings)) {
       const sticky = canBeIncremental(settings.profile) ? 'cooperative-sticky' : 'sticky';
       return useStrategy(settings, what === 'totals' ? sticky : 'roundrobin');

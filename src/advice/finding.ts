@@ -32,6 +32,7 @@ type SettingsCode =
 type GroupCode =
   | 'bunched-topic'
   | 'conflicting-claims'
+  | 'hot-partition'
   | 'idle-members'
   | 'lag-on-one-member'
   | 'lag-unknown'
@@ -51,6 +52,7 @@ type RunCode =
   | 'falling-behind'
   | 'new-partitions-seen-late'
   | 'new-partitions-unseen'
+  | 'no-traffic'
   | 'records-skipped'
   | 'restarts-rebalance'
   | 'session-too-short'

@@ -2,8 +2,9 @@ import { PROFILES } from '../profiles/clients.ts';
 import type { LogOnlyClient } from '../profiles/logs/pattern.ts';
 import { LOG_ONLY_CLIENTS, type Writer } from '../profiles/logs/writers.ts';
 import { unreadSettings } from '../profiles/settings.ts';
+import { lowerFirst } from '../text/words.ts';
 import type { Finding, Problem } from './finding.ts';
-import { advise, lowerFirst } from './offer.ts';
+import { advise } from './offer.ts';
 import { act, type Remedy } from './remedy.ts';
 
 /** A remedy for a client of which only the names of some settings are known. */

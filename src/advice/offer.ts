@@ -10,6 +10,7 @@ import {
   settingOf,
   withValues,
 } from '../profiles/settings.ts';
+import { lowerFirst } from '../text/words.ts';
 import { changeFor } from './changes.ts';
 import type { Finding, Offer, Problem } from './finding.ts';
 import { refusalsOf } from './refusals.ts';
@@ -83,8 +84,6 @@ function offerToAny(remedy: Remedy, candidates: readonly Settings[]): Offer[] {
     return { remedy, text: `In ${listed(titles)}: ${lowerFirst(offered.text)}` };
   });
 }
-
-export const lowerFirst = (text: string): string => text[0].toLowerCase() + text.slice(1);
 
 /** The one way from a problem to a finding. `candidates` are the consumers that it may be about. */
 export function advise({ remedies: all, ...problem }: Problem, candidates: readonly Settings[]): Finding {

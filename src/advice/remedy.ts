@@ -12,8 +12,8 @@ export type Remedy =
   | { kind: 'heartbeat-in-handler' }
   | { kind: 'use-static-membership' }
   | { kind: 'rebalance-incrementally' }
-  /** `totals` evens what members hold in all, and `each-topic` what they hold of every topic. */
-  | { kind: 'balance'; what: 'totals' | 'each-topic' }
+  /** `totals` evens what members hold in all, `each-topic` what they hold of every topic, and `work` their traffic. */
+  | { kind: 'balance'; what: 'totals' | 'each-topic' | 'work' }
   | { kind: 'start-from-earliest' }
   | { kind: 'commit-after-handling' }
   | { kind: 'set'; key: Key; to: Value }

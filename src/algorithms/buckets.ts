@@ -24,10 +24,10 @@ export function bucket(buckets: Buckets, index: number): Int32Array {
   return buckets.items.subarray(buckets.start[index], buckets.start[index + 1]);
 }
 
-/** The last index whose value is at most `value` in a rising list, or -1. */
-export function lastAtMost(rising: ArrayLike<number>, value: number): number {
-  let low = 0;
-  let high = rising.length;
+/** The last index whose value is at most `value` in a rising list or a part of one. If none is, the one before. */
+export function lastAtMost(rising: ArrayLike<number>, value: number, from = 0, to = rising.length): number {
+  let low = from;
+  let high = to;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (rising[middle] <= value) low = middle + 1;

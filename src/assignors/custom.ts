@@ -8,6 +8,8 @@ import { invalid, KafkaRebalanceError, messageOf } from '../text/error.ts';
 import { isMapping } from '../text/shape.ts';
 import { quote } from '../text/words.ts';
 import type { Assignor } from './assignor.ts';
+import { DEFAULT_TOLERANCE } from './load-aware/load-aware.ts';
+import { withholdHandovers } from './sticky/cooperative.ts';
 
 export interface Subscription {
   /** Sorted by name. */
@@ -17,6 +19,17 @@ export interface Subscription {
   generation: number;
   instanceId: string | undefined;
   rack: string | undefined;
+  capacity: number;
+}
+
+/** With one entry for each partition. */
+export interface TopicTraffic {
+  /** Records a second. */
+  rates: number[];
+  backlog: number[];
+  cost: number;
+  /** What `load-aware` balances. */
+  work: number[];
 }
 
 type Keyed<Value> = ReadonlyMap<string, Value> | Readonly<Record<string, Value>>;
@@ -24,10 +37,15 @@ type Keyed<Value> = ReadonlyMap<string, Value> | Readonly<Record<string, Value>>
 export interface AssignorDefinition {
   /** The protocol name that members agree on. */
   name: string;
+  /** Members read on through a rebalance, and what changes hands is withheld for a follow-up round. */
+  cooperative?: boolean;
+  /** A plug-in's leader measures traffic for it. The default is true if `assign` has a third parameter. */
+  usesTraffic?: boolean;
   /** Returns partitions by member id and topic. A member that gets nothing can be left out. */
   assign(
     partitionsPerTopic: Map<string, number>,
     subscriptions: Map<string, Subscription>,
+    traffic: Map<string, TopicTraffic> | undefined,
   ): Keyed<Keyed<readonly number[]>>;
 }
 
@@ -35,7 +53,14 @@ export function defineAssignor(definition: AssignorDefinition): Assignor {
   if (typeof definition?.name !== 'string' || definition.name === '' || typeof definition.assign !== 'function') {
     throw invalid('an assignor needs a name and an assign function: defineAssignor({ name, assign }).');
   }
-  return { name: definition.name, cooperative: false, usesClaims: true, solve: (group) => run(definition, group) };
+  const { name, cooperative = false, usesTraffic = definition.assign.length > 2 } = definition;
+  return {
+    name,
+    cooperative,
+    usesClaims: true,
+    ...(usesTraffic && { tolerance: DEFAULT_TOLERANCE }),
+    solve: (group) => (cooperative ? withholdHandovers(group.claims, run(definition, group)) : run(definition, group)),
+  };
 }
 
 function subscriptionsOf(group: IndexedGroup): Map<string, Subscription> {
@@ -50,8 +75,24 @@ function subscriptionsOf(group: IndexedGroup): Map<string, Subscription> {
         generation: group.claims.generations[member],
         instanceId: instanceId ?? undefined,
         rack: group.memberRacks[member],
+        capacity: group.capacities[member],
       },
     ]),
+  );
+}
+
+function trafficOf(
+  { traffic, topicNames, topicStart }: IndexedGroup,
+  topics: number[],
+): Map<string, TopicTraffic> | undefined {
+  if (!traffic) return undefined;
+  return new Map(
+    topics.map((topic) => {
+      const [rates, backlog, work] = [traffic.rates, traffic.backlog, traffic.work].map((all) => [
+        ...all.subarray(topicStart[topic], topicStart[topic + 1]),
+      ]);
+      return [topicNames[topic], { rates, backlog, cost: traffic.costs[topic], work }];
+    }),
   );
 }
 
@@ -70,7 +111,7 @@ function run(definition: AssignorDefinition, group: IndexedGroup): Owners {
   let result: unknown;
   try {
     const partitionsPerTopic = new Map(read.map((topic) => [group.topicNames[topic], partitionsIn(group, topic)]));
-    result = definition.assign(partitionsPerTopic, subscriptionsOf(group));
+    result = definition.assign(partitionsPerTopic, subscriptionsOf(group), trafficOf(group, read));
   } catch (error) {
     throw fault(`threw: ${messageOf(error)}`, error);
   }

@@ -15,7 +15,7 @@ export function keepingReplyPartitions(assignor: Assignor): Assignor {
     ...assignor,
     usesClaims: true,
     solve(group, seed, note) {
-      const owners = assignor.solve(group, seed, note);
+      const owners = assignor.solve.call(this, group, seed, note);
       const { classOf, subscribers } = mergeAlikeTopics(group);
       classOf.forEach((topicClass, topic) => {
         if (topicClass >= 0) seatEveryone(group, topic, bucket(subscribers, topicClass), owners);

@@ -1,7 +1,9 @@
 import { KafkaRebalanceError } from '../text/error.ts';
+import { mustBe } from '../text/shape.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { quote, quoteName } from '../text/words.ts';
 import type { Assignor } from './assignor.ts';
+import { assignLoadAware, DEFAULT_TOLERANCE } from './load-aware/load-aware.ts';
 import { assignRandom } from './random.ts';
 import { assignRange } from './range.ts';
 import { assignRoundRobin } from './round-robin.ts';
@@ -27,9 +29,29 @@ export const cooperativeSticky: Assignor = {
   usesClaims: true,
   solve: (group, _seed, note) => withholdHandovers(group.claims, assignSticky(group, note)),
 };
+export const loadAware: Assignor = {
+  name: 'load-aware',
+  cooperative: true,
+  usesClaims: true,
+  tolerance: DEFAULT_TOLERANCE,
+  solve(group, _seed, note) {
+    return assignLoadAware(group, Number(this.tolerance), note);
+  },
+};
 export const random: Assignor = { name: 'random', cooperative: false, usesClaims: false, solve: assignRandom };
 
-export const BUILT_IN: readonly Assignor[] = [range, roundRobin, sticky, cooperativeSticky, random];
+export const BUILT_IN: readonly Assignor[] = [range, roundRobin, sticky, cooperativeSticky, loadAware, random];
+
+export const usesTraffic = ({ tolerance }: Assignor): boolean => tolerance !== undefined;
+
+/** A strategy that goes by counts has no use for a tolerance, and stays as it is. */
+export function withTolerance(assignor: Assignor, tolerance: number | undefined): Assignor {
+  if (tolerance === undefined) return assignor;
+  if (!(typeof tolerance === 'number' && tolerance >= 0 && tolerance <= 1))
+    throw mustBe('a fraction from 0 to 1, such as 0.1', tolerance, ['tolerance']);
+
+  return usesTraffic(assignor) ? { ...assignor, tolerance } : assignor;
+}
 
 /** A built-in strategy's name, or an assignor. */
 export type Strategy = string | Assignor;

@@ -33,6 +33,14 @@ export function refuseOverwritingInput(outputs: (string | undefined)[], inputs: 
   if (clash) throw invalid(`${clash} is also the input, and would be lost. Write to another file.`);
 }
 
+/** `20%` or `0.2`. */
+export function fraction(text: string): number {
+  const [, amount, sign] = text.trim().match(/^(\d{1,4}(?:\.\d+)?) ?(%?)$/) ?? [];
+  if (amount === undefined || (!sign && Number(amount) > 1))
+    throw new InvalidArgumentError('Give a percentage, such as 20%.');
+  return Number(amount) / (sign ? 100 : 1);
+}
+
 export function duration(text: string): number {
   const ms = parseDuration(text);
   if (ms === undefined) throw new InvalidArgumentError('Give a time with its unit, such as 800ms or 1m30s.');

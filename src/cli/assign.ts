@@ -1,26 +1,34 @@
 import type { Command } from 'commander';
-import { random } from '../assignors/strategies.ts';
+import { settle } from '../assignors/assignor.ts';
+import { random, usesTraffic, withTolerance } from '../assignors/strategies.ts';
 import { Assignment } from '../group/assignment.ts';
 import { mergeAlikeTopics } from '../group/classes.ts';
-import { measure } from '../group/figures.ts';
-import { indexGroup } from '../group/index-group.ts';
+import { measure, measureWork } from '../group/figures.ts';
+import { indexSnapshot } from '../group/snapshot.ts';
 import { partitionsIn } from '../group/topics.ts';
 import { showAssignment } from '../report/terminal/assignment.ts';
 import { freshSeed } from '../seed.ts';
-import { addExamples, wholeNumber } from './arguments.ts';
+import { addExamples, fraction, wholeNumber } from './arguments.ts';
 import { addGroupInput, addWhatIfs, type GroupOptions, loadGroup } from './group-input.ts';
+import { SHORT_SAMPLE_MS } from './live.ts';
 import { loadStrategy } from './load-strategy.ts';
 import { note, print, printJson } from './output.ts';
 
 interface Options extends GroupOptions {
   strategy: string;
   seed?: number;
+  tolerance?: number;
 }
 
 export function addAssign(program: Command): void {
   const command = addWhatIfs(addGroupInput(program.command('assign').description('show one assignment')))
-    .option('--strategy <name>', 'range, roundrobin, sticky, cooperative-sticky, random or ./module.js', 'range')
+    .option(
+      '--strategy <name>',
+      'range, roundrobin, sticky, cooperative-sticky, load-aware, random or ./module.js',
+      'range',
+    )
     .option('--seed <n>', 'makes random repeat', wholeNumber)
+    .option('--tolerance <percent>', 'for load-aware: how far off the best a peak may be (default: 10%)', fraction)
     .action(run);
   addExamples(command, [
     'kafka-rebalance assign group.yaml --strategy sticky --add 1',
@@ -29,15 +37,20 @@ export function addAssign(program: Command): void {
 }
 
 async function run(file: string | undefined, options: Options): Promise<void> {
-  const assignor = await loadStrategy(options.strategy);
-  const snapshot = await loadGroup(file, options);
-  const group = indexGroup(snapshot.group);
+  const assignor = withTolerance(await loadStrategy(options.strategy), options.tolerance);
+  const sample = options.sample ?? (options.bootstrapServer && usesTraffic(assignor) ? SHORT_SAMPLE_MS : undefined);
+  const snapshot = await loadGroup(file, { ...options, sample });
+  const group = indexSnapshot(snapshot);
   const seed = options.seed ?? freshSeed();
   const owners = assignor.solve(group, seed, note);
   if (assignor === random && options.seed === undefined) note(`Repeat this result with --seed ${seed}.`);
-  if (options.json) return printJson({ strategy: assignor.name, assignment: new Assignment(group, owners) });
-
-  const outcome = { strategy: assignor.name, owners, ...measure(group, owners) };
+  if (usesTraffic(assignor) && !group.traffic)
+    note('No traffic is known, so owners keep what they have and the rest is dealt by count.');
+  const work = group.traffic && measureWork(group, group.traffic.work, settle(assignor, group, seed));
+  const shares = work && Object.fromEntries(group.members.map(({ id }, member) => [id, work.shares[member]]));
+  if (options.json)
+    return printJson({ strategy: assignor.name, assignment: new Assignment(group, owners), peak: work?.peak, shares });
+  const outcome = { strategy: assignor.name, owners, ...measure(group, owners), work };
   const { classOf } = mergeAlikeTopics(group);
   const subscribed = classOf.reduce(
     (sum, topicClass, topic) => sum + (topicClass < 0 ? 0 : partitionsIn(group, topic)),

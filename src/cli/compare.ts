@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { BUILT_IN } from '../assignors/strategies.ts';
 import { compareStrategies } from '../diagnose/compare.ts';
 import { Assignment, type AssignmentJson } from '../group/assignment.ts';
-import { indexGroup } from '../group/index-group.ts';
+import { indexSnapshot } from '../group/snapshot.ts';
 import { CLIENTS } from '../profiles/clients.ts';
 import type { Client } from '../profiles/profile.ts';
 import { groupContent } from '../report/html/content.ts';
@@ -43,7 +43,7 @@ async function run(file: string | undefined, options: Options): Promise<void> {
   const extra = await Promise.all((options.strategy ?? []).map(loadStrategy));
   const read = await loadGroup(file, options);
   const snapshot = { ...read, client: options.client ?? read.client };
-  const comparison = compareStrategies(indexGroup(snapshot.group), options.seed, extra, snapshot);
+  const comparison = compareStrategies(indexSnapshot(snapshot), options.seed, extra, snapshot);
   const { group, outcomes, recommended, reason, caveats } = comparison;
   if (options.html) {
     const custom = outcomes
@@ -52,8 +52,18 @@ async function run(file: string | undefined, options: Options): Promise<void> {
     await savePage(options.html, { ...groupContent(snapshot, options.seed), custom });
   }
   if (!options.json) return print(showComparison(comparison, snapshot.name));
-  const strategies = outcomes.map(({ strategy, min, max, moved, idle, local, bestCase, owners }) => {
-    return { strategy, min, max, moved, idle, local, bestCase, assignment: new Assignment(group, owners) };
+  const strategies = outcomes.map(({ strategy, min, max, moved, idle, local, bestCase, work, owners }) => {
+    return {
+      strategy,
+      min,
+      max,
+      moved,
+      idle,
+      local,
+      bestCase,
+      peak: work?.peak,
+      assignment: new Assignment(group, owners),
+    };
   });
   printJson({ strategies, recommended, reason, caveats });
 }

@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
 import type { Snapshot } from '../group/snapshot.ts';
+import { indexSnapshot } from '../group/snapshot.ts';
 import { applyWhatIf, type WhatIf } from '../scenario/what-if.ts';
 import { readGroupText } from '../sources/group-text.ts';
 import { displayName, readText } from '../sources/read-text.ts';
 import { invalid } from '../text/error.ts';
 import { keyAndValue, repeatable, wholeNumber } from './arguments.ts';
-import { addLiveOptions, type LiveOptions, withCluster } from './live.ts';
+import { addLiveOptions, type LiveOptions, readLiveGroup, sampleOption } from './live.ts';
 import { note } from './output.ts';
 
 export interface GroupOptions extends WhatIf, LiveOptions {
@@ -16,6 +17,7 @@ export function addGroupInput(command: Command): Command {
   return addLiveOptions(command)
     .argument('[group]', 'a group file, saved describe output, or - for standard input')
     .option('--group <id>', 'the group to read, of a cluster or of a file with several')
+    .addOption(sampleOption())
     .option('--json', 'print JSON');
 }
 
@@ -35,10 +37,9 @@ async function readSource(file: string | undefined, options: GroupOptions): Prom
   if ((file === undefined) === (bootstrapServer === undefined)) {
     throw invalid('give one source: a group file, saved describe output, - for standard input, or --bootstrap-server.');
   }
-  if (file !== undefined) return readGroupText(await readText(file), displayName(file), group);
-  if (group === undefined)
-    throw invalid('--bootstrap-server needs --group. Run inspect without --group to list the groups.');
-  return withCluster(options, (groups) => groups.snapshot(group));
+  if (file === undefined) return readLiveGroup(options);
+  if (options.sample) throw invalid('--sample measures a live group. In a group file, give the rates under produce.');
+  return readGroupText(await readText(file), displayName(file), group);
 }
 
 /** The group that the arguments name, after any what-ifs. */
@@ -46,6 +47,8 @@ export async function loadGroup(file: string | undefined, options: GroupOptions)
   const snapshot = await readSource(file, options);
   const group = applyWhatIf(snapshot.group, options);
   for (const text of snapshot.notes) note(text);
+  if (snapshot.sampleMs && !indexSnapshot(snapshot).traffic)
+    note('Too few records came in to judge by, so partitions are counted. Try a longer --sample.');
   if (snapshot.rebalancing) note('The group was rebalancing, so members and owners may be missing.');
   return { ...snapshot, group };
 }

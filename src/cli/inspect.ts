@@ -59,9 +59,10 @@ async function run(file: string | undefined, options: Options): Promise<void> {
     return {
       id,
       load: inspection.figures.loads[member],
+      share: inspection.figures.work?.shares[member],
       lag: inspection.lags?.[member],
       unmeasured: inspection.unmeasured[member] || undefined,
     };
   });
-  printJson({ group, findings: inspection.findings, members });
+  printJson({ group, findings: inspection.findings, members, peak: inspection.figures.work?.peak });
 }

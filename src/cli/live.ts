@@ -1,13 +1,18 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Snapshot } from '../group/snapshot.ts';
 import { readCommandConfig } from '../sources/live/command-config.ts';
 import type { LiveGroups } from '../sources/live/live-groups.ts';
+import { formatDuration } from '../text/duration.ts';
+import { invalid } from '../text/error.ts';
 import { duration } from './arguments.ts';
+import { note } from './output.ts';
 
 export interface LiveOptions {
   bootstrapServer?: string;
   group?: string;
   commandConfig?: string;
   timeout: number;
+  sample?: number | undefined;
 }
 
 export function addLiveOptions(command: Command): Command {
@@ -17,6 +22,26 @@ export function addLiveOptions(command: Command): Command {
     .addOption(
       new Option('--timeout <time>', 'how long to wait for the cluster').argParser(duration).default(10_000, '10s'),
     );
+}
+
+const LEAST_SAMPLE_MS = 1000;
+const MOST_SAMPLE_MS = 3_600_000;
+/** For a command that cannot do without traffic. */
+export const SHORT_SAMPLE_MS = 10_000;
+
+export const sampleOption = (description = 'measure the traffic of a live group for this long, such as 10s'): Option =>
+  new Option('--sample <time>', description).argParser((text) => {
+    const ms = duration(text);
+    if (ms < LEAST_SAMPLE_MS || ms > MOST_SAMPLE_MS) throw new InvalidArgumentError('Give from 1s to 1h.');
+    return ms;
+  });
+
+export async function readLiveGroup(options: LiveOptions): Promise<Snapshot> {
+  const { group, sample } = options;
+  if (group === undefined)
+    throw invalid('--bootstrap-server needs --group. Run inspect without --group to list the groups.');
+  if (sample) note(`Measuring the traffic for ${formatDuration(sample)}.`);
+  return withCluster(options, (groups) => groups.snapshot(group, sample));
 }
 
 export async function withCluster<Result>(

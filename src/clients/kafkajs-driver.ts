@@ -10,9 +10,11 @@ export interface Principal {
   protocols(join: Join<string, PartitionKey>): Protocol[];
   /** An error with `retriable: false` ends the member. */
   lead(reply: JoinReply): Promise<GroupAssignment>;
+  onAssignment(bytes: Uint8Array): void;
   onRebalanced(rebalanced: Rebalanced<PartitionKey>, reply: JoinReply): void;
   onDropped(cause: string): void;
   onHeartbeat(): void;
+  onEnded(): void;
 }
 
 const FENCED =
@@ -59,6 +61,7 @@ export class Driver {
 
   async end(why: Error): Promise<void> {
     this.ended ??= why;
+    this.#principal.onEnded();
     this.membership.close();
     this.pump();
     await this.#leaving;
@@ -118,7 +121,9 @@ export class Driver {
       if (joined.leaderId === memberId) groupAssignment = await this.#principal.lead(joined);
       const coordinator = await this.link.waiting(memberId);
       const reply = await coordinator.syncGroup({ groupId: this.#groupId, generationId, memberId, groupAssignment });
-      answer = keysOf(decodeAssignment(reply.memberAssignment ?? new Uint8Array(0)).partitions);
+      const assignment = reply.memberAssignment ?? new Uint8Array(0);
+      answer = keysOf(decodeAssignment(assignment).partitions);
+      this.#principal.onAssignment(assignment);
     } catch (error) {
       answer = this.#failed(error, true);
     }

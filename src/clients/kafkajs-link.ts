@@ -1,5 +1,6 @@
 import type { Broker } from 'kafkajs';
 import type { ConsumerCluster } from './kafkajs-metadata.ts';
+import type { DescribedGroup } from './load-watch.ts';
 
 export interface Protocol {
   name: string;
@@ -32,7 +33,7 @@ export interface Coordinator {
   offsetCommit(request: object): Promise<unknown>;
   offsetFetch(request: object): Promise<unknown>;
   describeGroups(request: object): Promise<{
-    groups: { state: string; members: { memberMetadata: Buffer; memberAssignment: Buffer }[] }[];
+    groups: DescribedGroup[];
   }>;
 }
 

@@ -1,3 +1,5 @@
+import type { Assignor } from '../assignors/assignor.ts';
+import type { Cause } from '../group/rebalance.ts';
 import type { Join, Rebalanced } from '../membership/messages.ts';
 import { timingOf } from '../membership/timing.ts';
 import { subscribedTopics } from '../protocol/lead.ts';
@@ -12,8 +14,11 @@ import {
   type JoinReply,
   type Protocol,
 } from './kafkajs-link.ts';
-import { type ConsumerCluster, fetchLayout } from './kafkajs-metadata.ts';
+import type { Connections } from './kafkajs-probe.ts';
+import { probeOf } from './kafkajs-probe.ts';
 import { StandIn } from './kafkajs-stand-in.ts';
+import type { LoadRole } from './load-role.ts';
+import type { Probe } from './load-watch.ts';
 import { listsOf, notify, type OnRebalance, type PartitionKey, toReport } from './rebalance-report.ts';
 import type { TopicLayout } from './topic-layout.ts';
 import { TopicWatch } from './topic-watch.ts';
@@ -29,22 +34,20 @@ export interface OwnAssigner {
   cooperative: boolean;
   instanceId: string | undefined;
   onRebalance: OnRebalance | undefined;
+  load: LoadRole;
+  assignorFor(topics: string[]): Assignor;
   subscription(topics: string[], holding: StickyUserData | undefined): Buffer;
   assign(members: JoinReply['members']): Promise<GroupAssignment>;
 }
 
 /** What a consumer's assigners share, and what outlasts its memberships. */
-export interface Consumer {
-  cluster: ConsumerCluster;
-  groupId: string;
+export interface Consumer extends Connections {
   logger: Logger;
   assigners: Map<string, OwnAssigner>;
   topics: string[];
   /** What it was last given. */
   last: StickyUserData | undefined;
   find: FindCoordinator;
-  /** For work that may reconnect the cluster after the consumer has disconnected. */
-  tidyAfter<Result>(work: Promise<Result>): Promise<Result>;
 }
 
 export interface JoinRequest {
@@ -58,6 +61,7 @@ export class GroupMember implements Principal {
   readonly driver: Driver;
   readonly standIn: StandIn;
   readonly #consumer: Consumer;
+  readonly #probe: Probe;
   /** KafkaJS's, as of its last join. */
   offered: Protocol[];
   #watch: TopicWatch | undefined;
@@ -75,12 +79,14 @@ export class GroupMember implements Principal {
     this.#consumer = consumer;
     this.offered = groupProtocols;
     this.driver = new Driver(groupId, terms, new CoordinatorLink(cluster, find, groupId, instanceId), this);
+    this.#probe = probeOf(consumer, this.driver.link);
     this.standIn = new StandIn(this.driver);
   }
 
   protocols({ owned, generation }: Join<string, PartitionKey>): Protocol[] {
     const { assigners, topics } = this.#consumer;
     this.#watch = undefined;
+    this.#pauseMeasuring();
     this.#sizesSeen = this.#ownTopicSizes();
     const holding = owned.length > 0 ? { owned: listsOf(owned), generation } : undefined;
     return this.offered.map(({ name, metadata }) => ({
@@ -99,17 +105,22 @@ export class GroupMember implements Principal {
 
   /** For the leader, which from now on also watches these topics. */
   async layoutOf(topics: string[]): Promise<TopicLayout> {
-    const layout = await this.#fetchLayout(topics);
+    const layout = await this.#probe.layout(topics);
     this.#watchTopics(topics, layout.topics);
     return layout;
   }
 
   /** KafkaJS's own look at its topics has found something. */
   onOwnTopicsInDoubt(): void {
-    if (this.#sizesSeen !== this.#ownTopicSizes()) this.#rebalanceForPartitions();
+    if (this.#sizesSeen !== this.#ownTopicSizes()) this.#rebalance('partitions-changed');
   }
 
-  onRebalanced(rebalanced: Rebalanced<PartitionKey>, { memberId, groupProtocol }: JoinReply): void {
+  onAssignment(bytes: Uint8Array): void {
+    this.#consumer.assigners.get(String(this.driver.joined?.groupProtocol))?.load.onAssignment(bytes);
+  }
+
+  onRebalanced(rebalanced: Rebalanced<PartitionKey>, joined: JoinReply): void {
+    const { memberId, groupProtocol } = joined;
     const consumer = this.#consumer;
     const { groupId, logger, assigners } = consumer;
     const { isStatic, sessionMs } = this.driver.terms;
@@ -117,6 +128,7 @@ export class GroupMember implements Principal {
     const mayHaveTakenOver = this.#auditAtMs === undefined && isStatic && !this.#watch && assigners.has(groupProtocol);
     this.#auditAtMs = mayHaveTakenOver ? performance.now() + sessionMs : Infinity;
 
+    this.#measureIfLeading(joined);
     const report = toReport(rebalanced);
     const { held: _, ...logged } = report;
     logger.info('kafka-rebalance: rebalanced', { groupId, memberId, ...logged });
@@ -124,7 +136,12 @@ export class GroupMember implements Principal {
     notify(listeners, report, (error) => logger.error(`onRebalance failed: ${messageOf(error)}`, { groupId }));
   }
 
+  onEnded(): void {
+    this.#pauseMeasuring();
+  }
+
   onDropped(cause: string): void {
+    this.#pauseMeasuring();
     const { groupId, logger } = this.#consumer;
     const what =
       cause === 'poll-timeout'
@@ -136,7 +153,7 @@ export class GroupMember implements Principal {
   onHeartbeat(): void {
     if (performance.now() >= (this.#auditAtMs ?? Infinity)) void this.#audit();
     this.#watch?.poll();
-    if (this.#watch?.changed) this.#rebalanceForPartitions();
+    if (this.#watch?.changed) this.#rebalance('partitions-changed');
   }
 
   /**
@@ -144,13 +161,9 @@ export class GroupMember implements Principal {
    * if it owed a follow-up, some partitions have no owner. So it compares the group's assignment with the topics.
    */
   async #audit(): Promise<void> {
-    const { joined, link } = this.driver;
+    const { joined } = this.driver;
     this.#auditAtMs = performance.now() + this.driver.terms.sessionMs;
-    const described = await link
-      .quick()
-      .then((coordinator) => coordinator.describeGroups({ groupIds: [this.#consumer.groupId] }))
-      .catch(() => undefined);
-    const [group] = described?.groups ?? [];
+    const group = await this.#probe.describe().catch(() => undefined);
     if (group?.state !== 'Stable' || joined !== this.driver.joined) return;
     this.#auditAtMs = Infinity;
     const assigned = new Map<string, number>();
@@ -165,13 +178,9 @@ export class GroupMember implements Principal {
   }
 
   #watchTopics(topics: string[], assigned: ReadonlyMap<string, number>): TopicWatch {
-    const fetch = async (): Promise<Map<string, number>> => (await this.#fetchLayout(topics)).topics;
+    const fetch = async (): Promise<Map<string, number>> => (await this.#probe.layout(topics)).topics;
     this.#watch = new TopicWatch(assigned, fetch, this.#consumer.cluster.brokerPool.metadataMaxAge);
     return this.#watch;
-  }
-
-  #fetchLayout(topics: string[]): Promise<TopicLayout> {
-    return this.#consumer.tidyAfter(fetchLayout(this.#consumer.cluster, topics));
   }
 
   #ownTopicSizes(): string {
@@ -182,9 +191,25 @@ export class GroupMember implements Principal {
       .join();
   }
 
-  #rebalanceForPartitions(): void {
+  /** A static leader that restarts is told its old id as the leader's: the instance id, and a UUID. */
+  #measureIfLeading({ memberId, leaderId, groupProtocol }: JoinReply): void {
+    const { assigners, topics, groupId, logger } = this.#consumer;
+    for (const [name, { load, assignorFor, instanceId }] of assigners) {
+      const leads = leaderId === memberId || (instanceId !== undefined && leaderId.slice(0, -37) === instanceId);
+      load.onStable(leads && name === groupProtocol ? assignorFor(topics) : undefined, this.#probe, {
+        onShift: () => this.#rebalance('load-changed'),
+        onTrouble: (message) => logger.warn(`kafka-rebalance: ${message}`, { groupId, memberId }),
+      });
+    }
+  }
+
+  #pauseMeasuring(): void {
+    for (const { load } of this.#consumer.assigners.values()) load.pause();
+  }
+
+  #rebalance(cause: Cause): void {
     this.#watch = undefined;
-    this.driver.membership.rebalance('partitions-changed', performance.now());
+    this.driver.membership.rebalance(cause, performance.now());
     this.driver.pump();
   }
 }

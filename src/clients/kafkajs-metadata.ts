@@ -50,7 +50,7 @@ export async function fetchLayout(cluster: ConsumerCluster, topics: string[]): P
     brokers,
     topicMetadata.map(({ topic, partitionMetadata }) => [
       topic,
-      partitionMetadata.map(({ partitionId, replicas }) => ({ number: partitionId, replicas })),
+      partitionMetadata.map(({ partitionId, leader, replicas }) => ({ number: partitionId, leader, replicas })),
     ]),
   );
 }

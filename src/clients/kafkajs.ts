@@ -1,7 +1,7 @@
 import type { Assignor } from '../assignors/assignor.ts';
 import { keepingReplyPartitions } from '../assignors/reply-partitions.ts';
-import { resolveStrategy, type Strategy } from '../assignors/strategies.ts';
-import { leadGroup, subscribedTopics } from '../protocol/lead.ts';
+import { resolveStrategy, type Strategy, usesTraffic, withTolerance } from '../assignors/strategies.ts';
+import { subscribedTopics } from '../protocol/lead.ts';
 import {
   encodeCooperativeUserData,
   encodeStickyUserData,
@@ -16,12 +16,14 @@ import { assignorFailed } from './kafkajs-errors.ts';
 import type { GroupAssignment, JoinReply } from './kafkajs-link.ts';
 import type { Logger } from './kafkajs-member.ts';
 import { fetchLayout } from './kafkajs-metadata.ts';
+import type { LoadOptions } from './load-role.ts';
+import { LoadRole, loadTermsOf } from './load-role.ts';
 import type { OnRebalance } from './rebalance-report.ts';
 import { asBuffer } from './topic-layout.ts';
 
 export type { RebalanceReport } from './rebalance-report.ts';
 
-export interface AssignerOptions {
+export interface AssignerOptions extends LoadOptions {
   /** This member's rack, as `client.rack` in Java. */
   rack?: string | undefined;
   /** Makes the member static, as `group.instance.id` in Java. No two running members may have the same. */
@@ -43,9 +45,10 @@ export type PartitionAssigner = (consumer: { cluster: object; groupId: string; l
 /** An entry for `partitionAssigners`, from a strategy's name or a custom assignor. */
 export function fromAssignor(
   strategy: Strategy,
-  { rack, instanceId, onRebalance, replies }: AssignerOptions = {},
+  { rack, instanceId, onRebalance, replies, ...loadOptions }: AssignerOptions = {},
 ): PartitionAssigner {
-  const assignor = resolveStrategy(strategy);
+  const assignor = withTolerance(resolveStrategy(strategy), loadOptions.tolerance);
+  const loadTerms = loadTermsOf(loadOptions);
   if (instanceId !== undefined && !/^[\w.-]{1,249}$/.test(instanceId))
     throw invalid(
       'instanceId must be 1 to 249 letters, digits, dots, dashes or underscores. Leave it out for a dynamic member.',
@@ -58,11 +61,14 @@ export function fromAssignor(
   return ({ cluster, groupId, logger }) => {
     const tap = tapInto(cluster, groupId, logger);
 
+    const load = new LoadRole(loadTerms);
     // A member that has stopped owns nothing, and names its last assignment in user data.
     const subscription = (topics: string[], holding: StickyUserData | undefined): Buffer => {
       const claims = holding ?? (assignorFor(topics).usesClaims ? tap.last : undefined);
+      const remembered = claims && !holding ? encodeStickyUserData(claims) : null;
       // Java's cooperative assignor reads the first bytes of user data as the generation.
-      const userData = holding ? encodeCooperativeUserData(holding.generation) : claims && encodeStickyUserData(claims);
+      const plain = holding ? encodeCooperativeUserData(holding.generation) : remembered;
+      const userData = usesTraffic(assignor) ? load.userData(remembered) : plain;
       return asBuffer(
         encodeSubscription({ topics, userData, owned: holding?.owned, generation: claims?.generation, rack }),
       );
@@ -78,21 +84,27 @@ export function fromAssignor(
       const topics = subscribedTopics(members);
       const layout = await (tap.member?.layoutOf(topics) ?? fetchLayout(tap.cluster, topics));
       try {
-        return leadGroup({
-          strategy: assignorFor(topics),
-          members,
-          ...layout,
-          seed: freshSeed(),
-          onNote: (text) => logger.warn(text),
-          onUnreadable: (memberId, error) => logger.warn(`Ignoring a member's claims: ${error.message}`, { memberId }),
-        }).map(({ id, assignment }) => ({ memberId: id, memberAssignment: asBuffer(assignment) }));
+        return load
+          .lead(
+            {
+              strategy: assignorFor(topics),
+              members,
+              ...layout,
+              seed: freshSeed(),
+              onNote: (text) => logger.warn(text),
+              onUnreadable: (memberId, error) =>
+                logger.warn(`Ignoring a member's claims: ${error.message}`, { memberId }),
+            },
+            tap.member?.driver.joined?.memberId,
+          )
+          .map(({ id, assignment }) => ({ memberId: id, memberAssignment: asBuffer(assignment) }));
       } catch (error) {
         throw assignorFailed(error);
       }
     };
 
     const { name, cooperative } = assignor;
-    tap.assigners.set(name, { cooperative, instanceId, onRebalance, subscription, assign });
+    tap.assigners.set(name, { cooperative, instanceId, onRebalance, load, assignorFor, subscription, assign });
     return {
       name,
       version: NEWEST_VERSION,
@@ -109,4 +121,5 @@ export const range: PartitionAssigner = fromAssignor('range');
 export const roundRobin: PartitionAssigner = fromAssignor('roundrobin');
 export const sticky: PartitionAssigner = fromAssignor('sticky');
 export const cooperativeSticky: PartitionAssigner = fromAssignor('cooperative-sticky');
+export const loadAware: PartitionAssigner = fromAssignor('load-aware');
 export const random: PartitionAssigner = fromAssignor('random');

@@ -1,4 +1,5 @@
 import { requireMethods, unsupportedClient } from './client-shape.ts';
+import type { BrokerAddress } from './topic-layout.ts';
 
 const PLATFORMATIC = '@platformatic/kafka 2.15';
 
@@ -19,6 +20,7 @@ export interface DecodedMember {
 
 export interface Metadata {
   topics: Map<string, { partitions: unknown[] } | undefined>;
+  brokers: Map<number, BrokerAddress>;
 }
 
 export type Callback<Value> = (error: Error | null, value?: Value) => void;
@@ -31,6 +33,7 @@ export interface Consumer {
   groupId: string;
   memberId: string | null;
   generationId: number;
+  coordinatorId: number | null;
   assignments: TopicPartitions[] | null;
   closed: boolean;
   streamsCount: number;
@@ -40,6 +43,7 @@ export interface Consumer {
   isActive(): boolean;
   joinGroup(options?: object, callback?: Callback<string>): Promise<string>;
   fetch(options: { node: number; connectionPool?: unknown }, callback?: Callback<{ responses: unknown[] }>): unknown;
+  listCommittedOffsets(options: { topics: TopicPartitions[] }): Promise<Map<string, bigint[]>>;
   on(event: string, listener: (...args: never[]) => void): unknown;
   listenerCount(event: string): number;
   emit(event: 'error', error: unknown): unknown;
@@ -53,6 +57,7 @@ interface Hidden {
   ): void;
   getFetchNode(metadata: Metadata, topic: string, partition: number, nowMs: number): number;
   getApi(name: string, done: Callback<Api>): void;
+  getConnection(broker: { host: string; port: number }, done: Callback<unknown>): void;
   getBootstrapConnection(done: Callback<unknown>, attempt: number): void;
   performWithRetry<Value>(
     name: string,
@@ -79,7 +84,14 @@ export function asConsumer(value: unknown): Consumer {
     (name) => !(name in consumer),
   );
   if (missing) throw unsupportedClient(missing, PLATFORMATIC);
-  for (const name of ['metadata', 'getFetchNode', 'getApi', 'getBootstrapConnection', 'performWithRetry'] as const) {
+  for (const name of [
+    'metadata',
+    'getFetchNode',
+    'getApi',
+    'getConnection',
+    'getBootstrapConnection',
+    'performWithRetry',
+  ] as const) {
     symbolOf(consumer, name);
   }
   return consumer;
@@ -95,7 +107,7 @@ export function replaceHidden<Name extends keyof Hidden>(consumer: Consumer, nam
 
 export type Failure = (Error & { errors?: { apiId?: string }[] }) | null;
 
-/** `onRequest` sees the fields of each such request as it goes out. What it returns sees the answer, and may delay it. */
+/** `onRequest` sees the fields of each such request as it goes out, and may change them. What it returns sees the answer, and may delay it. */
 export function interceptCall<Reply>(
   consumer: Consumer,
   call: string,

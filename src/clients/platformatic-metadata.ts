@@ -1,11 +1,12 @@
 import { decodeAssignment } from '../protocol/messages.ts';
 import type { Metadata } from './platformatic-consumer.ts';
 import { type Callback, type Consumer, hidden, interceptCall, replaceHidden } from './platformatic-consumer.ts';
+import type { BrokerAddress } from './topic-layout.ts';
 import { type TopicLayout, topicLayout } from './topic-layout.ts';
 
 interface Reply {
-  brokers: { nodeId: number; rack?: string | null }[];
-  topics: { name: string; partitions: { partitionIndex: number; replicaNodes: number[] }[] }[];
+  brokers: BrokerAddress[];
+  topics: { name: string; partitions: { partitionIndex: number; leaderId: number; replicaNodes: number[] }[] }[];
 }
 
 /** The client's own `metadata` fails whole for one missing topic or leaderless partition. This creates no topic. */
@@ -28,7 +29,11 @@ export async function fetchLayout(consumer: Consumer, topics: string[]): Promise
     reply.brokers,
     reply.topics.map(({ name, partitions }) => [
       name,
-      partitions.map(({ partitionIndex, replicaNodes }) => ({ number: partitionIndex, replicas: replicaNodes })),
+      partitions.map(({ partitionIndex, leaderId, replicaNodes }) => ({
+        number: partitionIndex,
+        leader: leaderId,
+        replicas: replicaNodes,
+      })),
     ]),
   );
 }
@@ -45,7 +50,8 @@ export function interceptMetadata(consumer: Consumer, prepareToLead: () => Promi
   const leadersList: string[] = [];
   const original = hidden(consumer, 'metadata');
   replaceHidden(consumer, 'metadata', (request, done) => {
-    if (request.topics === leadersList) prepareToLead().then(() => done(null, { topics: new Map() }), done);
+    if (request.topics === leadersList)
+      prepareToLead().then(() => done(null, { topics: new Map(), brokers: new Map() }), done);
     else original(consumer.isActive() ? request : { ...request, metadataMaxAge: Infinity }, done);
   });
   return leadersList;

@@ -1,8 +1,11 @@
 import type { Assignor } from '../assignors/assignor.ts';
-import { resolveStrategy, type Strategy } from '../assignors/strategies.ts';
-import { leadGroup } from '../protocol/lead.ts';
-import { decodeAssignment, encodeStickyUserData, encodeSubscription, NEWEST_VERSION } from '../protocol/messages.ts';
+import { resolveStrategy, type Strategy, withTolerance } from '../assignors/strategies.ts';
+import type { Cause } from '../group/rebalance.ts';
+import { decodeAssignment, encodeStickyUserData, encodeSubscription } from '../protocol/messages.ts';
+import type { JoinedMember } from '../protocol/read-members.ts';
 import { freshSeed } from '../seed.ts';
+import type { LoadOptions } from './load-role.ts';
+import { LoadRole, loadTermsOf } from './load-role.ts';
 import {
   asConsumer,
   type Consumer,
@@ -12,14 +15,16 @@ import {
 } from './platformatic-consumer.ts';
 import { fenceReading } from './platformatic-fence.ts';
 import { fetchLayout, guardUnknownPartitions, interceptMetadata } from './platformatic-metadata.ts';
+import { probeOf } from './platformatic-probe.ts';
+import { translateProtocols } from './platformatic-protocols.ts';
 import { RebalanceReporter } from './platformatic-report.ts';
 import type { OnRebalance } from './rebalance-report.ts';
-import { asBuffer, type TopicLayout } from './topic-layout.ts';
+import type { TopicLayout } from './topic-layout.ts';
 import { TopicWatch } from './topic-watch.ts';
 
 export type { RebalanceReport } from './rebalance-report.ts';
 
-export interface PluginOptions {
+export interface PluginOptions extends LoadOptions {
   /** A second strategy to offer while a running group moves over. The client's own default is `roundrobin`. */
   fallback?: Strategy;
   /** Told of each rebalance when it is over. */
@@ -36,17 +41,20 @@ const toMap = (lists?: TopicPartitions[] | null): Map<string, number[]> =>
   new Map(lists?.map(({ topic, partitions }) => [topic, partitions]));
 
 export function fromAssignor(strategy: Strategy, defaults: PluginOptions = {}): Plugin {
-  const assignor = resolveStrategy(strategy);
+  const assignor = withTolerance(resolveStrategy(strategy), defaults.tolerance);
   return (consumer, options) => {
-    const { fallback, onRebalance } = { ...defaults, ...options };
-    attach(asConsumer(consumer), fallback ? [assignor, resolveStrategy(fallback)] : [assignor], onRebalance);
+    const { fallback, onRebalance, ...loadOptions } = { ...defaults, ...options };
+    const assignors = [assignor, ...(fallback ? [resolveStrategy(fallback)] : [])].map((each) =>
+      withTolerance(each, loadOptions.tolerance),
+    );
+    attach(asConsumer(consumer), assignors, new LoadRole(loadTermsOf(loadOptions)), onRebalance);
     return consumer;
   };
 }
 
-function attach(consumer: Consumer, assignors: Assignor[], onRebalance: OnRebalance | undefined): void {
+function attach(consumer: Consumer, assignors: Assignor[], load: LoadRole, onRebalance: OnRebalance | undefined): void {
   const reporter = new RebalanceReporter(consumer, onRebalance);
-  let userData: Uint8Array = new Uint8Array(0);
+  let remembered: Uint8Array | null = null;
   let watch: TopicWatch | undefined;
   let watchedGeneration: number | undefined;
   let subscribed: string[] = [];
@@ -57,13 +65,9 @@ function attach(consumer: Consumer, assignors: Assignor[], onRebalance: OnRebala
     layout = await fetchLayout(consumer, subscribed);
   });
 
+  const protocols = translateProtocols(consumer, assignors, load, () => remembered);
   const groupOptions = {
-    // The assigner is not told which protocol was chosen, but it sees the version of its own subscription.
-    protocols: assignors.map(({ name }, rank) => ({ name, version: NEWEST_VERSION - rank })),
-    // The client itself declares owned partitions only under `cooperative-sticky`.
-    ...(assignors.some(({ usesClaims, cooperative }) => usesClaims && !cooperative) && {
-      protocolsMetadata: () => asBuffer(userData),
-    }),
+    protocols: protocols.offered,
     partitionAssignerTopicsSelector(_leader: DecodedMember, members: Map<string, DecodedMember>) {
       subscribed = [...new Set([...members.values()].flatMap(({ topics }) => topics ?? []))];
 
@@ -73,7 +77,25 @@ function attach(consumer: Consumer, assignors: Assignor[], onRebalance: OnRebala
       const fetch = async (): Promise<Map<string, number>> => (await fetchLayout(consumer, subscribed)).topics;
       watch = new TopicWatch(layout.topics, fetch, WATCH_EVERY_MS);
       watchedGeneration = consumer.generationId;
-      return lead(assignors[NEWEST_VERSION - (members.get(leader) as DecodedMember).version], members, layout);
+
+      const input = {
+        strategy: protocols.chosen,
+        members: asJoined(members),
+        ...layout,
+        seed: freshSeed(),
+        onNote: warn,
+      };
+      const assignments = load.lead(input, leader);
+      protocols.bequests = new Map(
+        assignments.flatMap(({ id, assignment }) => (decodeAssignment(assignment).userData ? [[id, assignment]] : [])),
+      );
+      return assignments.map(({ id, assignment }) => {
+        const lists = [...decodeAssignment(assignment).partitions];
+        return {
+          memberId: id,
+          assignments: new Map(lists.map(([topic, list]) => [topic, { topic, partitions: [...list] }])),
+        };
+      });
     },
   };
 
@@ -93,26 +115,30 @@ function attach(consumer: Consumer, assignors: Assignor[], onRebalance: OnRebala
       (error) => void (!consumer.closed && consumer.listenerCount('error') > 0 && consumer.emit('error', error)),
     );
   fenceReading(consumer, rejoin);
-  consumer.on('consumer:group:join', () => {
+  const rebalance = (cause: Cause): void => {
+    watch = undefined;
+    load.pause();
+    reporter.onJoining(cause);
+    void rejoin();
+  };
+  const listener = { onShift: () => consumer.isActive() && rebalance('load-changed'), onTrouble: warn };
+  consumer.on('consumer:group:join', ({ isLeader }: { isLeader: boolean }) => {
     reporter.onJoined();
-    userData = encodeStickyUserData({ owned: toMap(consumer.assignments), generation: consumer.generationId });
+    remembered = encodeStickyUserData({ owned: toMap(consumer.assignments), generation: consumer.generationId });
+    load.onStable(isLeader ? protocols.chosen : undefined, probeOf(consumer), listener);
   });
+  for (const event of ['consumer:group:leave', 'client:close']) consumer.on(event, () => load.pause());
   consumer.on('consumer:heartbeat:end', () => {
     if (consumer.generationId !== watchedGeneration) return;
     watch?.poll();
-    if (!watch?.changed) return;
-    watch = undefined;
-    reporter.onJoining('partitions-changed');
-    void rejoin();
+    if (watch?.changed) rebalance('partitions-changed');
   });
 }
 
-function lead(
-  strategy: Assignor,
-  decoded: Map<string, DecodedMember>,
-  layout: TopicLayout,
-): { memberId: string; assignments: Map<string, TopicPartitions> }[] {
-  const members = [...decoded].map(([id, member]) => ({
+const warn = (text: string): void => process.emitWarning(text, 'KafkaRebalanceWarning');
+
+function asJoined(decoded: Map<string, DecodedMember>): JoinedMember[] {
+  return [...decoded].map(([id, member]) => ({
     id,
     metadata: encodeSubscription({
       topics: member.topics ?? [],
@@ -123,18 +149,11 @@ function lead(
       rack: member.rackId,
     }),
   }));
-  const onNote = (text: string): void => process.emitWarning(text, 'KafkaRebalanceWarning');
-  return leadGroup({ strategy, members, ...layout, seed: freshSeed(), onNote }).map(({ id, assignment }) => {
-    const lists = [...decodeAssignment(assignment).partitions];
-    return {
-      memberId: id,
-      assignments: new Map(lists.map(([topic, list]) => [topic, { topic, partitions: [...list] }])),
-    };
-  });
 }
 
 export const range: Plugin = fromAssignor('range');
 export const roundRobin: Plugin = fromAssignor('roundrobin');
 export const sticky: Plugin = fromAssignor('sticky');
 export const cooperativeSticky: Plugin = fromAssignor('cooperative-sticky');
+export const loadAware: Plugin = fromAssignor('load-aware');
 export const random: Plugin = fromAssignor('random');

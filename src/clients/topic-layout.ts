@@ -4,10 +4,19 @@ import type { ReplicaRacks } from '../group/group.ts';
 export interface TopicLayout {
   topics: Map<string, number>;
   racks: Map<string, ReplicaRacks>;
+  leaders: Map<string, (BrokerAddress | undefined)[]>;
+}
+
+export interface BrokerAddress {
+  nodeId: number;
+  host: string;
+  port: number;
+  rack?: string | null;
 }
 
 export interface PartitionReplicas {
   number: number;
+  leader: number;
   replicas: readonly number[];
 }
 
@@ -16,18 +25,22 @@ export interface PartitionReplicas {
  * like any other: its owner reads it once it has one.
  */
 export function topicLayout(
-  brokers: readonly { nodeId: number; rack?: string | null }[],
+  brokers: readonly BrokerAddress[],
   topics: readonly (readonly [string, readonly PartitionReplicas[]])[],
 ): TopicLayout {
-  const rackOf = new Map(brokers.map(({ nodeId, rack }) => [nodeId, rack]));
-  const layout: TopicLayout = { topics: new Map(), racks: new Map() };
+  const brokerOf = new Map(brokers.map((broker) => [broker.nodeId, broker]));
+  const layout: TopicLayout = { topics: new Map(), racks: new Map(), leaders: new Map() };
   for (const [topic, partitions] of topics) {
     if (partitions.length === 0) continue;
     const inOrder = partitions.toSorted((left, right) => left.number - right.number);
     layout.topics.set(topic, inOrder.length);
+    layout.leaders.set(
+      topic,
+      inOrder.map(({ leader }) => brokerOf.get(leader)),
+    );
     layout.racks.set(
       topic,
-      inOrder.map(({ replicas }) => replicas.flatMap((broker) => rackOf.get(broker) || [])),
+      inOrder.map(({ replicas }) => replicas.flatMap((broker) => brokerOf.get(broker)?.rack || [])),
     );
   }
   return layout;

@@ -1,12 +1,21 @@
-import type { Assignor, Note } from '../assignors/assignor.ts';
+import type { Assignor } from '../assignors/assignor.ts';
+import { settle } from '../assignors/assignor.ts';
 import { type AlignedTopics, alignedTopics } from '../assignors/range.ts';
-import { BUILT_IN, cooperativeSticky, random, range, sticky } from '../assignors/strategies.ts';
+import {
+  BUILT_IN,
+  cooperativeSticky,
+  findBuiltIn,
+  loadAware,
+  random,
+  range,
+  sticky,
+  usesTraffic,
+} from '../assignors/strategies.ts';
 import { mergeAlikeTopics } from '../group/classes.ts';
 import { measure } from '../group/figures.ts';
 import type { IndexedGroup } from '../group/indexed-group.ts';
 import type { Snapshot } from '../group/snapshot.ts';
 import type { Owners } from '../group/topics.ts';
-import { NOBODY } from '../group/topics.ts';
 import { BROKER } from '../profiles/broker.ts';
 import { PROFILES } from '../profiles/clients.ts';
 import { BEST_CASE, isPredictable } from '../profiles/leaders/alike.ts';
@@ -14,7 +23,8 @@ import { canBeIncremental, strategyIn } from '../profiles/settings.ts';
 import { listSome } from '../text/words.ts';
 import { bunchedTopics } from './bunches.ts';
 import type { Outcome } from './recommend.ts';
-import { recommend } from './recommend.ts';
+import { recommend, recommendByWork } from './recommend.ts';
+import { marginFor } from './work.ts';
 
 export interface Comparison {
   group: IndexedGroup;
@@ -25,7 +35,7 @@ export interface Comparison {
 }
 
 /** Who assigns: the broker, a leader of a known client, or one that could be any. */
-export type Leader = Pick<Snapshot, 'client' | 'newProtocol'>;
+export type Leader = Pick<Snapshot, 'client' | 'newProtocol' | 'sampleMs'>;
 
 function assignorsOf({ client, newProtocol }: Leader): Assignor[] {
   const profile = PROFILES.find(({ name }) => name === client);
@@ -34,9 +44,9 @@ function assignorsOf({ client, newProtocol }: Leader): Assignor[] {
       ...BUILT_IN.map((each) => BROKER.assignors.find(({ name }) => name === each.name) ?? each),
       BROKER.assignors[0],
     ];
-  // Random is the yardstick, whatever the client.
+  // Random and load-aware are the yardsticks, whatever the client.
   return BUILT_IN.flatMap((each) =>
-    !profile || each === random ? each : (strategyIn(profile, each.name)?.assignor ?? []),
+    !profile || each === random || each === loadAware ? each : (strategyIn(profile, each.name)?.assignor ?? []),
   );
 }
 
@@ -49,9 +59,15 @@ export function compareStrategies(
   const classes = mergeAlikeTopics(group);
   const notes = new Set<string>();
   const anyLeader = !leader.client && !leader.newProtocol;
-  const outcomes = [...assignorsOf(leader), ...new Set(extra.filter((each) => !BUILT_IN.includes(each)))].map(
+  const builtIn = assignorsOf(leader).filter((each) => group.traffic || !usesTraffic(each));
+  const outcomes = [...builtIn, ...new Set(extra.filter((each) => !BUILT_IN.includes(each)))].map(
     (assignor): Outcome => {
-      let bestCase = anyLeader && assignor.usesClaims && BUILT_IN.includes(assignor) && !isPredictable(group, classes);
+      let bestCase =
+        anyLeader &&
+        assignor.usesClaims &&
+        !usesTraffic(assignor) &&
+        BUILT_IN.includes(assignor) &&
+        !isPredictable(group, classes);
       const owners = settle(assignor, group, seed, (text) => {
         if (text === BEST_CASE) bestCase = true;
         else notes.add(text);
@@ -61,11 +77,15 @@ export function compareStrategies(
   );
   const outcomeOf = (name: string): Outcome => outcomes.find(({ strategy }) => strategy === name) as Outcome;
   const readsOn = PROFILES.every((profile) => profile.name !== leader.client || canBeIncremental(profile));
-  const advice = leader.newProtocol
+  const byCount = leader.newProtocol
     ? recommend([outcomeOf(range.name)], outcomeOf(BROKER.assignors[0].name), true)
     : recommend(outcomes, outcomeOf(readsOn ? cooperativeSticky.name : sticky.name), readsOn);
 
-  const bunched = bunchedTopics(group, classes, outcomeOf(advice.recommended).owners);
+  const usable = outcomes.filter(({ strategy }) => isUsable(leader, strategy));
+  const advice = group.traffic
+    ? recommendByWork(outcomes, usable, byCount, marginFor(group, leader.sampleMs))
+    : byCount;
+  const bunched = group.traffic ? [] : bunchedTopics(group, classes, outcomeOf(advice.recommended).owners);
   const caveats = [
     ...(bunched.length > 0
       ? [
@@ -77,6 +97,13 @@ export function compareStrategies(
     ...leaderCaveats(leader, outcomes),
   ];
   return { group, outcomes, ...advice, caveats };
+}
+
+/** Custom assignors go wherever the plug-ins do. */
+function isUsable({ client, newProtocol }: Leader, strategy: string): boolean {
+  if (newProtocol) return BROKER.assignors.some(({ name }) => name === strategy);
+  const name = findBuiltIn(strategy)?.name ?? loadAware.name;
+  return name !== random.name && PROFILES.every((profile) => profile.name !== client || strategyIn(profile, name));
 }
 
 function leaderCaveats({ client, newProtocol }: Leader, outcomes: Outcome[]): string[] {
@@ -92,13 +119,6 @@ function leaderCaveats({ client, newProtocol }: Leader, outcomes: Outcome[]): st
     whose,
     `Members subscribe differently or have racks, so the figures for ${unsure.join(' and ')} are a best case.`,
   ];
-}
-
-/** The assignment once the group is stable: for a cooperative strategy, after its follow-up round. */
-function settle(assignor: Assignor, group: IndexedGroup, seed: number, note: Note): Owners {
-  const owners = assignor.solve(group, seed, note);
-  if (!assignor.cooperative || !owners.includes(NOBODY)) return owners;
-  return assignor.solve({ ...group, claims: { ...group.claims, owners, dropped: [] } }, seed);
 }
 
 function isAligned(group: IndexedGroup, owners: Owners, { topics, size }: AlignedTopics): boolean {

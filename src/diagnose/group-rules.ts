@@ -1,39 +1,20 @@
-import type { Problem } from '../advice/finding.ts';
 import { about } from '../advice/finding.ts';
 import type { Remedy } from '../advice/remedy.ts';
 import { act } from '../advice/remedy.ts';
-import { lastAtMost } from '../algorithms/buckets.ts';
-import type { Classes } from '../group/classes.ts';
-import type { Figures } from '../group/figures.ts';
 import type { IndexedGroup } from '../group/indexed-group.ts';
 import type { Snapshot } from '../group/snapshot.ts';
 import { NOBODY } from '../group/topics.ts';
 import { count, listSome, plural } from '../text/words.ts';
 import { bunchedTopics } from './bunches.ts';
+import type { Facts, GroupRule } from './group-facts.ts';
 import { loadRange } from './recommend.ts';
-
-export interface Facts {
-  group: IndexedGroup;
-  figures: Figures;
-  lags: number[] | undefined;
-  totalLag: number | undefined;
-  snapshot: Snapshot;
-  /** Lag by partition index. */
-  perPartition: Float64Array | undefined;
-  classes: Classes;
-  /** What sticky would reach. */
-  best: Figures;
-}
+import { partitionName, topicOf } from './work.ts';
+import { balancingWork, hotPartition, unevenWork } from './work-rules.ts';
 
 function namePartitions(group: IndexedGroup, partitions: number[]): string {
-  const names = partitions.slice(0, 5).map((partition) => {
-    const topic = lastAtMost(group.topicStart, partition);
-    return `${group.topicNames[topic]}-${partition - group.topicStart[topic]}`;
-  });
+  const names = partitions.slice(0, 5).map((partition) => partitionName(group, partition));
   return `${names.join(', ')}${partitions.length > 5 ? ` and ${count(partitions.length - 5)} more` : ''}`;
 }
-
-type Rule = (facts: Facts) => (Omit<Problem, 'subject'> & Partial<Problem>) | false;
 
 const COMPARE = act('Run compare to see what each strategy would give.');
 
@@ -43,14 +24,14 @@ const balancing = ({ client, newProtocol }: Snapshot, what: 'totals' | 'each-top
   COMPARE,
 ];
 
-const inRebalance: Rule = () => ({
+const inRebalance: GroupRule = () => ({
   code: 'rebalancing',
   severity: 'warning',
   message: 'The group was rebalancing, so its members and its balance are not judged.',
   remedies: [act('Look again once it is stable. If it stays so, run watch on it, or explain on its logs.')],
 });
 
-const noMembers: Rule = ({ group, totalLag }) =>
+const noMembers: GroupRule = ({ group, totalLag }) =>
   group.members.length === 0 && {
     code: 'no-members',
     severity: 'warning',
@@ -58,7 +39,7 @@ const noMembers: Rule = ({ group, totalLag }) =>
     remedies: [act('Start a consumer with this group id.')],
   };
 
-const unownedPartitions: Rule = ({ group, classes, perPartition }) => {
+const unownedPartitions: GroupRule = ({ group, classes, perPartition }) => {
   const unowned: number[] = [];
   classes.classOf.forEach((topicClass, topic) => {
     for (let at = group.topicStart[topic]; topicClass >= 0 && at < group.topicStart[topic + 1]; at++) {
@@ -80,7 +61,7 @@ const unownedPartitions: Rule = ({ group, classes, perPartition }) => {
   );
 };
 
-const leaderlessPartitions: Rule = ({ snapshot: { unmeasured = [] } }) => {
+const leaderlessPartitions: GroupRule = ({ snapshot: { unmeasured = [] } }) => {
   const names = unmeasured.flatMap(({ topic, partition, leaderless }) => (leaderless ? `${topic}-${partition}` : []));
   return (
     names.length > 0 && {
@@ -92,7 +73,7 @@ const leaderlessPartitions: Rule = ({ snapshot: { unmeasured = [] } }) => {
   );
 };
 
-const unknownLag: Rule = ({ snapshot: { unmeasured = [] } }) => {
+const unknownLag: GroupRule = ({ snapshot: { unmeasured = [] } }) => {
   const led = unmeasured.filter(({ leaderless }) => !leaderless);
   return (
     led.length > 0 && {
@@ -104,7 +85,7 @@ const unknownLag: Rule = ({ snapshot: { unmeasured = [] } }) => {
   );
 };
 
-const unreadTopics: Rule = ({ group, classes }) => {
+const unreadTopics: GroupRule = ({ group, classes }) => {
   const names = group.topicNames.filter((_, topic) => classes.classOf[topic] < 0);
   return (
     group.members.length > 0 &&
@@ -117,7 +98,8 @@ const unreadTopics: Rule = ({ group, classes }) => {
   );
 };
 
-const idleMembers: Rule = ({ group, figures, best, snapshot }) => {
+const idleMembers: GroupRule = (facts) => {
+  const { group, figures, best, snapshot } = facts;
   const ids = group.members.filter((_, member) => figures.loads[member] === 0).map(({ id }) => id);
   return (
     ids.length > 0 &&
@@ -127,13 +109,15 @@ const idleMembers: Rule = ({ group, figures, best, snapshot }) => {
       message: `${plural(ids.length, 'member')} ${ids.length === 1 ? 'is' : 'are'} idle: ${listSome(ids, 3)}.`,
       remedies:
         best.idle < figures.idle
-          ? balancing(snapshot, 'totals')
+          ? group.traffic
+            ? balancingWork(facts)
+            : balancing(snapshot, 'totals')
           : [act('There are too few partitions to go round. Add some, or run fewer members.')],
     }
   );
 };
 
-const unevenLoad: Rule = ({ figures, best, snapshot }) =>
+const unevenLoad: GroupRule = ({ figures, best, snapshot }) =>
   figures.assigned === best.assigned &&
   figures.squares > best.squares && {
     code: 'uneven-load',
@@ -142,7 +126,7 @@ const unevenLoad: Rule = ({ figures, best, snapshot }) =>
     remedies: balancing(snapshot, 'totals'),
   };
 
-const bunches: Rule = ({ group, classes, snapshot }) => {
+const bunches: GroupRule = ({ group, classes, snapshot }) => {
   const bunched = bunchedTopics(group, classes, group.claims.owners);
   return (
     bunched.length > 0 && {
@@ -157,7 +141,7 @@ const bunches: Rule = ({ group, classes, snapshot }) => {
   );
 };
 
-const droppedClaims: Rule = ({ group }) => {
+const droppedClaims: GroupRule = ({ group }) => {
   const partitions = [...new Set(group.claims.dropped.map(({ partition }) => partition))].sort((a, b) => a - b);
   return (
     partitions.length > 0 && {
@@ -171,7 +155,7 @@ const droppedClaims: Rule = ({ group }) => {
   );
 };
 
-const unreadLag: Rule = ({ snapshot: { abandoned = [] } }) => {
+const unreadLag: GroupRule = ({ snapshot: { abandoned = [] } }) => {
   const waiting = abandoned.filter(([, lag]) => lag > 0).sort((left, right) => right[1] - left[1]);
   return (
     waiting.length > 0 && {
@@ -199,14 +183,14 @@ function laggingPartition({ perPartition, totalLag = 0, snapshot }: Facts): numb
   return most >= 100 && most > 0.5 * totalLag && most >= 10 * usual ? perPartition.indexOf(most) : undefined;
 }
 
-const lagOnOnePartition: Rule = (facts) => {
+const lagOnOnePartition: GroupRule = (facts) => {
   const { group, perPartition, totalLag = 0 } = facts;
   const at = laggingPartition(facts);
   if (at === undefined || group.claims.owners[at] === NOBODY) return false;
   const owner = group.members[group.claims.owners[at]].id;
   return {
     code: 'lag-on-one-partition',
-    subject: about('topic', group.topicNames[lastAtMost(group.topicStart, at)]),
+    subject: about('topic', topicOf(group, at)),
     severity: 'info',
     message: `${namePartitions(group, [at])} has ${count(perPartition?.[at] ?? 0)} of the group's ${count(totalLag)} records of lag. It is read by ${owner}.`,
     remedies: [
@@ -217,7 +201,7 @@ const lagOnOnePartition: Rule = (facts) => {
   };
 };
 
-const lagOnOneMember: Rule = (facts) => {
+const lagOnOneMember: GroupRule = (facts) => {
   const { group, lags = [], totalLag = 0, snapshot } = facts;
   if (snapshot.unmeasured?.length || laggingPartition(facts) !== undefined) return false;
   const most = lags.reduce((top, lag) => Math.max(top, lag), 0);
@@ -238,21 +222,20 @@ const lagOnOneMember: Rule = (facts) => {
   );
 };
 
-const OF_A_SETTLED_GROUP = [
+const ofASettledGroup = ({ traffic }: IndexedGroup): GroupRule[] => [
   noMembers,
   unownedPartitions,
   unreadLag,
   idleMembers,
-  unevenLoad,
-  bunches,
+  ...(traffic ? [unevenWork, hotPartition] : [unevenLoad, bunches]),
   droppedClaims,
   unreadTopics,
   lagOnOnePartition,
   lagOnOneMember,
 ];
 
-export const rulesFor = ({ rebalancing }: Snapshot): Rule[] => [
+export const rulesFor = ({ snapshot: { rebalancing }, group }: Facts): GroupRule[] => [
   leaderlessPartitions,
   unknownLag,
-  ...(rebalancing ? [inRebalance] : OF_A_SETTLED_GROUP),
+  ...(rebalancing ? [inRebalance] : ofASettledGroup(group)),
 ];

@@ -3,15 +3,17 @@ import { advise } from '../advice/offer.ts';
 import { sticky } from '../assignors/strategies.ts';
 import { mergeAlikeTopics } from '../group/classes.ts';
 import { type Figures, measure } from '../group/figures.ts';
-import { indexGroup } from '../group/index-group.ts';
 import { type IndexedGroup, indexOfNames } from '../group/indexed-group.ts';
 import type { Snapshot } from '../group/snapshot.ts';
+import { indexSnapshot } from '../group/snapshot.ts';
 import { NOBODY } from '../group/topics.ts';
 import { PROFILES } from '../profiles/clients.ts';
 import { STRATEGY } from '../profiles/keys.ts';
 import type { Settings } from '../profiles/settings.ts';
 import { strategyIn, unreadSettings, withValues } from '../profiles/settings.ts';
-import { type Facts, rulesFor } from './group-rules.ts';
+import type { Facts } from './group-facts.ts';
+import { rulesFor } from './group-rules.ts';
+import { balancedByWork, marginFor } from './work.ts';
 
 export interface Inspection {
   group: IndexedGroup;
@@ -26,7 +28,8 @@ export interface Inspection {
 
 /** Records behind per partition index. */
 export function partitionLags(snapshot: Snapshot, group: IndexedGroup): Float64Array | undefined {
-  if (!snapshot.lag) return undefined;
+  if (!snapshot.lag)
+    return snapshot.group.backlog && (group.traffic?.backlog ?? new Float64Array(group.claims.owners.length));
   const lags = new Float64Array(group.claims.owners.length);
   group.topicNames.forEach((name, topic) => {
     for (const [partition, lag] of snapshot.lag?.get(name) ?? []) lags[group.topicStart[topic] + partition] = lag;
@@ -43,7 +46,7 @@ export function lagPerMember(lags: Float64Array, owners: Int32Array, memberCount
 }
 
 export function inspectGroup(snapshot: Snapshot): Inspection {
-  const group = indexGroup(snapshot.group);
+  const group = indexSnapshot(snapshot);
   const { owners } = group.claims;
   const perPartition = partitionLags(snapshot, group);
   const topicIndex = indexOfNames(group.topicNames);
@@ -59,14 +62,16 @@ export function inspectGroup(snapshot: Snapshot): Inspection {
     lags: perPartition && lagPerMember(perPartition, owners, group.members.length),
     totalLag: perPartition?.reduce((sum, lag) => sum + lag, 0),
   };
+  const margin = marginFor(group, snapshot.sampleMs);
   const facts: Facts = {
+    margin,
     ...standing,
     snapshot,
     perPartition,
     classes: mergeAlikeTopics(group),
-    best: measure(group, sticky.solve(group, 0)),
+    best: group.traffic ? balancedByWork(group, margin) : measure(group, sticky.solve(group, 0)),
   };
-  const problems = rulesFor(snapshot).flatMap((rule) => rule(facts) || []);
+  const problems = rulesFor(facts).flatMap((rule) => rule(facts) || []);
   const consumers = consumersOf(snapshot);
   const findings = problems.map((problem) => advise({ subject: about('group', snapshot.name), ...problem }, consumers));
   return { ...standing, findings: gravestFirst(findings) };

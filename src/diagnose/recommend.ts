@@ -1,13 +1,18 @@
-import { cooperativeSticky, range, roundRobin } from '../assignors/strategies.ts';
+import { cooperativeSticky, findBuiltIn, loadAware, range, roundRobin } from '../assignors/strategies.ts';
 import type { Figures } from '../group/figures.ts';
 import type { Owners } from '../group/topics.ts';
-import { count, plural } from '../text/words.ts';
+import { count, plural, timesOver } from '../text/words.ts';
 
 export interface Outcome extends Figures {
   strategy: string;
   owners: Owners;
   /** The real leader may do worse. */
   bestCase?: boolean;
+}
+
+export interface Recommendation {
+  recommended: string;
+  reason: string;
 }
 
 export function loadRange({ min, max }: Pick<Figures, 'min' | 'max'>): string {
@@ -36,11 +41,7 @@ function gainsOver(ranged: Outcome, rival: Outcome): string[] {
 }
 
 /** Range, unless `sticky` or else round-robin does better for sure. A best case decides nothing. */
-export function recommend(
-  outcomes: Outcome[],
-  sticky: Outcome,
-  readsOn: boolean,
-): { recommended: string; reason: string } {
+export function recommend(outcomes: Outcome[], sticky: Outcome, readsOn: boolean): Recommendation {
   const [ranged, dealt] = [range, roundRobin].map(({ name }) => outcomes.find(({ strategy }) => strategy === name));
   if (!ranged || ranged.loads.length === 0) {
     return { recommended: range.name, reason: 'No members are known, so there is nothing to compare. Add some.' };
@@ -57,4 +58,39 @@ export function recommend(
   const flows =
     readsOn && rival.strategy === cooperativeSticky.name ? ' It lets members keep reading what does not move.' : '';
   return { recommended: rival.strategy, reason: `It ${gains.join('. It ')}.${price}${flows}${doubt}` };
+}
+
+/** What counts say stands, unless another strategy leaves the busiest member clearly less to do. */
+export function recommendByWork(
+  outcomes: Outcome[],
+  usable: Outcome[],
+  byCount: Recommendation,
+  margin: number,
+): Recommendation {
+  const peakOf = (outcome: Outcome | undefined): number => Number(outcome?.work?.peak);
+  const [counted, weighed] = [byCount.recommended, loadAware.name].map((name) =>
+    outcomes.find(({ strategy }) => strategy === name),
+  );
+  const gains = (outcome: Outcome | undefined, over: Outcome | undefined): boolean =>
+    peakOf(outcome) * (1 + margin) < peakOf(over);
+  const against = (outcome: Outcome): string =>
+    `gives the busiest member ${timesOver(peakOf(outcome))} its even share of the work, where ${byCount.recommended} gives ${timesOver(peakOf(counted))}`;
+  if (weighed && usable.includes(weighed) && gains(weighed, counted)) {
+    const follows =
+      'It follows the traffic as that shifts, and comes with the plug-ins for KafkaJS and @platformatic/kafka.';
+    return {
+      recommended: weighed.strategy,
+      reason: `It ${against(weighed)}. Getting there moves ${plural(weighed.moved, 'partition')}. ${follows}`,
+    };
+  }
+  const [lightest] = usable.filter(({ bestCase }) => !bestCase).sort((left, right) => peakOf(left) - peakOf(right));
+  const chosen = gains(lightest, counted) ? lightest : counted;
+  const luck = findBuiltIn(lightest?.strategy ?? '') ? ' That is by where the busy partitions happen to fall.' : '';
+  const lacking = gains(weighed, chosen)
+    ? ` Load-aware would give ${timesOver(peakOf(weighed))}, but only the plug-ins for KafkaJS and @platformatic/kafka have it.`
+    : '';
+  return {
+    recommended: chosen?.strategy ?? byCount.recommended,
+    reason: (chosen === counted ? byCount.reason : `It ${against(lightest)}.${luck}`) + lacking,
+  };
 }

@@ -1,7 +1,19 @@
+import type { Problem } from '../advice/finding.ts';
 import { about } from '../advice/finding.ts';
 import { act } from '../advice/remedy.ts';
-import { count, plural } from '../text/words.ts';
+import { DEFAULT_TOLERANCE } from '../assignors/load-aware/load-aware.ts';
+import { usesTraffic } from '../assignors/strategies.ts';
+import { mergeAlikeTopics } from '../group/classes.ts';
+import { measure } from '../group/figures.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import type { Amount } from '../group/traffic.ts';
+import { totalOf } from '../group/traffic.ts';
+import type { MemberPlan, Plan } from '../scenario/plan.ts';
+import { plansOf } from '../scenario/plan.ts';
+import { groupAtEnd } from '../scenario/standing.ts';
+import { count, percent, plural } from '../text/words.ts';
 import type { RunRule } from './run-facts.ts';
+import { balancedByWork, flowsOf, hotFlows, partitionName, SPREAD_THE_KEY } from './work.ts';
 
 /** Lag that rises through the last quarter of the run, to more than a few seconds of traffic. */
 export const growingLag: RunRule = ({ all, lag, totals, assignment, plan, planOf }) => {
@@ -18,6 +30,8 @@ export const growingLag: RunRule = ({ all, lag, totals, assignment, plan, planOf
   const losing = `${worst} is ${count(lag.perMember[worst][last])} records behind and losing ground.`;
   const common = { severity: 'warning', subject: about('member', worst), of: planOf(worst) } as const;
 
+  const byWork = isWeighted(plan) && workVerdict(groupAtEnd(plan, assignment), planOf(worst));
+  if (byWork) return { ...common, ...byWork, message: `${losing} ${byWork.message}` };
   // Only where all subscribe alike is it sure what another strategy would give.
   const topicsOf = (member: string): string => planOf(member).topics.toSorted().join();
   const alike =
@@ -37,15 +51,53 @@ export const growingLag: RunRule = ({ all, lag, totals, assignment, plan, planOf
     };
   }
 
-  const rateOf = (topic: string): number => [plan.produce.get(topic) ?? 0].flat().reduce((sum, rate) => sum + rate, 0);
+  const rateOf = (topic: string): number => totalOf(plan.produce.get(topic) ?? 0);
   const [busiest] = Object.keys(assignment[worst]).sort((a, b) => rateOf(b) - rateOf(a));
   const least = fewest((member) => heldBy(member, busiest));
   if (alike && heldBy(worst, busiest) > least + 1) {
     const message = `${losing} It holds ${plural(heldBy(worst, busiest), 'partition')} of ${busiest}, and another member ${count(least)}.`;
     return { ...common, code: 'bunched-topic', message, remedies: [{ kind: 'balance', what: 'each-topic' }] };
   }
-  const remedies = [
-    act('Records come in faster than they are handled. Add members and partitions, or speed up the handler.'),
-  ];
-  return { ...common, code: 'falling-behind', message: `${losing} ${loads}`, remedies };
+
+  return { ...common, code: 'falling-behind', message: `${losing} ${loads}`, remedies: [ADD_MEMBERS] };
 };
+
+const ADD_MEMBERS = act(
+  'Records come in faster than they are handled. Add members and partitions, or speed up the handler.',
+);
+
+/** Counting partitions would not tell how busy a member is. */
+function isWeighted(plan: Plan): boolean {
+  const isSkewed = (rates: Amount): boolean => typeof rates !== 'number' && new Set(Array.from(rates)).size > 1;
+  return (
+    plan.cost.size > 0 ||
+    [...plan.produce.values()].some(isSkewed) ||
+    plan.actions.some(({ type }) => type === 'produce') ||
+    plansOf(plan).some(({ capacity }) => capacity)
+  );
+}
+
+function workVerdict(
+  group: IndexedGroup,
+  { assignors }: MemberPlan,
+): Pick<Problem, 'code' | 'message' | 'remedies'> | undefined {
+  if (!group.traffic) return undefined;
+  const classes = mergeAlikeTopics(group);
+  const [hardest] = flowsOf(group, classes);
+  if (hardest.work > hardest.fastest && hotFlows(group, classes, 0).length > 0) {
+    const message = `${partitionName(group, hardest.partition)} alone needs ${percent(hardest.work / hardest.fastest)} of a member's time, so no assignment can help.`;
+    return { code: 'hot-partition', message, remedies: [act(SPREAD_THE_KEY)] };
+  }
+  const evenNeed = totalOf(group.traffic.work) / totalOf(group.capacities);
+  const [now, best] = [measure(group, group.claims.owners), balancedByWork(group, DEFAULT_TOLERANCE)].map(
+    ({ work }) => evenNeed * Number(work?.peak),
+  );
+  const needs = `The busiest member's partitions need ${percent(now)} of its time`;
+  return best < 1 && now > 1 && !assignors.some(usesTraffic)
+    ? {
+        code: 'uneven-load',
+        message: `${needs}, and would need ${percent(best)} if the work were even.`,
+        remedies: [{ kind: 'balance', what: 'work' }],
+      }
+    : { code: 'falling-behind', message: `${needs}.`, remedies: [ADD_MEMBERS] };
+}

@@ -9,7 +9,7 @@ import {
   timeoutsOf,
   usesNewProtocol,
 } from '../profiles/settings.ts';
-import { type MemberPlan, type Plan, plansOf } from '../scenario/plan.ts';
+import { hasTraffic, type MemberPlan, type Plan, plansOf } from '../scenario/plan.ts';
 import type { Deed } from '../simulator/events.ts';
 import type { Run } from '../simulator/run-scenario.ts';
 import { formatDuration, roundUp } from '../text/duration.ts';
@@ -61,7 +61,7 @@ const slowBatches: RunRule = ({ all, planOf, plan, totals }) => {
     message: repeated
       ? `${loop} ${cause}`
       : `${cause} It is thrown out${totals.duplicates > 0 ? ', and its work is done again' : ''}.`,
-    remedies: slowWorkRemedies(alike.reduce((most, { processing }) => Math.max(most, processing.maxMs), 0)),
+    remedies: slowWorkRemedies(alike.reduce((most, { slowestRecordMs }) => Math.max(most, slowestRecordMs), 0)),
     of,
   };
 };
@@ -259,6 +259,17 @@ const bestCase: RunRule = ({ all, plan }) => {
   );
 };
 
+const noTraffic: RunRule = ({ plan }) =>
+  !hasTraffic(plan) &&
+  plansOf(plan).length > 0 && {
+    code: 'no-traffic',
+    severity: 'info',
+    subject: about('input'),
+    message: 'The scenario has no traffic, so this run says nothing of lag, slow batches or duplicates.',
+    remedies: [act('Give produce, in records a second, and processing, the time that one takes.')],
+    of: plansOf(plan)[0],
+  };
+
 const RULES = [
   slowBatches,
   skippedRecords,
@@ -271,4 +282,5 @@ const RULES = [
   slowToNoticeCrash,
   eagerRebalances,
   bestCase,
+  noTraffic,
 ];

@@ -1,10 +1,10 @@
 import type { Finding } from '../advice/finding.ts';
 import type { Assignor } from '../assignors/assignor.ts';
-import { BUILT_IN, random } from '../assignors/strategies.ts';
+import { BUILT_IN, random, usesTraffic } from '../assignors/strategies.ts';
 import { BROKER } from '../profiles/broker.ts';
 import { strategyIn, usesNewProtocol } from '../profiles/settings.ts';
 import { customAssignors, type Overrides, override } from '../scenario/override.ts';
-import { plansOf } from '../scenario/plan.ts';
+import { hasTraffic, plansOf } from '../scenario/plan.ts';
 import { planScenario } from '../scenario/plan-scenario.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import { type Run, type RunOptions, runPlan } from '../simulator/run-scenario.ts';
@@ -38,7 +38,9 @@ export function strategiesFor(scenario: Scenario, set: Overrides['set']): string
   if (usesNewProtocol(plan.settings)) return BROKER.assignors.map(({ name }) => name);
   const profiles = [...new Set(plansOf(plan).map(({ settings }) => settings.profile))];
   const usable = BUILT_IN.filter(
-    (each) => each === random || profiles.every((profile) => strategyIn(profile, each.name)),
+    (each) =>
+      each === random ||
+      ((hasTraffic(plan) || !usesTraffic(each)) && profiles.every((profile) => strategyIn(profile, each.name))),
   );
   return usable.map(({ name }) => name);
 }

@@ -5,6 +5,8 @@ export interface ObservedMember {
   id: string;
   instanceId: string | undefined;
   rack: string | undefined;
+  /** As it states it under load-aware. */
+  capacity?: number | undefined;
   topics: readonly string[];
   owned: ReadonlyMap<string, readonly number[]>;
   /** Changes with each rebalance, where the client or the broker tells it. */

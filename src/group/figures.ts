@@ -2,6 +2,7 @@ import type { IndexedGroup } from './indexed-group.ts';
 import { isLocal } from './racks.ts';
 import type { Owners } from './topics.ts';
 import { NOBODY } from './topics.ts';
+import { totalOf } from './traffic.ts';
 
 export interface Figures {
   /** Partitions per member. */
@@ -16,6 +17,26 @@ export interface Figures {
   assigned: number;
   /** Partitions with a replica in their owner's rack. Absent when racks are not known. */
   local: number | undefined;
+  /** Absent when traffic is not known. */
+  work: WorkFigures | undefined;
+}
+
+export interface WorkFigures {
+  /** Each member's part of the work that has an owner. */
+  shares: Float64Array;
+  /** Each member's work for its capacity, over the even share. */
+  strains: Float64Array;
+  /** The highest of those. 1 is perfect. */
+  peak: number;
+}
+
+export function measureWork({ capacities }: IndexedGroup, work: Float64Array, owners: Owners): WorkFigures {
+  const amounts = new Float64Array(capacities.length);
+  for (let at = 0; at < owners.length; at++) if (owners[at] !== NOBODY) amounts[owners[at]] += work[at];
+  const [total, capacity] = [totalOf(amounts), totalOf(capacities)];
+  const shares = amounts.map((amount) => amount / total || 0);
+  const strains = shares.map((share, member) => (share * capacity) / capacities[member]);
+  return { shares, strains, peak: strains.reduce((most, strain) => Math.max(most, strain), 0) };
 }
 
 export function measure(group: IndexedGroup, owners: Owners): Figures {
@@ -39,5 +60,6 @@ export function measure(group: IndexedGroup, owners: Owners): Figures {
     moved,
     assigned: loads.reduce((sum, load) => sum + load, 0),
     local: racks && local,
+    work: group.traffic && measureWork(group, group.traffic.work, owners),
   };
 }

@@ -10,20 +10,34 @@ export interface Member {
   instanceId?: string;
   /** `client.rack` */
   rack?: string;
+  /** Relative speed. The default is 1. */
+  capacity?: number;
 }
 
 /** The racks that hold a replica, per partition of one topic. */
 export type ReplicaRacks = readonly (readonly string[])[];
 
-export interface Group {
+/** One amount for the whole topic, or one for each partition. */
+export type Amounts = Readonly<Record<string, number | readonly number[]>>;
+
+export interface GroupTraffic {
+  /** Records a second. */
+  produce?: Amounts;
+  /** Records waiting. */
+  backlog?: Amounts;
+  /** Relative work per record. The default is 1. */
+  cost?: Readonly<Record<string, number>>;
+}
+
+export interface Group extends GroupTraffic {
   /** Partitions per topic. */
   topics: Readonly<Record<string, number>>;
   members: readonly Member[];
   racks?: Readonly<Record<string, ReplicaRacks>>;
 }
 
-export const GROUP_KEYS = ['topics', 'members', 'racks'];
-export const MEMBER_KEYS = ['id', 'topics', 'owned', 'generation', 'instanceId', 'rack'];
+export const GROUP_KEYS = ['topics', 'members', 'racks', 'produce', 'backlog', 'cost'];
+export const MEMBER_KEYS = ['id', 'topics', 'owned', 'generation', 'instanceId', 'rack', 'capacity'];
 
 /** Kafka's generation for a member that has not been in the group yet. */
 export const NO_GENERATION = -1;

@@ -4,9 +4,11 @@ import { ClaimResolver } from './claims.ts';
 import { GROUP_KEYS, type Group, MEMBER_KEYS, type Member, NO_GENERATION } from './group.ts';
 import { type IndexedGroup, indexOfNames, sortMembers } from './indexed-group.ts';
 import { indexRacks } from './racks.ts';
+import { asFactor, readTraffic } from './read-traffic.ts';
 import { SubscriptionList } from './subscription-list.ts';
 import type { Topics } from './topics.ts';
 import { indexTopics } from './topics.ts';
+import { indexTraffic } from './traffic.ts';
 
 const MAX_GENERATION = 2 ** 31 - 1;
 
@@ -32,19 +34,24 @@ export function indexGroup(group: Group): IndexedGroup {
       ? indexRacks(topics, (name) => (Object.hasOwn(replicas, name) ? group.racks?.[name] : undefined))
       : undefined;
   const { subscriptions } = reader.list;
-  return { ...topics, members, subscriptions, subscriptionOf, claims: reader.claims.finish(), memberRacks, racks };
+  const capacities = new Float64Array(members.length);
+  for (let member = 0; member < members.length; member++) capacities[member] = members[member].capacity ?? 1;
+  const traffic = indexTraffic(topics, readTraffic(group, partitionsPerTopic));
+  const claims = reader.claims.finish();
+  return { ...topics, members, subscriptions, subscriptionOf, claims, memberRacks, racks, capacities, traffic };
 }
 
 function checkMember(value: unknown, position: number): void {
   const path = ['members', position];
   const member = asMapping(value, path, '{ id: "a" }');
   checkKeys(member, MEMBER_KEYS, path);
-  const { id, topics, owned, generation, instanceId, rack } = member;
+  const { id, topics, owned, generation, instanceId, rack, capacity } = member;
   if (typeof id !== 'string' || id === '') throw mustBe('a name', id, [...path, 'id']);
   if (instanceId != null && typeof instanceId !== 'string') throw mustBe('a name', instanceId, [...path, 'instanceId']);
   if (rack != null && typeof rack !== 'string') throw mustBe('a name', rack, [...path, 'rack']);
   if (topics !== undefined && !Array.isArray(topics)) asList(topics, [...path, 'topics'], '[orders]');
   if (owned !== undefined) asMapping(owned, [...path, 'owned'], '{ orders: [0, 1] }');
+  if (capacity != null) asFactor(capacity, [...path, 'capacity']);
   if (generation === undefined) return;
   if (!Number.isInteger(generation) || Number(generation) < NO_GENERATION || Number(generation) > MAX_GENERATION) {
     throw mustBe(`a whole number from -1 to ${MAX_GENERATION}`, generation, [...path, 'generation']);

@@ -4,6 +4,7 @@ import type { Claims } from './claims.ts';
 import { MAX_MEMBERS } from './limits.ts';
 import type { Racks } from './racks.ts';
 import type { Topics } from './topics.ts';
+import type { Traffic } from './traffic.ts';
 
 export interface Identity {
   id: string;
@@ -21,6 +22,9 @@ export interface IndexedGroup extends Topics {
   memberRacks: (string | undefined)[];
   /** Absent unless both members and partitions have racks. */
   racks: Racks | undefined;
+  capacities: Float64Array;
+  /** Absent unless some partition is known to have work. */
+  traffic: Traffic | undefined;
 }
 
 function compareMembers(left: Identity, right: Identity): number {

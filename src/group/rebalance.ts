@@ -6,6 +6,7 @@ export type Cause =
   | 'partitions-changed'
   | 'subscription-changed'
   | 'cooperative-follow-up'
+  | 'load-changed'
   | 'unknown';
 
 /** One rebalance, whether a run, a log or a look at a live group tells of it. */
@@ -32,6 +33,7 @@ const PHRASES: Record<Cause, (member: string) => string> = {
   'partitions-changed': () => 'a topic gained partitions',
   'subscription-changed': (member) => `${member} changed its subscription`,
   'cooperative-follow-up': (member) => `${member} let go of partitions that are to move`,
+  'load-changed': () => 'the traffic shifted, and the leader evened out the work',
   unknown: () => 'the evidence does not tell why',
 };
 

@@ -1,4 +1,7 @@
 import type { Group } from './group.ts';
+import { indexGroup } from './index-group.ts';
+import type { IndexedGroup } from './indexed-group.ts';
+import { FEWEST_RECORDS, totalOf } from './traffic.ts';
 
 /** A group as one source saw it. */
 export interface Snapshot {
@@ -19,10 +22,20 @@ export interface Snapshot {
   client?: string;
   /** The broker assigns (KIP-848), so client-side strategies do not apply. */
   newProtocol?: boolean;
+  /** How long the traffic in `group` was measured for. */
+  sampleMs?: number;
   /** What was assumed or left out. */
   notes: string[];
 }
 
 export function totalsOf(lag: Snapshot['lag'], topics: string[]): [topic: string, lag: number][] {
   return topics.map((topic) => [topic, [...(lag?.get(topic)?.values() ?? [])].reduce((sum, each) => sum + each, 0)]);
+}
+
+/** Traffic is left out where too few records came to judge by. */
+export function indexSnapshot({ group, sampleMs }: Snapshot): IndexedGroup {
+  const indexed = indexGroup(group);
+  if (!indexed.traffic || sampleMs === undefined) return indexed;
+  const records = (totalOf(indexed.traffic.rates) * sampleMs) / 1000;
+  return records >= FEWEST_RECORDS * group.members.length ? indexed : { ...indexed, traffic: undefined };
 }

@@ -1,5 +1,9 @@
-import { checkLimit } from '../text/error.ts';
+import type { Path } from '../text/error.ts';
+import { checkLimit, invalid } from '../text/error.ts';
+import type { Mapping } from '../text/shape.ts';
 import { asWholeNumber } from '../text/shape.ts';
+import { didYouMean } from '../text/suggest.ts';
+import { quoteName } from '../text/words.ts';
 import { MAX_PARTITIONS } from './limits.ts';
 
 /** The member index that owns each partition index, or NOBODY. */
@@ -35,4 +39,10 @@ export function partitionsIn(topics: Topics, topic: number): number {
 
 export function unowned(topics: Topics): Owners {
   return new Int32Array(partitionCount(topics)).fill(NOBODY);
+}
+
+export function knownTopic(name: string, topics: Mapping, usedBy: string, path?: Path): string {
+  if (Object.hasOwn(topics, name)) return name;
+  const hint = didYouMean(name, Object.keys(topics), 'Add it there, or correct the name.');
+  throw invalid(`${usedBy} ${quoteName(name)}, which is not under topics. ${hint}`, path);
 }

@@ -13,6 +13,7 @@ export const CAUSE_LETTERS: Record<Cause, string> = {
   'partitions-changed': 'N',
   'subscription-changed': 'C',
   'cooperative-follow-up': 'F',
+  'load-changed': 'T',
   unknown: '?',
 };
 

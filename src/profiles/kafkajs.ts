@@ -15,7 +15,9 @@ export const FROM_BEGINNING = {
 
 /** The strategies that a plug-in of this package exports. */
 export function pluginStrategies(from: string): ClientStrategy[] {
-  const exportNames = new Map(Object.entries({ roundrobin: 'roundRobin', 'cooperative-sticky': 'cooperativeSticky' }));
+  const exportNames = new Map(
+    Object.entries({ roundrobin: 'roundRobin', 'cooperative-sticky': 'cooperativeSticky', 'load-aware': 'loadAware' }),
+  );
   return BUILT_IN.map((assignor) => ({ assignor, spelling: exportNames.get(assignor.name) ?? assignor.name, from }));
 }
 

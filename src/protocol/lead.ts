@@ -1,9 +1,11 @@
 import type { Note } from '../assignors/assignor.ts';
 import { resolveStrategy, type Strategy } from '../assignors/strategies.ts';
-import type { ReplicaRacks } from '../group/group.ts';
+import type { GroupTraffic, ReplicaRacks } from '../group/group.ts';
 import { sortMembers } from '../group/indexed-group.ts';
 import { indexRacks } from '../group/racks.ts';
+import { readTraffic } from '../group/read-traffic.ts';
 import { indexTopics } from '../group/topics.ts';
+import { indexTraffic } from '../group/traffic.ts';
 import { KafkaRebalanceError } from '../text/error.ts';
 import { type JoinedMember, KnownLists, type OnUnreadable, readMembers } from './read-members.ts';
 import { Reader } from './reader.ts';
@@ -16,6 +18,8 @@ export interface LeaderInput {
   /** Partitions per topic. A subscribed topic that is not here is skipped. */
   topics: ReadonlyMap<string, number>;
   racks?: ReadonlyMap<string, ReplicaRacks> | undefined;
+  /** For strategies that go by traffic, as in a group file. */
+  traffic?: GroupTraffic | undefined;
   /** For `random`. */
   seed?: number;
   /** Told of each member whose bytes are broken. The group goes on. */
@@ -29,9 +33,10 @@ export function leadGroup(input: LeaderInput): { id: string; assignment: Uint8Ar
   const assignor = resolveStrategy(input.strategy);
   const topics = indexTopics([...input.topics.keys()], (name) => input.topics.get(name));
   const table = new TopicTable(topics.topicNames);
-  const members = readMembers(topics, table, sortMembers(input.members), assignor.usesClaims, input.onUnreadable);
+  const members = readMembers(topics, table, sortMembers(input.members), assignor, input.onUnreadable);
   const racks = members.memberRacks.some(Boolean) ? indexRacks(topics, (name) => input.racks?.get(name)) : undefined;
-  const group = { ...topics, ...members, racks };
+  const traffic = input.traffic && indexTraffic(topics, readTraffic(input.traffic, Object.fromEntries(input.topics)));
+  const group = { ...topics, ...members, racks, traffic };
   const assignments = writeAssignments(group, table, assignor.solve(group, input.seed ?? 0, input.onNote));
   return assignments.map((assignment, member) => ({ id: group.members[member].id, assignment }));
 }

@@ -1,9 +1,12 @@
+import type { Assignor } from '../assignors/assignor.ts';
+import { usesTraffic } from '../assignors/strategies.ts';
 import { ClaimResolver } from '../group/claims.ts';
 import { NO_GENERATION } from '../group/group.ts';
 import type { IndexedGroup } from '../group/indexed-group.ts';
 import { SubscriptionList } from '../group/subscription-list.ts';
 import type { Topics } from '../group/topics.ts';
 import { KafkaRebalanceError } from '../text/error.ts';
+import { decodeLoadUserData } from './load-data.ts';
 import { hasField, stickyGeneration } from './messages.ts';
 import { Reader } from './reader.ts';
 import { sameBytes, type TopicTable } from './topic-table.ts';
@@ -46,14 +49,16 @@ export function readMembers(
   topics: Topics,
   table: TopicTable,
   members: readonly JoinedMember[],
-  usesClaims: boolean,
+  assignor: Assignor,
   onUnreadable?: OnUnreadable,
-): Omit<IndexedGroup, keyof Topics | 'racks'> {
+): Omit<IndexedGroup, keyof Topics | 'racks' | 'traffic'> {
   const list = new SubscriptionList(topics.topicNames.length);
   const known = new KnownLists();
   const claims = new ClaimResolver(topics, members.length);
   const subscriptionOf = new Int32Array(members.length).fill(-1);
   const memberRacks = new Array<string | undefined>(members.length).fill(undefined);
+
+  const capacities = new Float64Array(members.length).fill(1);
 
   const readTopics = (reader: Reader, member: number): void => {
     const count = reader.count(2);
@@ -98,14 +103,18 @@ export function readMembers(
     const holding = hasField(reader, version, 1) && reader.skipPartitionsPerTopic() > 0;
     const generation = hasField(reader, version, 2) ? reader.int32() : NO_GENERATION;
     memberRacks[member] = (hasField(reader, version, 3) && reader.nullableString()) || undefined;
-    if (!usesClaims) return;
+    if (!assignor.usesClaims) return;
     if (holding) {
       claims.holding[member] = 1;
       claims.generations[member] = generation >= 0 ? generation : generationIn(userData);
       readClaims(reader.view, ownedAt, member);
-    } else if (userData && userData.length > 4) {
-      // An eager member has let go of everything, and says in its user data what it had.
-      const remembered = new Reader(userData);
+    }
+    // User data is the strategy's own. Sticky's is what an eager member had before it let go of everything.
+    const own = usesTraffic(assignor) ? decodeLoadUserData(userData) : undefined;
+    if (own) capacities[member] = own.capacity;
+    const stickyData = own ? own.remembered : userData;
+    if (!holding && stickyData && stickyData.length > 4) {
+      const remembered = new Reader(stickyData);
       remembered.skipPartitionsPerTopic();
       claims.generations[member] = stickyGeneration(remembered);
       readClaims(remembered.view, 0, member);
@@ -121,7 +130,14 @@ export function readMembers(
       onUnreadable?.(members[member].id, error);
     }
   }
-  return { members, subscriptions: list.subscriptions, subscriptionOf, claims: claims.finish(), memberRacks };
+  return {
+    members,
+    subscriptions: list.subscriptions,
+    subscriptionOf,
+    claims: claims.finish(),
+    memberRacks,
+    capacities,
+  };
 }
 
 /**

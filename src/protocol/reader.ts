@@ -41,6 +41,10 @@ export class Reader {
     return this.view.getInt32(this.skip(4));
   }
 
+  float64(): number {
+    return this.view.getFloat64(this.skip(8));
+  }
+
   /** The length of an array whose items take at least `itemBytes` each. */
   count(itemBytes: number): number {
     const count = this.int32();

@@ -25,6 +25,12 @@ export class Writer {
     return this.int16(value >> 16).int16(value);
   }
 
+  float64(value: number): this {
+    const view = new DataView(new ArrayBuffer(8));
+    view.setFloat64(0, value);
+    return this.#raw(new Uint8Array(view.buffer));
+  }
+
   string(value: string | null): this {
     if (value === null) return this.int16(-1);
     const bytes = encodeName(value);

@@ -1,3 +1,5 @@
+import type { Amount } from '../group/traffic.ts';
+import { totalOf } from '../group/traffic.ts';
 import { timeoutsOf } from '../profiles/settings.ts';
 import { checkLimit, KafkaRebalanceError } from '../text/error.ts';
 import { count } from '../text/words.ts';
@@ -33,8 +35,7 @@ function tooMuchWork(needs: string): KafkaRebalanceError {
   return new KafkaRebalanceError('LIMIT_EXCEEDED', message, { path: ['duration'] });
 }
 
-const sum = (amounts: Iterable<number | number[]>): number =>
-  [...amounts].flat().reduce((total, each) => total + each, 0);
+const sum = (amounts: Iterable<Amount>): number => totalOf([...amounts].map(totalOf));
 
 /** Refuses at once what would run for many minutes. A step is about the work of one poll. */
 export function checkSize(scenario: Plan): void {
@@ -47,9 +48,15 @@ export function checkSize(scenario: Plan): void {
   checkLimit(plans.length, MAX_SIMULATED_MEMBERS, 'members in a scenario', ['members']);
   checkLimit(Math.ceil(durationMs / 86_400_000), MAX_DURATION_DAYS, 'days in a scenario', ['duration']);
 
-  const records = (sum(scenario.produce.values()) * durationMs) / 1000 + sum(scenario.backlog.values());
+  const rates = new Map(scenario.produce);
+  let records = (sum(rates.values()) * durationMs) / 1000 + sum(scenario.backlog.values());
+  for (const action of actions) {
+    if (action.type !== 'produce') continue;
+    records += ((totalOf(action.rates) - totalOf(rates.get(action.topic) ?? 0)) * (durationMs - action.atMs)) / 1000;
+    rates.set(action.topic, action.rates);
+  }
   checkLimit(records, 10 ** 15, 'records in a scenario', ['produce']);
-  const rebalances = actions.filter(({ atMs }) => atMs > 0).length;
+  const rebalances = actions.filter(({ atMs, type }) => atMs > 0 && type !== 'produce').length;
   let steps =
     (partitions * durationMs) / POLL_GRAIN_MS / PARTITIONS_PER_POLL_STEP +
     rebalances * stepsToAssign(plans.length, partitions);

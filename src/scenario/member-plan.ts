@@ -1,10 +1,15 @@
+import type { Problem } from '../advice/finding.ts';
+import { about } from '../advice/finding.ts';
 import { advise } from '../advice/offer.ts';
 import { refusalsOf, type SettingProblem } from '../advice/refusals.ts';
+import { act } from '../advice/remedy.ts';
 import type { Assignor } from '../assignors/assignor.ts';
-import { resolveStrategy } from '../assignors/strategies.ts';
+import { findBuiltIn, loadAware, resolveStrategy } from '../assignors/strategies.ts';
 import type { Member } from '../group/group.ts';
+import { asCosts } from '../group/read-traffic.ts';
 import { BROKER } from '../profiles/broker.ts';
 import { type Key, STRATEGY } from '../profiles/keys.ts';
+import type { Profile } from '../profiles/profile.ts';
 import {
   isBrokerKey,
   profileWith,
@@ -28,17 +33,33 @@ const FEATURES: [Key, string, string][] = [
   ['group.protocol', 'new consumer protocol', 'classic'],
 ];
 
+const lacksLoadAware = ({ title }: Profile): Problem => ({
+  code: 'strategy-not-in-client',
+  severity: 'warning',
+  subject: about('setting', STRATEGY),
+  message: `${title} has no load-aware strategy. This run shows what one would do there.`,
+  remedies: [act('It comes with the plug-ins for KafkaJS and @platformatic/kafka.')],
+});
+
+type Behaviour = Omit<MemberPlan, keyof Member | 'slowestRecordMs'>;
+
 /** Turns a scenario's members into plans. */
 export class Planner {
   readonly #file: Mapping;
   readonly #shared: ConfigEntry[];
   readonly #custom: readonly Assignor[];
-  #plain: Omit<MemberPlan, keyof Member> | undefined;
+  readonly #highestCost: number;
+  #plain: Behaviour | undefined;
 
   constructor(file: Mapping, custom: readonly Assignor[]) {
     this.#file = file;
     this.#shared = readConfig(file.config, ['config']);
     this.#custom = custom;
+    const costs = asCosts(file.cost);
+    this.#highestCost = Object.keys(file.topics as Mapping).reduce(
+      (most, topic) => Math.max(most, costs.get(topic) ?? 1),
+      0,
+    );
   }
 
   /** For the broker's keys and the protocol. */
@@ -52,10 +73,19 @@ export class Planner {
     const behaviour = (isPlain && this.#plain) || this.#behaviour(member, own, path);
     if (isPlain) this.#plain = behaviour;
     const instanceId = behaviour.settings.values['group.instance.id'] || undefined;
-    return { ...member, ...behaviour, instanceId, topics: member.topics ?? Object.keys(this.#file.topics as Mapping) };
+    const { capacity = 1, topics = Object.keys(this.#file.topics as Mapping) } = member;
+    const processing = { minMs: behaviour.processing.minMs / capacity, maxMs: behaviour.processing.maxMs / capacity };
+    return {
+      ...member,
+      ...behaviour,
+      instanceId,
+      topics,
+      processing,
+      slowestRecordMs: processing.maxMs * this.#highestCost,
+    };
   }
 
-  #behaviour({ instanceId }: Member, own: Mapping, path: Path): Omit<MemberPlan, keyof Member> {
+  #behaviour({ instanceId }: Member, own: Mapping, path: Path): Behaviour {
     const file = this.#file;
     const client = asProfile(own.client ?? file.client ?? 'java', own.client ? [...path, 'client'] : ['client']);
     const ownEntries = readConfig(own.config, [...path, 'config']);
@@ -91,12 +121,19 @@ export class Planner {
       own.processing ?? file.processing ?? 0,
       own.processing ? [...path, 'processing'] : ['processing'],
     );
-    return { settings, processing, assignors, problems: [...read.problems, ...refusals] };
+    const isLacking = assignors.includes(loadAware) && !strategyIn(profile, loadAware.name);
+    return {
+      settings,
+      processing,
+      assignors,
+      problems: [...read.problems, ...refusals, ...(isLacking ? [lacksLoadAware(profile)] : [])],
+    };
   }
 
-  /** `random` and custom assignors stand for code that the user would write, whatever the client. */
+  /** `random`, `load-aware` and custom assignors stand for code that the user would write, whatever the client. */
   #isWhatIf({ code }: SettingProblem, { profile, values }: Settings): boolean {
-    const isCode = (name: string): boolean => name === 'random' || this.#custom.some((each) => each.name === name);
+    const isCode = (name: string): boolean =>
+      findBuiltIn(name) === loadAware || name === 'random' || this.#custom.some((each) => each.name === name);
     const lacksOnlyCode = values[STRATEGY].every((name) => isCode(name) || strategyIn(profile, name));
     return code === 'strategy-not-in-client' && lacksOnlyCode;
   }

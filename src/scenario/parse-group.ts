@@ -1,9 +1,10 @@
 import { GROUP_KEYS, type Group, MEMBER_KEYS, type Member } from '../group/group.ts';
 import { indexGroup } from '../group/index-group.ts';
 import { MAX_MEMBERS, MAX_SURPLUS_CLAIMS } from '../group/limits.ts';
+import { asFactor, readTraffic } from '../group/read-traffic.ts';
+import { knownTopic } from '../group/topics.ts';
 import { checkLimit, invalid, type Path } from '../text/error.ts';
 import { asList, asMapping, asName, asWholeNumber, checkKeys, isMapping, type Mapping, mustBe } from '../text/shape.ts';
-import { didYouMean } from '../text/suggest.ts';
 import { plural, quoteName } from '../text/words.ts';
 
 /** Checks a group file's content and expands its short forms. The extra keys are allowed, and left to the caller. */
@@ -22,6 +23,8 @@ export function parseGroup(
   const group: Group = { topics, members };
   indexGroup(group);
   if (file.racks != null) group.racks = parseRacks(file.racks, topics);
+  for (const [key, amounts] of Object.entries(readTraffic(file, topics)))
+    if (amounts.size > 0) Object.assign(group, { [key]: Object.fromEntries(amounts) });
   return group;
 }
 
@@ -65,6 +68,7 @@ export function parseMember(value: unknown, topics: Mapping, path: Path, extraKe
   if (value.generation != null) member.generation = numeric(value.generation) as number;
   if (value.instanceId != null) member.instanceId = asName(value.instanceId, [...path, 'instanceId']);
   if (value.rack != null) member.rack = asName(value.rack, [...path, 'rack']);
+  if (value.capacity != null) member.capacity = asFactor(value.capacity, [...path, 'capacity']);
   return member;
 }
 
@@ -76,12 +80,6 @@ export function parseSubscription(value: unknown, member: string, topics: Mappin
     const place = [...path, position];
     return knownTopic(asName(item, place), topics, `member ${quoteName(member)} subscribes to`, place);
   });
-}
-
-export function knownTopic(name: string, topics: Mapping, usedBy: string, path?: Path): string {
-  if (Object.hasOwn(topics, name)) return name;
-  const hint = didYouMean(name, Object.keys(topics), 'Add it there, or correct the name.');
-  throw invalid(`${usedBy} ${quoteName(name)}, which is not under topics. ${hint}`, path);
 }
 
 function parseRacks(value: unknown, topics: Group['topics']): Group['racks'] {

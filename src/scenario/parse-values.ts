@@ -2,12 +2,8 @@ import { PROFILES } from '../profiles/clients.ts';
 import type { Profile } from '../profiles/profile.ts';
 import { parseDuration } from '../text/duration.ts';
 import { invalid, type Path } from '../text/error.ts';
-import { asMapping, asWholeNumber, checkKeys, isMapping, type Mapping, mustBe } from '../text/shape.ts';
-import { plural } from '../text/words.ts';
-import { knownTopic } from './parse-group.ts';
+import { checkKeys, isMapping, mustBe } from '../text/shape.ts';
 import type { Processing } from './plan.ts';
-
-const MAX_RATE = 1e9;
 
 export function asDuration(value: unknown, path: Path): number {
   const ms = typeof value === 'object' ? undefined : parseDuration(String(value));
@@ -30,25 +26,4 @@ export function asProfile(value: unknown, path: Path): Profile {
   if (!profile.play)
     throw invalid(`the simulator has no model of ${profile.title}. It plays ${playable.join(', ')}.`, path);
   return profile;
-}
-
-/** `produce` and `backlog`: one amount per topic, or a list with one per partition. */
-export function asAmounts(value: unknown, key: 'produce' | 'backlog', topics: Mapping): Map<string, number | number[]> {
-  const asAmount = (amount: unknown, path: Path): number => {
-    if (typeof amount === 'string' && /^\d+(\.\d+)?(e\d+)?$/i.test(amount)) return asAmount(Number(amount), path);
-    if (key === 'backlog') return asWholeNumber(amount, path);
-    if (typeof amount === 'number' && amount >= 0 && amount <= MAX_RATE) return amount;
-    throw mustBe('a number of records a second, from 0 to a billion', amount, path);
-  };
-  const entries = Object.entries(asMapping(value ?? {}, [key], '{ orders: 50 }')).map(([topic, amount]) => {
-    const path = [key, topic];
-    knownTopic(topic, topics, `${key} names`, path);
-    if (!Array.isArray(amount)) return [topic, asAmount(amount, path)] as const;
-    if (amount.length !== topics[topic]) {
-      const has = `${plural(amount.length, 'number')} for ${plural(Number(topics[topic]), 'partition')}`;
-      throw invalid(`${key}.${topic} has ${has}. Give one per partition, or one for the topic.`, path);
-    }
-    return [topic, amount.map((each, partition) => asAmount(each, [...path, partition]))] as const;
-  });
-  return new Map<string, number | number[]>(entries);
 }

@@ -1,4 +1,5 @@
 import type { Assignor } from '../assignors/assignor.ts';
+import { readTraffic } from '../group/read-traffic.ts';
 import { keyInAnyClient } from '../profiles/settings.ts';
 import { formatDuration } from '../text/duration.ts';
 import { checkLimit, invalid } from '../text/error.ts';
@@ -6,14 +7,14 @@ import { isMapping, type Mapping, mustBe } from '../text/shape.ts';
 import { checkSize, MAX_SIMULATED_MEMBERS } from './limits.ts';
 import { PLAN_KEYS, Planner } from './member-plan.ts';
 import { parseGroup } from './parse-group.ts';
-import { asAmounts, asDuration } from './parse-values.ts';
+import { asDuration } from './parse-values.ts';
 import type { Plan } from './plan.ts';
 import type { Scenario } from './scenario.ts';
 import { Script } from './script.ts';
 
 /** What a scenario file has beyond a group file. */
 export const SCENARIO_EXTRAS = {
-  groupKeys: [...PLAN_KEYS, 'produce', 'backlog', 'events', 'duration'],
+  groupKeys: [...PLAN_KEYS, 'events', 'duration'],
   memberKeys: PLAN_KEYS,
 };
 
@@ -24,7 +25,7 @@ const DEFAULT_TAIL_MS = 600_000;
 export function planScenario(scenario: Scenario, custom: readonly Assignor[] = []): Plan {
   const group = parseGroup(scenario, SCENARIO_EXTRAS);
   checkLimit(group.members.length, MAX_SIMULATED_MEMBERS, 'members in a scenario', ['members']);
-  const file: Mapping = { ...scenario, topics: group.topics };
+  const file: Mapping = { ...scenario, topics: group.topics, cost: group.cost };
   const planner = new Planner(file, custom);
 
   const script = new Script(file, planner);
@@ -44,8 +45,7 @@ export function planScenario(scenario: Scenario, custom: readonly Assignor[] = [
   const plan: Plan = {
     topics: new Map(Object.entries(group.topics)),
     racks: group.racks,
-    produce: asAmounts(file.produce, 'produce', group.topics),
-    backlog: asAmounts(file.backlog, 'backlog', group.topics),
+    ...readTraffic(group, group.topics),
     settings: planner.groupSettings,
     actions: script.actions,
     durationMs,

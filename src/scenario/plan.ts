@@ -1,6 +1,8 @@
 import type { Problem } from '../advice/finding.ts';
 import type { Assignor } from '../assignors/assignor.ts';
 import type { Group, Member } from '../group/group.ts';
+import type { Amount, TrafficByTopic } from '../group/traffic.ts';
+import { totalOf } from '../group/traffic.ts';
 import type { Settings } from '../profiles/settings.ts';
 
 /** Milliseconds per record, drawn evenly from this range. */
@@ -12,7 +14,10 @@ export interface Processing {
 export interface MemberPlan extends Member {
   topics: readonly string[];
   settings: Settings;
+  /** At a cost of 1, and at its capacity. */
   processing: Processing;
+  /** For a record of the costliest topic. */
+  slowestRecordMs: number;
   /** In order of preference. Under the new protocol, the broker's one that it names, if any. */
   assignors: Assignor[];
   /** What its real client would refuse or ignore. */
@@ -26,15 +31,14 @@ export type Action = { atMs: number } & (
   | { type: 'restart'; member: string; downMs: number }
   | { type: 'subscribe'; member: string; topics: string[] }
   | { type: 'grow'; topic: string; partitions: number }
+  | { type: 'produce'; topic: string; rates: Amount }
 );
 
 /** A scenario, checked and with every default filled in. */
-export interface Plan {
+export interface Plan extends TrafficByTopic {
   topics: Map<string, number>;
   racks: Group['racks'];
-  /** Records a second: for the whole topic, or per partition. */
-  produce: Map<string, number | number[]>;
-  backlog: Map<string, number | number[]>;
+
   /** For the broker's keys and the protocol. */
   settings: Settings;
   /** In order of time, starting with the first members' joins. */
@@ -44,4 +48,9 @@ export interface Plan {
 
 export function plansOf({ actions }: Plan): MemberPlan[] {
   return actions.flatMap((action) => (action.type === 'join' ? [action.plan] : []));
+}
+
+export function hasTraffic({ produce, backlog, actions }: Plan): boolean {
+  const later = actions.flatMap((action) => (action.type === 'produce' ? [action.rates] : []));
+  return [...produce.values(), ...backlog.values(), ...later].some((amount) => totalOf(amount) > 0);
 }

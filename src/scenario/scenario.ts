@@ -1,4 +1,4 @@
-import type { Member, ReplicaRacks } from '../group/group.ts';
+import type { Amounts, GroupTraffic, Member, ReplicaRacks } from '../group/group.ts';
 import type { Client } from '../profiles/profile.ts';
 
 /** A time with its unit, such as `20ms` or `1m30s`. */
@@ -9,9 +9,6 @@ export type ProcessingTime = Duration | { min: Duration; max: Duration };
 
 /** Kafka's keys, or the client's own names for them. */
 export type Config = Readonly<Record<string, string | number | boolean | readonly string[]>>;
-
-/** One amount for the whole topic, or one for each partition. */
-export type Amounts = Readonly<Record<string, number | readonly number[]>>;
 
 interface Behaviour {
   client?: Client;
@@ -27,18 +24,17 @@ export type ScenarioEvent = { at: Duration } & (
   | { crash: string }
   | { pause: string; for: Duration }
   | { partitions: Readonly<Record<string, number>> }
+  | { produce: Amounts }
   | { subscribe: string; topics: readonly string[] }
   | { rollingRestart: { every: Duration; down: Duration } }
 );
 
 /** The content of a scenario file. It is plain data, so it survives JSON and YAML. */
-export interface Scenario extends Behaviour {
+export interface Scenario extends Behaviour, GroupTraffic {
   topics: Readonly<Record<string, number>>;
   members: number | readonly (string | ScenarioMember)[];
   racks?: Readonly<Record<string, ReplicaRacks>>;
-  /** Records a second. */
-  produce?: Amounts;
-  backlog?: Amounts;
+
   events?: readonly ScenarioEvent[];
   duration?: Duration;
 }

@@ -1,4 +1,6 @@
 import { indexGroup } from '../group/index-group.ts';
+import { asAmounts } from '../group/read-traffic.ts';
+import { knownTopic } from '../group/topics.ts';
 import { checkLimit, invalid, type Path } from '../text/error.ts';
 import { asList, asMapping, asName, asWholeNumber, checkKeys, isMapping, type Mapping } from '../text/shape.ts';
 import { didYouMean } from '../text/suggest.ts';
@@ -7,7 +9,7 @@ import { Admission } from './admission.ts';
 import { MAX_ACTIONS } from './limits.ts';
 import type { Planner } from './member-plan.ts';
 import { PLAN_KEYS } from './member-plan.ts';
-import { knownTopic, parseMember, parseSubscription } from './parse-group.ts';
+import { parseMember, parseSubscription } from './parse-group.ts';
 import { asDuration } from './parse-values.ts';
 import type { Action, MemberPlan } from './plan.ts';
 
@@ -18,6 +20,7 @@ const KINDS = {
   crash: [],
   pause: ['for'],
   partitions: [],
+  produce: [],
   subscribe: ['topics'],
   rollingRestart: [],
 };
@@ -68,7 +71,10 @@ export class Script {
     const value = event[kind];
     if (kind === 'join') this.join(this.#planToJoin(value, path), atMs, path);
     else if (kind === 'partitions') this.#grow(asMapping(value, path, '{ orders: 8 }'), atMs, path);
-    else if (kind === 'rollingRestart')
+    else if (kind === 'produce') {
+      for (const [topic, rates] of asAmounts(asMapping(value, path, '{ orders: 50 }'), path, this.#sizes))
+        this.actions.push({ type: kind, atMs, topic, rates });
+    } else if (kind === 'rollingRestart')
       this.#restartAll(asMapping(value, path, '{ every: 30s, down: 5s }'), atMs, path);
     else {
       const plan = this.#running(asName(value, path), path);

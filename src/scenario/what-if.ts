@@ -1,6 +1,7 @@
 import { Heap } from '../algorithms/heap.ts';
-import type { Group, Member } from '../group/group.ts';
+import type { Amounts, Group, Member } from '../group/group.ts';
 import { MAX_MEMBERS, MAX_PARTITIONS } from '../group/limits.ts';
+import { ratesAfterGrowth } from '../group/traffic.ts';
 import { checkLimit, invalid } from '../text/error.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { listSome, plural, quote } from '../text/words.ts';
@@ -32,9 +33,20 @@ export function applyWhatIf(group: Group, { add = 0, remove = [], partitions = [
       ? known
       : Array.from({ length: topics[topic] }, (_, partition) => known[partition] ?? []),
   ]);
+  const resized = (amounts: Amounts, grow: (list: readonly number[], size: number) => number[]): Amounts =>
+    Object.fromEntries(
+      Object.entries(amounts).map(([topic, amount]) => [
+        topic,
+        typeof amount === 'number' || amount.length === topics[topic] ? amount : grow(amount, topics[topic]),
+      ]),
+    );
   return {
     ...group,
     topics,
+    ...(group.produce && { produce: resized(group.produce, ratesAfterGrowth) }),
+    ...(group.backlog && {
+      backlog: resized(group.backlog, (list, length) => Array.from({ length }, (_, at) => list[at] ?? 0)),
+    }),
     members: [...staying, ...newMembers(group, staying, add)],
     ...(group.racks && { racks: Object.fromEntries(racks) }),
   };
@@ -62,7 +74,7 @@ function checkGrowth({ topics }: Group, topic: string, count: number): void {
   }
 }
 
-/** They read every topic that the group reads, and fill the emptiest racks. */
+/** They read every topic that the group reads, have its median capacity, and fill the emptiest racks. */
 function newMembers({ members }: Group, staying: Member[], amount: number): Member[] {
   if (amount === 0) return [];
   const readsAll = members.length === 0 || members.some((member) => !member.topics);
@@ -72,6 +84,8 @@ function newMembers({ members }: Group, staying: Member[], amount: number): Memb
   for (const { rack } of staying) if (rack) perRack.set(rack, Number(perRack.get(rack)) + 1);
   const emptiest = new Heap<string>();
   for (const rack of [...perRack.keys()].sort()) emptiest.push(Number(perRack.get(rack)), rack);
+  const capacity =
+    members.map((member) => member.capacity ?? 1).sort((left, right) => left - right)[(members.length - 1) >> 1] ?? 1;
   const taken = new Set(members.map(({ id }) => id));
   const added: Member[] = [];
   for (let number = 1; added.length < amount; number++) {
@@ -79,7 +93,12 @@ function newMembers({ members }: Group, staying: Member[], amount: number): Memb
     const size = emptiest.leastKey;
     const rack = emptiest.size > 0 ? emptiest.pop() : undefined;
     if (rack) emptiest.push(size + 1, rack);
-    added.push({ id: `new-${number}`, ...(topics && { topics }), ...(rack && { rack }) });
+    added.push({
+      id: `new-${number}`,
+      ...(topics && { topics }),
+      ...(rack && { rack }),
+      ...(capacity !== 1 && { capacity }),
+    });
   }
   return added;
 }

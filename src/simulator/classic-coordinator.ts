@@ -43,8 +43,13 @@ export class ClassicCoordinator {
     return [...this.#seats.values()].map(({ request, assignment }) => [request.witness.name, assignment]);
   }
 
+  get isStable(): boolean {
+    return this.#state === 'Stable';
+  }
+
+  /** In the order of `assignments`. */
   subscriptions(): Subscription[] {
-    return [...this.#seats.values()].flatMap(({ request }) => request.protocols.get(this.#protocol) ?? []);
+    return [...this.#seats.values()].map((seat) => this.#subscriptionOf(seat));
   }
 
   join(request: JoinRequest, reply: Reply<Joined>): void {
@@ -204,10 +209,13 @@ export class ClassicCoordinator {
     const protocol = this.#protocol;
     const joined = { memberId: seat.id, generation: this.#generation, protocol };
     if (seat !== this.#leader) return joined;
-    // A dead member that lists other strategies can linger beside the newcomers that replace it.
-    const subscriptionOf = ({ request: { protocols } }: Seat): Subscription =>
-      protocols.get(protocol) ?? [...protocols.values()][0];
-    return { ...joined, members: new Map([...this.#seats].map(([id, each]) => [id, subscriptionOf(each)])) };
+
+    return { ...joined, members: new Map([...this.#seats].map(([id, each]) => [id, this.#subscriptionOf(each)])) };
+  }
+
+  /** A dead member that lists other strategies can linger beside the newcomers that replace it. */
+  #subscriptionOf({ request: { protocols } }: Seat): Subscription {
+    return protocols.get(this.#protocol) ?? [...protocols.values()][0];
   }
 
   /** Each member votes for its first strategy among those that the most members list. */

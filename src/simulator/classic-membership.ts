@@ -35,8 +35,8 @@ export class ClassicMembership implements Membership {
     this.#cooperative = plan.settings.profile.incremental && plan.assignors.every(({ cooperative }) => cooperative);
     this.#last = { partitions: claimsAtStart(world, plan), generation: NO_GENERATION };
     this.#heartbeats = new Deadline(process, () => this.heartbeat());
-    this.#lookout = new TopicLookout(world, host, () => {
-      this.#rejoin = 'partitions-changed';
+    this.#lookout = new TopicLookout(world, coordinator, host, (cause) => {
+      this.#rejoin = cause;
       host.wake();
     });
   }
@@ -133,6 +133,8 @@ export class ClassicMembership implements Membership {
       claims,
       holding,
       generation,
+      capacity: plan.capacity,
+      handed: this.#lookout.load.handed,
     };
   }
 

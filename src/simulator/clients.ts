@@ -45,7 +45,7 @@ class RecordMember extends Member {
 
   get #most(): number {
     const spanMs = Math.min(POLL_GRAIN_MS, this.pollLimitMs);
-    return Math.max(1, Math.floor(spanMs / this.plan.processing.maxMs));
+    return Math.max(1, Math.floor(spanMs / this.plan.slowestRecordMs));
   }
 
   protected fetch(): Batch | undefined {
@@ -85,7 +85,9 @@ class FetchMember extends Member {
     const untilHeartbeatMs = this.#heartbeatAtMs + values['heartbeat.interval.ms'] - this.process.nowMs;
     // After a failed heartbeat, each partition that is left in the fetch still gets one message handled.
     const most =
-      this.#mustRejoin || untilHeartbeatMs <= 0 ? 1 : Math.ceil(untilHeartbeatMs / this.reading.meanRecordMs);
+      this.#mustRejoin || untilHeartbeatMs <= 0
+        ? 1
+        : Math.ceil(untilHeartbeatMs / this.reading.meanRecordMsOf(next.cursor));
     const batch = this.reading.takeFrom(next.cursor, Math.min(most, next.end - next.cursor.position));
     const { key, ms } = workLimitOf(this.plan.settings) as WorkLimit;
     if (batch.perRecordMs > ms && !this.#mustRejoin)

@@ -1,7 +1,9 @@
 import type { Assignor } from '../assignors/assignor.ts';
 import { indexGroup } from '../group/index-group.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
 import { NOBODY } from '../group/topics.ts';
-import { KAFKAJS_ASSIGNER } from '../profiles/kafkajs.ts';
+import type { Estimate } from '../group/traffic.ts';
+
 import { BEST_CASE } from '../profiles/leaders/alike.ts';
 import { stepsToAssign } from '../scenario/limits.ts';
 import type { MemberPlan } from '../scenario/plan.ts';
@@ -18,6 +20,9 @@ export interface Subscription {
   /** It still reads what it claims. */
   holding: boolean;
   generation: number;
+  capacity?: number | undefined;
+  /** Where a leader leaves its rates for the next. */
+  handed?: { estimate?: Estimate | undefined };
 }
 
 export function perTopic(partitions: readonly Pick<Partition, 'topic' | 'number'>[]): Record<string, number[]> {
@@ -29,22 +34,18 @@ export function perTopic(partitions: readonly Pick<Partition, 'topic' | 'number'
   return Object.fromEntries([...lists].map(([topic, numbers]) => [topic, numbers.sort((a, b) => a - b)]));
 }
 
-/** Runs the real assignor. Returns the partitions of each subscription, in the same order. */
-export function assignPartitions(
+/** `positionOf` leads from a member's index back to its subscription. */
+export function indexSubscriptions(
   world: World,
-  assignor: Assignor,
   sizes: ReadonlyMap<string, number>,
   subscriptions: readonly Subscription[],
-  leadersTopics?: readonly string[],
-): Partition[][] {
-  // KafkaJS's own assigner deals the leader's topics to everyone.
-  const forAll = assignor === KAFKAJS_ASSIGNER ? leadersTopics : undefined;
+): { group: IndexedGroup; positionOf: number[] } {
   // A restarted member and its dead self can both be in the group, under one name.
   const positions = new Map<string, number>();
-  const members = subscriptions.map(({ name, instanceId, rack, topics, claims, generation }, position) => {
+  const members = subscriptions.map(({ name, instanceId, rack, topics, claims, generation, capacity }, position) => {
     const id = positions.has(name) ? `${name} ${position}` : name;
     positions.set(id, position);
-    return { id, instanceId, rack, topics: forAll ?? topics, owned: perTopic(claims), generation };
+    return { id, instanceId, rack, topics, owned: perTopic(claims), generation, capacity };
   });
   const group = indexGroup({ topics: Object.fromEntries(sizes), members, racks: world.racks });
   const positionOf = group.members.map(({ id }) => positions.get(id) as number);
@@ -52,7 +53,18 @@ export function assignPartitions(
     group.claims.holding[member] = subscriptions[position].holding ? 1 : 0;
   });
 
-  world.spend(stepsToAssign(members.length, world.topics.all.length));
+  return { group, positionOf };
+}
+
+/** Runs the real assignor. Returns the partitions of each subscription, in the same order. */
+export function assignPartitions(
+  world: World,
+  assignor: Assignor,
+  sizes: ReadonlyMap<string, number>,
+  subscriptions: readonly Subscription[],
+): Partition[][] {
+  const { group, positionOf } = indexSubscriptions(world, sizes, subscriptions);
+  world.spend(stepsToAssign(subscriptions.length, world.topics.all.length));
   const owners = assignor.solve(group, Math.floor(world.random() * 2 ** 31), (note) => {
     if (note === BEST_CASE) world.emit({ type: 'best-case', strategy: assignor.name });
   });
@@ -64,19 +76,6 @@ export function assignPartitions(
     }
   });
   return result;
-}
-
-/** Each member's partitions, under its id. */
-export function lead(
-  world: World,
-  { assignors, topics }: MemberPlan,
-  protocol: string,
-  members: ReadonlyMap<number, Subscription>,
-  sizes: ReadonlyMap<string, number>,
-): Map<number, Partition[]> {
-  const assignor = assignors.find(({ name }) => name === protocol) ?? assignors[0];
-  const lists = assignPartitions(world, assignor, sizes, [...members.values()], topics);
-  return new Map([...members.keys()].map((id, position) => [id, lists[position]]));
 }
 
 /** What the scenario says that a member had before the run. */

@@ -41,7 +41,7 @@ export class PluginMembership implements Membership {
 
     this.#last = { partitions: claimsAtStart(world, plan), generation: NO_GENERATION };
     this.#timer = new Deadline(process, () => this.#pump());
-    this.#lookout = new TopicLookout(world, host, () => this.#rebalance('partitions-changed'));
+    this.#lookout = new TopicLookout(world, coordinator, host, (cause) => this.#rebalance(cause));
     this.#timer.setIn(0);
   }
 
@@ -129,8 +129,19 @@ export class PluginMembership implements Membership {
     const { memberId, owned, cause } = request;
     const holding = owned.length > 0;
     const { partitions: claims, generation } = holding ? { partitions: owned, ...request } : this.#last;
-    const { id: name, instanceId, rack, topics } = plan;
-    const subscription: Subscription = { name, instanceId, rack, topics, claims, holding, generation };
+    const { id: name, instanceId, rack, topics, capacity } = plan;
+    const { handed } = this.#lookout.load;
+    const subscription: Subscription = {
+      name,
+      instanceId,
+      rack,
+      topics,
+      claims,
+      holding,
+      generation,
+      capacity,
+      handed,
+    };
     const witness = (memberId !== undefined && this.#witness) || this.#newWitness();
     const message = {
       memberId,

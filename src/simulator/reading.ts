@@ -25,7 +25,11 @@ export class Reading {
     this.#gauge = new Gauge(world.lag, member);
   }
 
-  get meanRecordMs(): number {
+  meanRecordMsOf({ partition }: Cursor): number {
+    return this.#meanMs * (this.#world.cost.get(partition.topic) ?? 1);
+  }
+
+  get #meanMs(): number {
     return (this.#processing.minMs + this.#processing.maxMs) / 2;
   }
 
@@ -43,6 +47,10 @@ export class Reading {
       this.#world.trace?.({ type: 'positioned', member: this.#member, at: { ...partition.name, offset: position } });
       return { partition, position, batchEnd: position, committed: partition.committed ?? 0 };
     });
+    this.noticeTraffic();
+  }
+
+  noticeTraffic(): void {
     const { nowMs } = this.#world.clock;
     this.#live = this.cursors.filter(
       ({ partition, position }) => partition.perSecond > 0 || partition.endAt(nowMs) > position,
@@ -135,9 +143,19 @@ export class Reading {
   }
 
   #begin(cursors: Cursor[], size: number): Batch {
-    this.batch = { cursors, size, perRecordMs: this.#drawMeanMs(size), startedMs: this.#world.clock.nowMs, handled: 0 };
+    const perRecordMs = this.#drawMeanMs(size) * this.#meanCost(cursors, size);
+    this.batch = { cursors, size, perRecordMs, startedMs: this.#world.clock.nowMs, handled: 0 };
     this.#gauge.start(this.batch);
     return this.batch;
+  }
+
+  #meanCost(cursors: Cursor[], size: number): number {
+    const { cost } = this.#world;
+    if (cost.size === 0) return 1;
+    return (
+      cursors.reduce((sum, each) => sum + (each.batchEnd - each.position) * (cost.get(each.partition.topic) ?? 1), 0) /
+      size
+    );
   }
 
   /** The mean of `size` draws. Past a few, a mean of a few is scaled to the right variance. */
@@ -147,6 +165,6 @@ export class Reading {
     const draws = Math.min(size, 6);
     let deviation = 0;
     for (let left = draws; left > 0; left--) deviation += this.#world.random() - 0.5;
-    return this.meanRecordMs + ((maxMs - minMs) * deviation) / Math.sqrt(draws * size);
+    return this.#meanMs + ((maxMs - minMs) * deviation) / Math.sqrt(draws * size);
   }
 }

@@ -42,6 +42,7 @@ export function playPlan(
     lag,
     topics: new Topics(scenario, emit, lag),
     racks: scenario.racks,
+    cost: scenario.cost,
     random: seededRandom(seed),
     spend: workMeter(),
     network,
@@ -120,6 +121,12 @@ class Cast {
     if (action.type === 'grow') {
       this.#world.emit({ type: 'action', action });
       this.#world.topics.grow(action.topic, action.partitions, action.atMs);
+      return;
+    }
+    if (action.type === 'produce') {
+      this.#world.emit({ type: 'action', action });
+      this.#world.topics.produce(action.topic, action.rates, action.atMs);
+      for (const member of this.running()) member.reading.noticeTraffic();
       return;
     }
     const name = action.member;

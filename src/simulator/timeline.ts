@@ -1,4 +1,5 @@
 import { tellCause } from '../group/rebalance.ts';
+import { totalOf } from '../group/traffic.ts';
 import { formatDuration } from '../text/duration.ts';
 import { count, listSome, plural } from '../text/words.ts';
 import type { Deed, SimulationEvent } from './events.ts';
@@ -22,6 +23,8 @@ function tellAction(action: Deed): string {
       return `${action.member} froze for ${formatDuration(action.forMs)}`;
     case 'subscribe':
       return `${action.member} subscribed to ${listSome(action.topics) || 'nothing'}`;
+    case 'produce':
+      return `the traffic of ${action.topic} changed, to ${plural(Math.round(totalOf(action.rates)), 'record')} a second in all`;
     case 'grow':
       return `${action.topic} grew to ${plural(action.partitions, 'partition')}`;
   }

@@ -1,20 +1,26 @@
+import type { Cause } from '../group/rebalance.ts';
+import { KAFKAJS_ASSIGNER } from '../profiles/kafkajs.ts';
+import type { ClassicCoordinator } from './classic-coordinator.ts';
 import type { Assignments, Joined } from './classic-messages.ts';
 import { Deadline } from './clock.ts';
-import { lead, type Subscription } from './leader.ts';
+import { assignPartitions, type Subscription } from './leader.ts';
+import { LoadLookout } from './load-lookout.ts';
 import type { Host } from './membership.ts';
 import { LATENCY_MS } from './network.ts';
 import type { World } from './world.ts';
 
-/** A leader's knowledge of the topics, and its watch for more partitions. */
+/** A leader's knowledge of the topics, and its watch for more partitions or a shift in their traffic. */
 export class TopicLookout {
+  readonly load: LoadLookout;
   readonly #world: World;
   readonly #host: Host;
-  readonly #onChange: () => void;
+  readonly #onChange: (cause: Cause) => void;
   readonly #refresh: Deadline;
   readonly #startedMs: number;
   #assigned: { sizes: ReadonlyMap<string, number>; topics: ReadonlySet<string> } | undefined;
 
-  constructor(world: World, host: Host, onChange: () => void) {
+  constructor(world: World, coordinator: ClassicCoordinator, host: Host, onChange: (cause: Cause) => void) {
+    this.load = new LoadLookout(world, coordinator, host, () => onChange('load-changed'));
     this.#world = world;
     this.#host = host;
     this.#onChange = onChange;
@@ -24,13 +30,23 @@ export class TopicLookout {
 
   /** A leader assigns by the partition counts that it knows, and from then on looks out for more. */
   leadIfAsked({ protocol, members, skipAssignment }: Joined): Assignments | undefined {
-    if (!members) return undefined;
     const { plan, process } = this.#host;
+    const assignor = plan.assignors.find(({ name }) => name === protocol) ?? plan.assignors[0];
+    this.load.onJoined(members && assignor);
+    if (!members) return undefined;
     const sizes = this.#world.topics.sizesAt(
       plan.settings.profile.play?.refreshesToLead ? process.nowMs : this.#refreshedAtMs(),
     );
     this.watch([...members.values()], sizes);
-    return skipAssignment ? undefined : lead(this.#world, plan, protocol, members, sizes);
+    if (skipAssignment) return undefined;
+    // KafkaJS's own assigner deals the leader's topics to everyone.
+    const subscriptions = [...members.values()].map((each) =>
+      assignor === KAFKAJS_ASSIGNER ? { ...each, topics: plan.topics } : each,
+    );
+    const lists = this.load.lead(assignor, subscriptions, (ready) =>
+      assignPartitions(this.#world, ready, sizes, subscriptions),
+    );
+    return new Map([...members.keys()].map((id, position) => [id, lists[position]]));
   }
 
   watch(subscriptions: Pick<Subscription, 'topics'>[], sizes: ReadonlyMap<string, number>): void {
@@ -39,6 +55,7 @@ export class TopicLookout {
   }
 
   stop(): void {
+    this.load.pause();
     this.#assigned = undefined;
   }
 
@@ -48,7 +65,7 @@ export class TopicLookout {
     this.#schedule();
     const sizes = this.#world.topics.sizesAt(this.#host.process.nowMs);
     const isSame = (topic: string): boolean => (sizes.get(topic) ?? 0) === (assigned.sizes.get(topic) ?? 0);
-    if (sizes !== assigned.sizes && ![...assigned.topics].every(isSame)) this.#onChange();
+    if (sizes !== assigned.sizes && ![...assigned.topics].every(isSame)) this.#onChange('partitions-changed');
   }
 
   get #ageMs(): number {

@@ -1,3 +1,5 @@
+import type { Amount } from '../group/traffic.ts';
+import { ratesAfterGrowth } from '../group/traffic.ts';
 import type { Plan } from '../scenario/plan.ts';
 import type { Emit } from './events.ts';
 import type { LagMeter } from './lag-meter.ts';
@@ -7,21 +9,22 @@ import { Partition } from './partition.ts';
 export class Topics {
   readonly all: Partition[] = [];
   readonly #partitions = new Map<string, Partition[]>();
-  readonly #produce: Plan['produce'];
+  readonly #produce: Map<string, Amount>;
   readonly #emit: Emit;
   readonly #lag: LagMeter;
   readonly #history: { atMs: number; sizes: Map<string, number> }[];
 
   constructor(scenario: Plan, emit: Emit, lag: LagMeter) {
     this.#lag = lag;
-    this.#produce = scenario.produce;
+    this.#produce = new Map(scenario.produce);
     this.#emit = emit;
     this.#history = [{ atMs: 0, sizes: scenario.topics }];
     for (const [topic, size] of scenario.topics) {
       const backlog = scenario.backlog.get(topic) ?? 0;
       for (const partition of this.#add(topic, size, 0)) {
         const { number } = partition;
-        const records = Array.isArray(backlog) ? backlog[number] : Math.floor((backlog + size - 1 - number) / size);
+        const records =
+          typeof backlog === 'number' ? Math.floor((backlog + size - 1 - number) / size) : backlog[number];
         partition.append(records);
         lag.append(records);
         // The group starts from the earliest record. auto.offset.reset decides only for partitions added later.
@@ -44,21 +47,22 @@ export class Topics {
     this.#add(topic, size, nowMs);
   }
 
-  /** The topic's traffic stays the same: each new partition gets an even share, and the rest keep their proportions. */
+  produce(topic: string, rates: Amount, nowMs: number): void {
+    const partitions = this.of(topic);
+    const { length } = partitions;
+    this.#produce.set(topic, rates);
+    for (const [number, rate] of ratesAfterGrowth(rates, length).entries()) {
+      this.#lag.beforeTrafficChange(partitions[number], rate);
+      partitions[number].produce(nowMs, rate, (length - 0.5 - number) / length);
+    }
+  }
+
   #add(topic: string, size: number, nowMs: number): Partition[] {
     const before = this.of(topic);
     const added = Array.from({ length: size - before.length }, (_, at) => new Partition(topic, before.length + at));
     this.#partitions.set(topic, [...before, ...added]);
     for (const partition of added) this.all.push(partition);
-    const rates = this.#produce.get(topic) ?? 0;
-    const listed = Array.isArray(rates) ? rates : [];
-    const total = Array.isArray(rates) ? rates.reduce((sum, rate) => sum + rate, 0) : rates;
-    for (const partition of this.of(topic)) {
-      const { number } = partition;
-      const rate = number < listed.length ? listed[number] * (listed.length / size) : total / size;
-      this.#lag.beforeTrafficChange(partition, rate);
-      partition.produce(nowMs, rate, (size - 0.5 - number) / size);
-    }
+    this.produce(topic, this.#produce.get(topic) ?? 0, nowMs);
     this.#emit({ type: 'partitions-created', partitions: added.map(({ name }) => name) });
     return added;
   }

@@ -10,6 +10,7 @@ export interface World {
   clock: Clock;
   topics: Topics;
   racks: Group['racks'];
+  cost: ReadonlyMap<string, number>;
   emit: Emit;
   /** Undefined unless the run is traced. */
   trace: Emit | undefined;

@@ -50,3 +50,12 @@ export function listSome(names: readonly string[], most = 5): string {
 export function compareNames(left: string, right: string): number {
   return left < right ? -1 : left > right ? 1 : 0;
 }
+
+export const percent = (part: number): string => `${Math.round(100 * part)}%`;
+
+export const timesOver = (ratio: number): string => `${ratio.toFixed(2)}×`;
+
+/** A rate: whole from ten up, and two digits below. */
+export const perSecond = (rate: number): string => (rate >= 10 ? count(rate) : String(Number(rate.toPrecision(2))));
+
+export const lowerFirst = (text: string): string => text[0].toLowerCase() + text.slice(1);

@@ -26,6 +26,7 @@ const SCENARIOS = {
   'plugin-stuck-member': ['poll-timeout', JOINED, 'poll-timeout'],
   'plugin-cooperative-join': [JOINED, 'cooperative-follow-up', 'session-timeout'],
   'plugin-eager-join': [JOINED, 'member-left'],
+  'plugin-load-aware': ['load-changed', 'cooperative-follow-up', 'load-changed', 'cooperative-follow-up'],
   'plugin-static-restart': ['partitions-changed'],
   'librdkafka-crash': ['session-timeout'],
   'kafkajs-slow-handler': ['session-timeout', JOINED, 'session-timeout', JOINED],

@@ -6,6 +6,7 @@ const CAUSES: [logged: string, cause: Cause][] = [
   ['member-joined|session-timeout|poll-timeout', 'member-joined'],
   ['partitions-changed', 'partitions-changed'],
   ['cooperative-follow-up', 'cooperative-follow-up'],
+  ['load-changed', 'load-changed'],
   ['unknown', 'unknown'],
 ];
 

@@ -2,7 +2,7 @@ import type { Outcome } from '../../diagnose/recommend.ts';
 import { loadRange } from '../../diagnose/recommend.ts';
 import { Assignment } from '../../group/assignment.ts';
 import type { IndexedGroup } from '../../group/indexed-group.ts';
-import { count, plural } from '../../text/words.ts';
+import { count, percent, plural, timesOver } from '../../text/words.ts';
 import { groupHeadline, partitionList } from '../headline.ts';
 import { paint, printable, shorten, wrap } from './text.ts';
 
@@ -11,13 +11,14 @@ const MOST_TOPICS = 8;
 
 export function showAssignment(group: IndexedGroup, outcome: Outcome, withheld: number, name?: string): string[] {
   const assignment = new Assignment(group, outcome.owners);
-  const members = assignment.members.slice(0, MOST_MEMBERS).flatMap((id) => {
+  const { work } = outcome;
+  const members = assignment.members.slice(0, MOST_MEMBERS).flatMap((id, member) => {
     const load = assignment.loadOf(id);
-    const heading = `${paint('bold', shorten(printable(id), 62))}  ${load > 0 ? plural(load, 'partition') : 'idle'}`;
+    const heading = `${paint('bold', shorten(printable(id), work ? 44 : 62))}  ${load > 0 ? plural(load, 'partition') : 'idle'}${work ? `, ${percent(work.shares[member])} of the work` : ''}`;
     return [heading, ...(load > 0 ? wrap(partitionList(assignment.partitionsOf(id), MOST_TOPICS), '  ') : [])];
   });
   const hidden = group.members.length - MOST_MEMBERS;
-  const figures = `${loadRange(outcome)} per member, ${count(outcome.moved)} moved, ${count(outcome.idle)} idle`;
+  const figures = `${loadRange(outcome)} per member, ${count(outcome.moved)} moved, ${count(outcome.idle)} idle${work ? `, the busiest at ${timesOver(work.peak)} its even share` : ''}`;
   return [
     ...wrap(groupHeadline(group, name)),
     '',
@@ -26,7 +27,9 @@ export function showAssignment(group: IndexedGroup, outcome: Outcome, withheld: 
     '',
     ...wrap(`${outcome.strategy}: ${figures}.`),
     ...(withheld > 0
-      ? wrap(`${plural(withheld, 'partition')} withheld until the owner lets go. A follow-up round assigns those.`)
+      ? wrap(
+          `${plural(withheld, 'partition')} withheld until the owner lets go. A follow-up round assigns those${work ? ', and the shares of work are as it leaves them' : ''}.`,
+        )
       : []),
   ];
 }

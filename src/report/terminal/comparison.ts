@@ -4,7 +4,7 @@ import { loadRange, localShare } from '../../diagnose/recommend.ts';
 import { byTopic } from '../../group/assignment.ts';
 import type { IndexedGroup } from '../../group/indexed-group.ts';
 import { NOBODY } from '../../group/topics.ts';
-import { count, plural } from '../../text/words.ts';
+import { count, plural, timesOver } from '../../text/words.ts';
 import { groupHeadline, outcomeName, partitionList } from '../headline.ts';
 import { paint, table, uprightBars, wrap } from './text.ts';
 
@@ -12,7 +12,7 @@ const CHART_WIDTH = 20;
 const MOST_HANDOVERS = 8;
 
 /** Members from the heaviest to the lightest; an even sample of them when there are too many. */
-function loadChart(loads: Int32Array, most: number): string {
+function loadChart(loads: Int32Array | Float64Array, most: number): string {
   const falling = loads.toSorted().reverse();
   const bars = Math.min(falling.length, CHART_WIDTH);
   const sample = Array.from(
@@ -40,10 +40,11 @@ function showHandovers(group: IndexedGroup, { strategy, owners }: Outcome): stri
 }
 
 export function showComparison({ group, outcomes, recommended, reason, caveats }: Comparison, name?: string): string[] {
-  const most = Math.max(...outcomes.map(({ max }) => max));
+  const most = Math.max(...outcomes.map(({ max, work }) => work?.peak ?? max));
   const rows = outcomes.map((outcome) => [
     outcomeName(outcome),
-    loadChart(outcome.loads, most),
+    loadChart(outcome.work?.strains ?? outcome.loads, most),
+    ...(outcome.work ? [timesOver(outcome.work.peak)] : []),
     loadRange(outcome),
     count(outcome.moved),
     count(outcome.idle),
@@ -52,7 +53,17 @@ export function showComparison({ group, outcomes, recommended, reason, caveats }
   return [
     ...wrap(groupHeadline(group, name)),
     '',
-    ...table(['Strategy', 'Load by member', 'Each>', 'Moved>', 'Idle>', ...(group.racks ? ['Local>'] : [])], rows),
+    ...table(
+      [
+        'Strategy',
+        ...(group.traffic ? ['Work by member', 'Peak>'] : ['Load by member']),
+        'Each>',
+        'Moved>',
+        'Idle>',
+        ...(group.racks ? ['Local>'] : []),
+      ],
+      rows,
+    ),
     '',
     paint('bold', `Recommended: ${recommended}`),
     ...wrap(reason),

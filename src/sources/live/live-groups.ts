@@ -12,7 +12,8 @@ import type { Security } from './command-config.ts';
 import { explainFailure } from './failures.ts';
 import { type Listing, listGroups, OFFSETS_TOPIC } from './list-groups.ts';
 import { CoordinatorBusy, findCoordinator, notAConsumerGroup, observe } from './observe.ts';
-import { takeSnapshot } from './snapshot.ts';
+import { type Ends, readEnds, withTraffic } from './offsets.ts';
+import { committedOffsets, topicsOf, toSnapshot } from './snapshot.ts';
 
 const RETRY_MS = 250;
 
@@ -57,12 +58,27 @@ export class LiveGroups {
     throw new KafkaRebalanceError('UNKNOWN_GROUP', `the cluster has no group ${quote(groupId)}. ${hint}`);
   }
 
+  /** With `sampleMs` it looks twice, and adds the traffic in between. */
+  async snapshot(groupId: string, sampleMs?: number): Promise<Snapshot> {
+    const first = await this.#look(groupId);
+    if (sampleMs === undefined) return first.snapshot;
+    await sleep(sampleMs);
+    const { snapshot, ends } = await this.#look(groupId);
+    return withTraffic(snapshot, first.ends, ends);
+  }
+
   /** Waits for a rebalance to end, since the broker hides subscriptions and owners during one. */
-  async snapshot(groupId: string): Promise<Snapshot> {
+  async #look(groupId: string): Promise<{ snapshot: Snapshot; ends: Ends }> {
     for (const deadline = Date.now() + this.#timeoutMs; ; await sleep(RETRY_MS)) {
       const seen = await this.requireGroup(groupId);
       if (seen.settled) {
-        return this.#explained(this.#withCoordinator(groupId, (at) => takeSnapshot(this.#cluster, at, groupId, seen)));
+        const read = async (coordinator: BrokerLink): Promise<{ snapshot: Snapshot; ends: Ends }> => {
+          const committed = await committedOffsets(coordinator, groupId);
+          const metadata = await this.#cluster.metadata(Object.values(topicsOf(seen, committed)).flat());
+          const ends = await readEnds(this.#cluster, metadata);
+          return { snapshot: toSnapshot(groupId, seen, committed, metadata, ends), ends };
+        };
+        return this.#explained(this.#withCoordinator(groupId, read));
       }
       if (Date.now() < deadline) continue;
       const state = `${seen.state}, ${plural(seen.members.length, 'member')}`;

@@ -1,6 +1,8 @@
+import { loadAware } from '../../assignors/strategies.ts';
 import type { Observation, ObservedMember } from '../../diagnose/watch.ts';
 import type { Clues } from '../../profiles/profile.ts';
 import { recogniseClient } from '../../profiles/recognise.ts';
+import { decodeLoadUserData } from '../../protocol/load-data.ts';
 import { decodeAssignment, decodeSubscription } from '../../protocol/messages.ts';
 import { invalid, KafkaRebalanceError } from '../../text/error.ts';
 import { quote } from '../../text/words.ts';
@@ -78,6 +80,10 @@ function fromClassic(group: Answer<'DescribeGroups'>['groups'][number]): Observa
         id: memberId,
         instanceId: groupInstanceId ?? undefined,
         rack: subscription?.rack || undefined,
+        capacity:
+          subscription && group.protocolData === loadAware.name
+            ? decodeLoadUserData(subscription.userData).capacity
+            : undefined,
         topics: subscription?.topics ?? [],
         owned: decodeAssignment(memberAssignment).partitions,
         epoch: subscription?.generation ?? -1,

@@ -3,28 +3,33 @@ import type { Member } from '../../group/group.ts';
 import { type Snapshot, totalsOf } from '../../group/snapshot.ts';
 import { compareNames, listSome } from '../../text/words.ts';
 import type { BrokerLink } from './broker-link.ts';
-import { errorName } from './calls.ts';
-import type { Cluster } from './cluster.ts';
-import { measureLag, type Offsets } from './lag.ts';
+import { type Answer, errorName } from './calls.ts';
 import { onlyEntry } from './observe.ts';
+import { type Ends, lagIn, type Offsets } from './offsets.ts';
+
+/** The group's own topics, and then those where it has only old offsets. */
+export function topicsOf({ members }: Observation, committed: Offsets): { wanted: string[]; abandoned: string[] } {
+  const read = new Set(members.length > 0 ? members.flatMap(({ topics }) => topics) : committed.keys());
+  return { wanted: [...read].sort(), abandoned: [...committed.keys()].filter((topic) => !read.has(topic)) };
+}
 
 /** Adds partition counts, racks and lag to what the coordinator knows. */
-export async function takeSnapshot(
-  cluster: Cluster,
-  coordinator: BrokerLink,
+export function toSnapshot(
   name: string,
   seen: Observation,
-): Promise<Snapshot> {
-  const committed = await committedOffsets(coordinator, name);
-  const subscribed = new Set(seen.members.flatMap(({ topics }) => topics));
-  const wanted = [...(seen.members.length > 0 ? subscribed : committed.keys())].sort();
-  const metadata = await cluster.metadata(wanted);
+  committed: Offsets,
+  metadata: Answer<'Metadata'>,
+  ends: Ends,
+): Snapshot {
+  const { wanted, abandoned } = topicsOf(seen, committed);
+  const isWanted = new Set(wanted);
+  const listed = metadata.topics.filter((topic) => isWanted.has(String(topic.name)));
   const topics = new Map(
-    metadata.topics.filter(({ partitions }) => partitions.length > 0).map((topic) => [String(topic.name), topic]),
+    listed.filter(({ partitions }) => partitions.length > 0).map((topic) => [String(topic.name), topic]),
   );
   const names = wanted.filter((topic) => topics.has(topic));
 
-  const members = seen.members.map(({ id, instanceId, rack, topics: reads, owned }): Member => {
+  const members = seen.members.map(({ id, instanceId, rack, capacity, topics: reads, owned }): Member => {
     const lists = [...owned]
       .sort(([a], [b]) => compareNames(a, b))
       .map(([topic, list]) => [topic, list.toSorted((a, b) => a - b)]);
@@ -34,6 +39,7 @@ export async function takeSnapshot(
       owned: Object.fromEntries(lists),
       instanceId,
       rack,
+      capacity: capacity === 1 ? undefined : capacity,
     };
   });
   const rackOf = new Map(metadata.brokers.map(({ nodeId, rack }) => [nodeId, rack]));
@@ -42,9 +48,8 @@ export async function takeSnapshot(
     return [topic, inOrder.map(({ replicaNodes }) => replicaNodes.flatMap((node) => rackOf.get(node) || []))] as const;
   });
 
-  const skipped = metadata.topics.filter((topic) => !topics.has(String(topic.name)));
-  const abandoned = [...committed.keys()].filter((topic) => !wanted.includes(topic));
-  const left = abandoned.length > 0 ? await measureLag(cluster, await cluster.metadata(abandoned), committed) : {};
+  const skipped = listed.filter((topic) => !topics.has(String(topic.name)));
+
   const notes = [
     skipped.length > 0 &&
       `Skipped: ${listSome(skipped.map((topic) => `${topic.name} (${errorName(topic.errorCode)})`))}.`,
@@ -58,8 +63,8 @@ export async function takeSnapshot(
       members: members.sort((a, b) => compareNames(a.id, b.id)),
       ...([...rackOf.values()].some(Boolean) && { racks: Object.fromEntries(racks) }),
     },
-    ...(await measureLag(cluster, metadata, committed)),
-    abandoned: totalsOf(left.lag, abandoned),
+    ...lagIn(ends, committed, wanted),
+    abandoned: totalsOf(lagIn(ends, committed, abandoned).lag, abandoned),
     rebalancing: !seen.settled,
     strategy: seen.strategy || undefined,
     newProtocol: seen.newProtocol,
@@ -68,13 +73,16 @@ export async function takeSnapshot(
   };
 }
 
-async function committedOffsets(coordinator: BrokerLink, groupId: string): Promise<Offsets> {
+export async function committedOffsets(coordinator: BrokerLink, groupId: string): Promise<Offsets> {
   const everyTopic = { groupId, memberId: null, memberEpoch: -1, topics: null };
   const group = onlyEntry((await coordinator.ask('OffsetFetch', [everyTopic], false)).groups, groupId);
   return new Map(
     group.topics.map(({ name, partitions }) => {
       const known = partitions.filter(({ committedOffset }) => committedOffset >= 0n);
-      return [name, new Map(known.map(({ partitionIndex, committedOffset }) => [partitionIndex, committedOffset]))];
+      return [
+        name,
+        new Map(known.map(({ partitionIndex, committedOffset }) => [partitionIndex, Number(committedOffset)])),
+      ];
     }),
   );
 }

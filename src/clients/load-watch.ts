@@ -1,0 +1,122 @@
+import type { Assignor } from '../assignors/assignor.ts';
+import { indexGroup } from '../group/index-group.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import type { LoadPolicy } from '../membership/load-policy.ts';
+import { type PerPartition, READ_EVERY_MS } from '../membership/traffic-meter.ts';
+import { subscribedTopics } from '../protocol/lead.ts';
+import { decodeLoadUserData } from '../protocol/load-data.ts';
+import { decodeAssignment, decodeSubscription } from '../protocol/messages.ts';
+import { messageOf } from '../text/error.ts';
+import type { BrokerAddress, TopicLayout } from './topic-layout.ts';
+
+export interface DescribedGroup {
+  state: string;
+  members: { memberId: string; memberMetadata: Uint8Array; memberAssignment: Uint8Array }[];
+}
+
+export type PartitionOffset = [topic: string, partition: number, offset: number];
+
+/** The requests that measuring needs, over the client's own connections. */
+export interface Probe {
+  describe(): Promise<DescribedGroup | undefined>;
+  layout(topics: string[]): Promise<TopicLayout>;
+  ends(leader: BrokerAddress, partitions: PerPartition): Promise<PartitionOffset[]>;
+  commits(partitions: PerPartition): Promise<PartitionOffset[]>;
+}
+
+export interface LoadListener {
+  onShift(): void;
+  onTrouble(message: string): void;
+}
+
+/** A leader's readings, for one generation. It asks the coordinator who has what, since a static leader may not have assigned. */
+export class LoadWatch {
+  readonly #policy: LoadPolicy;
+  readonly #assignor: Assignor;
+  readonly #probe: Probe;
+  readonly #listener: LoadListener;
+  #group: IndexedGroup | undefined;
+  #topics: string[] = [];
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #isFailing = false;
+
+  constructor(policy: LoadPolicy, assignor: Assignor, probe: Probe, listener: LoadListener) {
+    this.#policy = policy;
+    this.#assignor = assignor;
+    this.#probe = probe;
+    this.#listener = listener;
+    this.#timer = setTimeout(() => this.#tick()).unref();
+  }
+
+  stop(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+  }
+
+  async #tick(): Promise<void> {
+    const dueMs = performance.now() + READ_EVERY_MS;
+    try {
+      await this.#look();
+      this.#isFailing = false;
+    } catch (error) {
+      if (this.#timer && !this.#isFailing)
+        this.#listener.onTrouble(
+          `cannot measure the traffic, so partitions stay with their owners: ${messageOf(error)}`,
+        );
+      this.#isFailing = true;
+    }
+    if (this.#timer) this.#timer = setTimeout(() => this.#tick(), Math.max(0, dueMs - performance.now())).unref();
+  }
+
+  async #look(): Promise<void> {
+    const described = this.#group ? undefined : await this.#probe.describe();
+    if (!this.#timer || (!this.#group && described?.state !== 'Stable')) return;
+    if (described)
+      this.#topics = subscribedTopics(described.members.map((each) => ({ metadata: each.memberMetadata })));
+    const layout = await this.#probe.layout(this.#topics);
+    if (!this.#timer) return;
+    this.#group ??= groupIn(described as DescribedGroup, layout);
+    const all = new Map([...layout.topics].map(([topic, length]) => [topic, Array.from({ length }, (_, at) => at)]));
+    const asked = [...byLeader(layout)].map(([leader, led]) => this.#probe.ends(leader, led));
+    const ends = inOrder(layout, (await Promise.all(asked)).flat());
+    const atMs = performance.now();
+    const unanswered = [...ends].find(([, offsets]) => offsets.includes(-1));
+    if (unanswered) throw new Error(`no end offset for a partition of ${unanswered[0]}`);
+    if (!this.#timer || all.size === 0) return;
+    const commits = inOrder(layout, await this.#probe.commits(all));
+    if (!this.#timer) return;
+    this.#policy.see({ atMs, ends, commits });
+    if (this.#policy.wantsRebalance(this.#assignor, this.#group, atMs)) this.#listener.onShift();
+  }
+}
+
+function groupIn({ members }: DescribedGroup, layout: TopicLayout): IndexedGroup {
+  return indexGroup({
+    topics: Object.fromEntries(layout.topics),
+    racks: Object.fromEntries(layout.racks),
+    members: members.map(({ memberId: id, memberMetadata, memberAssignment }) => {
+      const { topics, rack, userData } = decodeSubscription(memberMetadata);
+      const owned = Object.fromEntries(decodeAssignment(memberAssignment).partitions);
+      return { id, topics, owned, rack: rack ?? undefined, capacity: decodeLoadUserData(userData).capacity };
+    }),
+  });
+}
+
+function byLeader({ leaders }: TopicLayout): Map<BrokerAddress, PerPartition> {
+  const led = new Map<BrokerAddress, PerPartition>();
+  for (const [topic, brokers] of leaders) {
+    for (const [partition, broker] of brokers.entries()) {
+      if (!broker) throw new Error(`${topic}-${partition} has no leader`);
+      const lists: PerPartition = led.get(broker) ?? new Map();
+      if (!lists.has(topic)) led.set(broker, lists.set(topic, []));
+      lists.get(topic)?.push(partition);
+    }
+  }
+  return led;
+}
+
+function inOrder({ topics }: TopicLayout, offsets: PartitionOffset[]): PerPartition {
+  const lists = new Map([...topics].map(([topic, size]) => [topic, new Array<number>(size).fill(-1)]));
+  for (const [topic, partition, offset] of offsets) lists.get(topic)?.fill(offset, partition, partition + 1);
+  return lists;
+}

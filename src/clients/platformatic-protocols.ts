@@ -1,0 +1,65 @@
+import type { Assignor } from '../assignors/assignor.ts';
+import { cooperativeSticky, usesTraffic } from '../assignors/strategies.ts';
+import { decodeSubscription, encodeSubscription, NEWEST_VERSION } from '../protocol/messages.ts';
+import type { LoadRole } from './load-role.ts';
+import { type Consumer, interceptCall } from './platformatic-consumer.ts';
+import { asBuffer } from './topic-layout.ts';
+
+const PROTOCOLS_FIELD = 6;
+const PROTOCOL_NAME_FIELD = 5;
+const ASSIGNMENTS_FIELD = 6;
+
+/** The client rebalances incrementally under that one name only. */
+const nameForClient = ({ cooperative, name }: Assignor): string => (cooperative ? cooperativeSticky.name : name);
+
+export interface Protocols {
+  /** For the client's options. */
+  offered: { name: string; version: number }[];
+  /** What the group last chose. */
+  chosen: Assignor;
+  /** A leader's assignments that have user data of their own. The client would give every member the same. */
+  bequests: Map<string, Uint8Array>;
+}
+
+/** Tells the client the names that it knows, and the broker the true ones, each with its strategy's user data. */
+export function translateProtocols(
+  consumer: Consumer,
+  assignors: Assignor[],
+  load: LoadRole,
+  remembered: () => Uint8Array | null,
+): Protocols {
+  const protocols: Protocols = {
+    offered: assignors.map((each) => ({ name: nameForClient(each), version: NEWEST_VERSION })),
+    chosen: assignors[0],
+    bequests: new Map(),
+  };
+  const subscriptionFor = (assignor: Assignor, metadata: Uint8Array): Uint8Array => {
+    const claims = assignor.usesClaims && !assignor.cooperative ? remembered() : null;
+    const userData = usesTraffic(assignor) ? load.userData(claims) : claims;
+    return userData ? encodeSubscription({ ...decodeSubscription(metadata), userData }) : metadata;
+  };
+  interceptCall<{ protocolName: string | null } | undefined>(consumer, 'JoinGroup', (fields) => {
+    load.pause();
+    fields[PROTOCOLS_FIELD] = (fields[PROTOCOLS_FIELD] as { metadata: Buffer }[]).map(({ metadata }, rank) => ({
+      name: assignors[rank].name,
+      metadata: asBuffer(subscriptionFor(assignors[rank], metadata)),
+    }));
+    return (error, reply) => {
+      if (error || !reply) return;
+
+      protocols.chosen = assignors.find(({ name }) => name === reply.protocolName) ?? protocols.chosen;
+      reply.protocolName = nameForClient(protocols.chosen);
+    };
+  });
+  interceptCall<{ assignment: Buffer }>(consumer, 'SyncGroup', (fields) => {
+    fields[PROTOCOL_NAME_FIELD] = protocols.chosen.name;
+    fields[ASSIGNMENTS_FIELD] = (fields[ASSIGNMENTS_FIELD] as { memberId: string; assignment: Buffer }[]).map(
+      ({ memberId, assignment }) => ({
+        memberId,
+        assignment: asBuffer(protocols.bequests.get(memberId) ?? assignment),
+      }),
+    );
+    return (error, reply) => error ?? load.onAssignment(reply.assignment);
+  });
+  return protocols;
+}

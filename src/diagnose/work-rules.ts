@@ -1,0 +1,58 @@
+// The rules for a group whose traffic is known. They stand in for those that count partitions.
+
+import { about } from '../advice/finding.ts';
+import { act, type Remedy } from '../advice/remedy.ts';
+import type { WorkFigures } from '../group/figures.ts';
+import { NOBODY } from '../group/topics.ts';
+import { listSome, lowerFirst, percent, timesOver } from '../text/words.ts';
+import type { Facts, GroupRule } from './group-facts.ts';
+import { hotFlows, partitionName, SPREAD_THE_KEY, topicOf } from './work.ts';
+
+const isUneven = ({ figures, best, margin }: Facts): boolean =>
+  figures.assigned === best.assigned && Number(figures.work?.peak) > (1 + margin) * Number(best.work?.peak);
+
+export function balancingWork({ snapshot: { client, newProtocol, strategy } }: Facts): Remedy[] {
+  if (strategy === 'load-aware')
+    return [act("Its leader evens out a shift that lasts within two minutes. If it does not, read the leader's log.")];
+  return client || newProtocol
+    ? [{ kind: 'balance', what: 'work' }]
+    : [
+        act(
+          'In KafkaJS and @platformatic/kafka, use the load-aware plug-in. Run compare to see what each strategy would give.',
+        ),
+      ];
+}
+
+export const unevenWork: GroupRule = (facts) => {
+  if (!isUneven(facts)) return false;
+  const { group, figures, best } = facts;
+  const { shares, strains, peak } = figures.work as WorkFigures;
+  const busiest = strains.indexOf(peak);
+  const { id } = group.members[busiest];
+  return {
+    code: 'uneven-load',
+    severity: 'warning',
+    subject: about('member', id),
+    message: `${id} has ${percent(shares[busiest])} of the work, ${timesOver(peak)} its even share. Moving partitions would bring the busiest member down to ${timesOver(Number(best.work?.peak))}.`,
+    remedies: balancingWork(facts),
+  };
+};
+
+export const hotPartition: GroupRule = (facts) => {
+  const { group, classes, margin } = facts;
+  const hot = hotFlows(group, classes, margin);
+  if (hot.length === 0) return false;
+  const names = hot.map(({ partition, share }) => `${partitionName(group, partition)} (${percent(share)})`);
+  const owner = group.claims.owners[hot[0].partition];
+  const mayGain = owner === NOBODY || isUneven(facts);
+  const outlook = mayGain
+    ? 'No assignment can split it. The best gives it a member of its own.'
+    : `No assignment can help: the busiest member has about as little as it can have.`;
+  return {
+    code: 'hot-partition',
+    severity: mayGain ? 'warning' : 'info',
+    subject: about('topic', topicOf(group, hot[0].partition)),
+    message: `${listSome(names, 3)} ${hot.length > 1 ? 'each have' : 'alone has'} more of the traffic's work than a member's fair share. ${outlook}`,
+    remedies: [act(`If its reader cannot keep up with it alone: ${lowerFirst(SPREAD_THE_KEY)}`)],
+  };
+};

@@ -1,0 +1,61 @@
+import { bucket, lastAtMost } from '../algorithms/buckets.ts';
+import { settle } from '../assignors/assignor.ts';
+import { DEFAULT_TOLERANCE } from '../assignors/load-aware/load-aware.ts';
+import { loadAware } from '../assignors/strategies.ts';
+import type { Classes } from '../group/classes.ts';
+import { type Figures, measure } from '../group/figures.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import { chanceIn, type Traffic, totalOf } from '../group/traffic.ts';
+
+export interface Flow {
+  partition: number;
+  /** Cost times rate. */
+  work: number;
+  /** Its part of all that the group reads. */
+  share: number;
+  /** The highest capacity among its subscribers. */
+  fastest: number;
+}
+
+/** Peaks that differ by less are not worth a change. A short sample widens it. */
+export function marginFor({ traffic, members }: IndexedGroup, sampleMs: number | undefined): number {
+  const records = sampleMs && traffic ? (totalOf(traffic.rates) * sampleMs) / 1000 / members.length : Infinity;
+  return DEFAULT_TOLERANCE + chanceIn(records);
+}
+
+/** What load-aware would come to, from the present owners. */
+export const balancedByWork = (group: IndexedGroup, tolerance: number): Figures =>
+  measure(group, settle({ ...loadAware, tolerance }, group, 0));
+
+/** The partitions that alone are more than their fastest subscriber's fair share, the worst first. Lag does not count. */
+export function hotFlows(group: IndexedGroup, classes: Classes, margin: number): Flow[] {
+  const flows = flowsOf(group, classes);
+  const capacity = totalOf(group.capacities);
+  // Where there are fewer partitions than members, an even one is not to blame.
+  return flows.filter(({ share, fastest }) => share > (1 + margin) * Math.max(fastest / capacity, 1 / flows.length));
+}
+
+/** The hardest to carry first. */
+export function flowsOf(group: IndexedGroup, { classOf, subscribers, count }: Classes): Flow[] {
+  const { rates, costs } = group.traffic as Traffic;
+  const fastestOf = Array.from({ length: count }, (_, topicClass) =>
+    bucket(subscribers, topicClass).reduce((most, member) => Math.max(most, group.capacities[member]), 0),
+  );
+  const flows: Flow[] = [];
+  classOf.forEach((topicClass, topic) => {
+    for (let at = group.topicStart[topic]; topicClass >= 0 && at < group.topicStart[topic + 1]; at++)
+      flows.push({ partition: at, work: rates[at] * costs[topic], share: 0, fastest: fastestOf[topicClass] });
+  });
+  const total = flows.reduce((sum, { work }) => sum + work, 0);
+  for (const flow of flows) flow.share = flow.work / total || 0;
+  return flows.sort((left, right) => right.work / right.fastest - left.work / left.fastest);
+}
+
+export const topicOf = (group: IndexedGroup, partition: number): string =>
+  group.topicNames[lastAtMost(group.topicStart, partition)];
+
+export const partitionName = (group: IndexedGroup, partition: number): string =>
+  `${topicOf(group, partition)}-${partition - group.topicStart[lastAtMost(group.topicStart, partition)]}`;
+
+export const SPREAD_THE_KEY =
+  'Spread its records over more keys, or make them cheaper to handle. More members do not help, since a partition has one reader.';
