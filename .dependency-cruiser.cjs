@@ -2,6 +2,7 @@
 const LAYERS = [
   ['cli', 'page'],
   ['report', 'sources', 'clients'],
+  ['tune'],
   ['diagnose'],
   ['simulator'],
   ['scenario', 'membership'],

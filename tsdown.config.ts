@@ -1,8 +1,32 @@
-import { defineConfig } from 'tsdown';
+import { resolve } from 'node:path';
+import { defineConfig, type UserConfig } from 'tsdown';
 
 import { licences } from './scripts/licences.js';
 
 const bundled = { alwaysBundle: [/./], onlyBundle: false as const };
+
+const EMPTY = '\0empty';
+/** dotenv reads files too, which the playground never asks of it. */
+const withoutNode = {
+  name: 'without-node',
+  resolveId: (id: string, importer = '') =>
+    importer.includes('dotenv') && /^(fs|path|os|crypto)$/.test(id) ? EMPTY : null,
+  load: (id: string) => (id === EMPTY ? '' : null),
+};
+
+const page = (name: string, entry: string): UserConfig => ({
+  entry: { [name]: entry },
+  format: 'iife',
+  platform: 'browser',
+  target: 'es2023',
+  dts: false,
+  minify: true,
+  deps: bundled,
+  alias: { 'node:util': resolve('src/page/browser-util.ts') },
+  plugins: [withoutNode, licences(`${name}-licences.txt`)],
+  outputOptions: { entryFileNames: `${name}.js` },
+  copy: 'src/page/page.css',
+});
 
 export default defineConfig([
   {
@@ -17,25 +41,15 @@ export default defineConfig([
     dts: true,
     fixedExtension: false,
   },
-  {
-    entry: { page: 'src/page/main.tsx' },
-    format: 'iife',
-    platform: 'browser',
-    target: 'es2023',
-    dts: false,
-    minify: true,
-    deps: bundled,
-    plugins: [licences('page-licences.txt')],
-    outputOptions: { entryFileNames: 'page.js' },
-    copy: 'src/page/page.css',
-  },
+  page('page', 'src/page/main.tsx'),
+  page('playground', 'src/page/playground-main.tsx'),
   // With its libraries inside, so that those who want only a plug-in install no other package.
   {
-    entry: { cli: 'src/cli/main.ts' },
+    entry: { cli: 'src/cli/main.ts', 'tune-worker': 'src/cli/tune-worker.ts' },
     format: 'esm',
     dts: false,
     fixedExtension: false,
-    deps: bundled,
+    deps: { ...bundled, neverBundle: ['aws-msk-iam-sasl-signer-js'] },
     plugins: [licences('cli-licences.txt')],
     alias: { '@platformatic/wasm-utils': '@platformatic/wasm-utils/bundled' },
     // Nothing in the Kafka client runs for its effect, so what the live commands do not call can go.

@@ -5,17 +5,21 @@ import { Argument, Command, Option } from 'commander';
 import { PEERS } from './assignors/peers.ts';
 import { benchAssignors } from './assignors/run.ts';
 import { SHAPES } from './assignors/shapes.ts';
+import { benchDoctor } from './doctor.ts';
 import { benchIncidents } from './incidents/run.ts';
 import { benchLoad } from './load/run.ts';
 import { benchLogs } from './logs.ts';
 import { markdownTable, type Section } from './section.ts';
 import { benchSimulator } from './simulator.ts';
+import { benchTune } from './tune.ts';
 
 const SECTIONS: Record<string, (folder: string, only: { peer?: string[]; shape?: string[] }) => Promise<Section>> = {
   assignors: benchAssignors,
   incidents: benchIncidents,
   load: benchLoad,
   simulator: benchSimulator,
+  tune: benchTune,
+  doctor: benchDoctor,
   logs: benchLogs,
 };
 

@@ -1,5 +1,5 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
+import { createPublicKey, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
@@ -16,7 +16,7 @@ export const LOGIN = { username: 'reader', password: 'correct-horse-battery' };
 export interface BrokerOptions {
   port?: number;
   settings?: Record<string, string | number | boolean>;
-  /** Adds a TLS listener that wants SASL PLAIN or SCRAM, and one that wants a client certificate. */
+  /** Adds a TLS listener that wants SASL PLAIN, SCRAM or a token signed with its key, and one that wants a client certificate. */
   secure?: boolean;
   /** For one of several: the controllers' addresses in order of node id, from 1. */
   quorum?: { clusterId: string; controllers: string[] };
@@ -44,6 +44,7 @@ export class Broker {
   readonly logFile = join(this.folder, 'server.log');
   readonly addresses: Record<string, string> = {};
   readonly #configFile = join(this.folder, 'server.properties');
+  readonly #keysUrl = `file:${join(this.folder, 'jwks.json')}`;
   #process: ChildProcess | undefined;
 
   get bootstrap(): string {
@@ -62,7 +63,8 @@ export class Broker {
   }
 
   async launch(): Promise<void> {
-    const child = spawn('java', [...javaArgs('kafka.Kafka'), this.#configFile], {
+    const allowed = `-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls=${this.#keysUrl}`;
+    const child = spawn('java', [...javaArgs('kafka.Kafka', [...QUICK_START, allowed]), this.#configFile], {
       stdio: ['ignore', 'ignore', 'pipe'],
     });
     this.#process = child;
@@ -147,6 +149,8 @@ export class Broker {
     const request = 'req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
     await run('openssl', [...request.split(' '), '-keyout', key, '-out', cert]);
     writeFileSync(both, readFileSync(key, 'utf8') + readFileSync(cert, 'utf8'));
+    const jwk = { ...createPublicKey(readFileSync(key)).export({ format: 'jwk' }), kid: 'test' };
+    writeFileSync(join(this.folder, 'jwks.json'), JSON.stringify({ keys: [jwk] }));
     const modules = 'org.apache.kafka.common.security';
     return {
       'ssl.keystore.type': 'PEM',
@@ -154,7 +158,12 @@ export class Broker {
       'ssl.truststore.type': 'PEM',
       'ssl.truststore.location': cert,
       'listener.name.ssl.ssl.client.auth': 'required',
-      'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-256,SCRAM-SHA-512',
+      'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER',
+      'sasl.oauthbearer.jwks.endpoint.url': this.#keysUrl,
+      'sasl.oauthbearer.expected.audience': 'kafka',
+      'sasl.oauthbearer.expected.issuer': 'test',
+      'listener.name.sasl_ssl.oauthbearer.sasl.jaas.config': `${modules}.oauthbearer.OAuthBearerLoginModule required;`,
+      'listener.name.sasl_ssl.oauthbearer.sasl.server.callback.handler.class': `${modules}.oauthbearer.OAuthBearerValidatorCallbackHandler`,
       'listener.name.sasl_ssl.plain.sasl.jaas.config': `${modules}.plain.PlainLoginModule required user_${LOGIN.username}="${LOGIN.password}";`,
       'listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config': `${modules}.scram.ScramLoginModule required;`,
       'listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config': `${modules}.scram.ScramLoginModule required;`,

@@ -15,6 +15,17 @@ const COMMANDS: [args: string, status: number, output: string][] = [
   [`inspect ${EXAMPLES}/describe.txt`, 0, 'uneven-load'],
   [`simulate ${EXAMPLES}/scenarios/slow-batch.yaml`, 0, 'slow-batch-loop'],
   [`check ${EXAMPLES}/application.yml --processing 800ms`, 1, 'slow-batch-loop'],
+  [
+    `doctor ${EXAMPLES}/incident/broker.log ${EXAMPLES}/incident/application.yml --html page.html`,
+    1,
+    'max-poll-records',
+  ],
+  [`tune ${EXAMPLES}/scenarios/hot-spot.yaml --html page.html`, 0, 'loadAware'],
+  [
+    `inspect --bootstrap-server 127.0.0.1:${await freePort()} --command-config iam.properties`,
+    2,
+    'npm install aws-msk-iam-sasl-signer-js',
+  ],
   [`explain ${EXAMPLES}/broker.log`, 0, 'poll-timeout'],
   [`watch --bootstrap-server 127.0.0.1:${await freePort()} --group g`, 3, 'ECONNREFUSED'],
   ['playground --no-open --html page.html', 0, 'page.html'],
@@ -47,6 +58,7 @@ function checkLight(modules: string): void {
 function checkInstall(source: string, cwd: string): void {
   mkdirSync(cwd);
   writeFileSync(join(cwd, 'package.json'), '{}');
+  writeFileSync(join(cwd, 'iam.properties'), 'security.protocol=SASL_SSL\nsasl.mechanism=AWS_MSK_IAM');
   const install = spawnSync('npm', ['install', '--loglevel=warn', source], { cwd, encoding: 'utf8' });
   assert.equal(install.status, 0, install.stderr);
   // From a git URL npm builds the package first, with the warnings of the tools for that.
@@ -56,6 +68,7 @@ function checkInstall(source: string, cwd: string): void {
     const run = spawnSync(join(cwd, 'node_modules', '.bin', 'kafka-rebalance'), args.split(' '), {
       cwd,
       encoding: 'utf8',
+      env: { ...process.env, AWS_REGION: 'eu-west-1' },
     });
     assert.equal(run.status, status, `${args}: ${run.stderr}`);
     assert.ok((run.stdout + run.stderr).includes(output), `${args}: ${run.stdout}`);

@@ -18,6 +18,7 @@ export function drawPicture(atOneLevel: Outcome[], sustained: Map<string, number
     `<text x="${Math.round(left)}" y="${Math.round(top)}" ${more}>${words}</text>`;
   const percent = (level: number): string => `${Math.round(100 * level)}%`;
   const parts = [
+    '<title>Lag over time, and the highest traffic that each assignor sustains</title>',
     `<rect width="${WIDTH}" height="${HEIGHT}" rx="8" fill="#fff"/>`,
     text(16, 26, `Records of lag, at ${percent(atOneLevel[0].level)} of the ideal traffic`, 'font-weight="600"'),
     ...y

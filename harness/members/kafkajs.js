@@ -79,7 +79,8 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
     await sleep(500);
     if (!closing) await run();
   });
-  const run = () => consumer.run({ eachMessage: handlerTaking(processingMs) });
+  const run = () =>
+    consumer.run({ autoCommitInterval: config['auto.commit.interval.ms'], eachMessage: handlerTaking(processingMs) });
   await consumer.connect();
   // One broker of several may not have heard of a new topic yet.
   const subscribe = () =>

@@ -79,7 +79,10 @@ type LogCode =
   | 'shared-group-id'
   | 'shared-instance-id';
 
-export type FindingCode = SettingsCode | GroupCode | RunCode | LogCode;
+type DoctorCode = 'missing-evidence' | 'not-seen' | 'settings-not-in-force' | 'stalled' | 'window-too-short';
+type TuneCode = 'no-answer' | 'strategy-changed' | 'too-few-partitions';
+
+export type FindingCode = DoctorCode | TuneCode | SettingsCode | GroupCode | RunCode | LogCode;
 
 /** What a finding is about. The name is null where the evidence gives none. */
 export interface Subject {

@@ -1,8 +1,11 @@
 import { JAVA } from '../profiles/java.ts';
 import type { Key, Value, Values } from '../profiles/keys.ts';
+import { STRATEGY } from '../profiles/keys.ts';
+import type { Profile } from '../profiles/profile.ts';
 import {
   isBrokerKey,
   kafkaKeyOf,
+  keyInAnyClient,
   meaningOrKafkaKey,
   meaningsIn,
   nameOf,
@@ -19,6 +22,32 @@ import type { Remedy } from './remedy.ts';
 const listed = (parts: string[]): string =>
   parts.length > 1 ? `${parts.slice(0, -1).join(', ')} and ${parts.at(-1)}` : parts[0];
 
+/** Undefined for a value that the client would not take under that name. */
+function written(profile: Profile, name: string, key: Key, value: Value): string | undefined {
+  const { syntax } = meaningOrKafkaKey(profile, name) ?? meaningsIn(JAVA).get(name) ?? settingOf(profile, key) ?? {};
+  const text = syntax?.write?.(value) ?? String(value);
+  return settingOf(profile, key) && syntax?.read(text) !== undefined ? text : undefined;
+}
+
+function asTyped(settings: Settings, key: Key, value: Value): string {
+  const text = written(settings.profile, nameOf(settings, key), key, value) as string;
+  return (
+    settings.write?.(key, text) ??
+    (Array.isArray(value) && settings.profile.keyStyle === 'options' ? `[${text}]` : text)
+  );
+}
+
+/** An offer's `set` as lines of the user's file. */
+export function linesFor(set: NonNullable<Offer['set']>, settings: Settings): string[] {
+  return Object.entries(set).map(([name, value]) => {
+    const key = keyInAnyClient(name) as Key;
+    const text = asTyped(settings, key, key === STRATEGY ? String(value).split(',') : value);
+    const isOption =
+      settings.profile.keyStyle === 'options' && !isBrokerKey(key) && !nameOf(settings, key).includes('.');
+    return isOption ? `${nameOf(settings, key)}: ${text},` : `${nameOf(settings, key)}=${text}`;
+  });
+}
+
 /** A remedy in one consumer's words. Undefined if the client lacks it, has it in force or would refuse it. */
 export function offer(remedy: Remedy, settings: Settings): Offer | undefined {
   const change = changeFor(remedy, settings);
@@ -30,20 +59,12 @@ export function offer(remedy: Remedy, settings: Settings): Offer | undefined {
   const unset = (change.unset ?? []).filter((key) => given.has(key));
   if ((change.set || change.unset) && entries.length + unset.length === 0) return undefined;
 
-  const written = (name: string, key: Key, value: Value): string | undefined => {
-    const { syntax } = meaningOrKafkaKey(profile, name) ?? meaningsIn(JAVA).get(name) ?? settingOf(profile, key) ?? {};
-    const text = syntax?.write?.(value) ?? String(value);
-    return settingOf(profile, key) && syntax?.read(text) !== undefined ? text : undefined;
-  };
-  if (entries.some(([key, value]) => written(nameOf(settings, key), key, value) === undefined)) return undefined;
+  if (entries.some(([key, value]) => written(profile, nameOf(settings, key), key, value) === undefined))
+    return undefined;
   if (addsRefusal(settings, withValues(settings, Object.fromEntries(entries) as Partial<Values>, unset)))
     return undefined;
 
-  const told = entries.map(([key, value]) => {
-    const text = written(nameOf(settings, key), key, value) as string;
-    const inCode = Array.isArray(value) && profile.keyStyle === 'options' ? `[${text}]` : text;
-    return `${nameOf(settings, key)} to ${settings.write?.(key, text) ?? inCode}`;
-  });
+  const told = entries.map(([key, value]) => `${nameOf(settings, key)} to ${asTyped(settings, key, value)}`);
   const sentences = [
     told.length > 0 &&
       `${entries.every(([key]) => isBrokerKey(key)) ? 'On every broker, set' : 'Set'} ${listed(told)}.`,
@@ -52,7 +73,7 @@ export function offer(remedy: Remedy, settings: Settings): Offer | undefined {
   ];
   const asSettings = entries.map(([key, value]) => {
     const name = kafkaKeyOf(profile, key);
-    return [name, typeof value === 'number' || typeof value === 'boolean' ? value : written(name, key, value)];
+    return [name, typeof value === 'number' || typeof value === 'boolean' ? value : written(profile, name, key, value)];
   });
   return {
     remedy,

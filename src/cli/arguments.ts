@@ -13,7 +13,7 @@ export function repeatable<T>(parse: (text: string) => T): (text: string, earlie
 }
 
 export function keyAndValue(text: string, example: string): [string, string] {
-  const [, key, value] = text.match(/^([^=]+)=(.+)$/) ?? [];
+  const [, key, value] = text.match(/^([^=]+)=(.*)$/) ?? [];
   if (key === undefined) throw new InvalidArgumentError(`Write it like ${example}.`);
   return [key.trim(), value.trim()];
 }

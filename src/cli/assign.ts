@@ -41,9 +41,10 @@ async function run(file: string | undefined, options: Options): Promise<void> {
   const sample = options.sample ?? (options.bootstrapServer && usesTraffic(assignor) ? SHORT_SAMPLE_MS : undefined);
   const snapshot = await loadGroup(file, { ...options, sample });
   const group = indexSnapshot(snapshot);
-  const seed = options.seed ?? freshSeed();
+  const seed = options.seed ?? snapshot.seed ?? freshSeed();
   const owners = assignor.solve(group, seed, note);
-  if (assignor === random && options.seed === undefined) note(`Repeat this result with --seed ${seed}.`);
+  if (assignor === random && (options.seed ?? snapshot.seed) === undefined)
+    note(`Repeat this result with --seed ${seed}.`);
   if (usesTraffic(assignor) && !group.traffic)
     note('No traffic is known, so owners keep what they have and the rest is dealt by count.');
   const work = group.traffic && measureWork(group, group.traffic.work, settle(assignor, group, seed));

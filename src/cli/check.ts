@@ -1,11 +1,12 @@
 import { type Command, Option } from 'commander';
-import { checkSettings, labelOf } from '../diagnose/check.ts';
+import { checkSettings, DEFAULT_RESTART_MS, labelOf } from '../diagnose/check.ts';
 import { CLIENTS } from '../profiles/clients.ts';
 import type { Client } from '../profiles/profile.ts';
 import { showCheck } from '../report/terminal/check.ts';
 import { invalid } from '../text/error.ts';
 import { addExamples, duration } from './arguments.ts';
 import { print, printJson } from './output.ts';
+import { readSettingsFiles } from './settings-input.ts';
 
 interface Options {
   client?: Client;
@@ -23,7 +24,7 @@ export function addCheck(program: Command): void {
     .addOption(
       new Option('--restart <time>', 'what a restart takes, for static members')
         .argParser(duration)
-        .default(30_000, '30s'),
+        .default(DEFAULT_RESTART_MS, '30s'),
     )
     .addOption(new Option('--client <name>', 'override the guess').choices(CLIENTS))
     .option('--json', 'print JSON')
@@ -36,11 +37,7 @@ export function addCheck(program: Command): void {
 }
 
 async function run(paths: string[], options: Options): Promise<void> {
-  // The parser of JavaScript is large, so only this command loads it.
-  const { loadSettingsFile, readSettings } = await import('../sources/config/read-settings.ts');
-  const files = [];
-  for (const path of new Set(paths)) files.push(await loadSettingsFile(path));
-  const read = readSettings(files, options.client);
+  const read = await readSettingsFiles(paths, options.client);
   const check = checkSettings(read, { processingMs: options.processing, restartMs: options.restart });
   const { findings } = check;
   const consumers = read.consumers.map((each) => ({

@@ -16,7 +16,7 @@ import { print, printJson } from './output.ts';
 interface Options extends GroupOptions {
   strategy?: string[];
   client?: Client;
-  seed: number;
+  seed?: number;
   html?: string;
 }
 
@@ -28,7 +28,7 @@ export function addCompare(program: Command): void {
     .addOption(
       new Option('--client <name>', 'the client that leads, where the source does not show it').choices(CLIENTS),
     )
-    .option('--seed <n>', 'the seed for random', wholeNumber, 1)
+    .option('--seed <n>', 'the seed for random (default: 1)', wholeNumber)
     .addOption(htmlOption())
     .action(run);
   addExamples(command, [
@@ -42,14 +42,14 @@ async function run(file: string | undefined, options: Options): Promise<void> {
   refuseOverwritingInput([options.html], [file, options.commandConfig, ...(options.strategy ?? [])]);
   const extra = await Promise.all((options.strategy ?? []).map(loadStrategy));
   const read = await loadGroup(file, options);
-  const snapshot = { ...read, client: options.client ?? read.client };
-  const comparison = compareStrategies(indexSnapshot(snapshot), options.seed, extra, snapshot);
+  const snapshot = { ...read, client: options.client ?? read.client, seed: options.seed ?? read.seed };
+  const comparison = compareStrategies(indexSnapshot(snapshot), snapshot.seed ?? 1, extra, snapshot);
   const { group, outcomes, recommended, reason, caveats } = comparison;
   if (options.html) {
     const custom = outcomes
       .filter(({ strategy }) => extra.some((each) => each.name === strategy && !BUILT_IN.includes(each)))
       .map(({ strategy, owners }): [string, AssignmentJson] => [strategy, new Assignment(group, owners).toJSON()]);
-    await savePage(options.html, { ...groupContent(snapshot, options.seed), custom });
+    await savePage(options.html, { ...groupContent(snapshot), custom });
   }
   if (!options.json) return print(showComparison(comparison, snapshot.name));
   const strategies = outcomes.map(({ strategy, min, max, moved, idle, local, bestCase, work, owners }) => {

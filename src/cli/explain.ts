@@ -4,7 +4,7 @@ import { explainSigns } from '../diagnose/logs/explain.ts';
 import { SignStore } from '../diagnose/logs/sign-store.ts';
 import { showExplanation } from '../report/terminal/explanation.ts';
 import { scanLog } from '../sources/logs/scan.ts';
-import { count } from '../text/words.ts';
+
 import { addExamples, refuseOverwritingInput } from './arguments.ts';
 import { htmlOption, savePage } from './html.ts';
 import { print, printJson } from './output.ts';
@@ -35,14 +35,9 @@ async function run(paths: string[], options: Options): Promise<void> {
   refuseOverwritingInput([options.html], paths);
   const store = new SignStore(options.group);
   const progress = new Progress();
-  let characters = 0;
+
   let lines = 0;
-  for (const path of new Set(paths)) {
-    lines += await scanLog(path, store, (more) => {
-      characters += more;
-      progress.show(() => `Read ${count(characters / 1e6)} MB`);
-    });
-  }
+  for (const path of new Set(paths)) lines += await scanLog(path, store, progress.ofReading());
   progress.clear();
   const explanation = explainSigns(store, lines);
   if (options.html) await savePage(options.html, { kind: 'explanation', explanation });

@@ -3,13 +3,14 @@ import { inspectGroup } from '../diagnose/inspect.ts';
 import { groupContent } from '../report/html/content.ts';
 import { showInspection } from '../report/terminal/inspection.ts';
 import { table } from '../report/terminal/text.ts';
-import { writeYaml } from '../sources/yaml.ts';
+import { scenarioOf } from '../scenario/from-group.ts';
+
 import { invalid } from '../text/error.ts';
 import { addExamples, refuseOverwritingInput } from './arguments.ts';
 import { addGroupInput, type GroupOptions, loadGroup } from './group-input.ts';
 import { htmlOption, savePage } from './html.ts';
 import { withCluster } from './live.ts';
-import { note, print, printJson, saveFile } from './output.ts';
+import { note, print, printJson, saveData } from './output.ts';
 
 interface Options extends GroupOptions {
   save?: string;
@@ -49,9 +50,7 @@ async function run(file: string | undefined, options: Options): Promise<void> {
   const snapshot = await loadGroup(file, options);
   const inspection = inspectGroup(snapshot);
   const { group } = snapshot;
-  if (options.save) {
-    await saveFile(options.save, /\.json$/i.test(options.save) ? `${JSON.stringify(group)}\n` : writeYaml(group, 3));
-  }
+  if (options.save) await saveData(options.save, snapshot.name === undefined ? group : scenarioOf(snapshot), 3);
   if (options.html) await savePage(options.html, { ...groupContent(snapshot), inspecting: true });
   if (!options.json) return print(showInspection(inspection, snapshot));
 

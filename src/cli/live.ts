@@ -6,6 +6,7 @@ import { formatDuration } from '../text/duration.ts';
 import { invalid } from '../text/error.ts';
 import { duration } from './arguments.ts';
 import { note } from './output.ts';
+import { Progress } from './progress.ts';
 
 export interface LiveOptions {
   bootstrapServer?: string;
@@ -28,6 +29,7 @@ const LEAST_SAMPLE_MS = 1000;
 const MOST_SAMPLE_MS = 3_600_000;
 /** For a command that cannot do without traffic. */
 export const SHORT_SAMPLE_MS = 10_000;
+export const DOCTOR_SAMPLE_MS = 30_000;
 
 export const sampleOption = (description = 'measure the traffic of a live group for this long, such as 10s'): Option =>
   new Option('--sample <time>', description).argParser((text) => {
@@ -44,14 +46,29 @@ export async function readLiveGroup(options: LiveOptions): Promise<Snapshot> {
   return withCluster(options, (groups) => groups.snapshot(group, sample));
 }
 
+export async function surveyCluster(options: LiveOptions, sampleMs: number): ReturnType<LiveGroups['survey']> {
+  const progress = new Progress();
+  const startedMs = Date.now();
+  const onLook = (): void =>
+    progress.show(
+      () =>
+        `Watching: ${Math.round(Math.min(sampleMs, Date.now() - startedMs) / 1000)}s of ${formatDuration(sampleMs)}`,
+    );
+  return withCluster(options, (groups) => groups.survey(options.group, sampleMs, onLook)).finally(() =>
+    progress.clear(),
+  );
+}
+
 export async function withCluster<Result>(
   options: LiveOptions,
   work: (groups: LiveGroups) => Promise<Result>,
 ): Promise<Result> {
-  const security = options.commandConfig ? await readCommandConfig(options.commandConfig) : {};
+  const { bootstrapServer: servers = '', commandConfig } = options;
+  const timeoutMs = Math.min(options.timeout, 2 ** 30);
+  const security = commandConfig ? await readCommandConfig(commandConfig, servers, timeoutMs) : {};
   // The Kafka client is large, so only commands that reach a cluster load it.
   const { LiveGroups } = await import('../sources/live/live-groups.ts');
-  const groups = new LiveGroups(options.bootstrapServer ?? '', security, Math.min(options.timeout, 2 ** 30));
+  const groups = new LiveGroups(servers, security, timeoutMs);
   try {
     return await work(groups);
   } finally {

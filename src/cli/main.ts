@@ -7,15 +7,17 @@ import { addExamples } from './arguments.ts';
 import { addAssign } from './assign.ts';
 import { addCheck } from './check.ts';
 import { addCompare } from './compare.ts';
+import { addDoctor } from './doctor.ts';
 import { addExplain } from './explain.ts';
 import { addInspect } from './inspect.ts';
 import { addPlayground } from './playground.ts';
 import { addSimulate } from './simulate.ts';
+import { addTune } from './tune.ts';
 import { addWatch } from './watch.ts';
 
 const BAD_INPUT = 2;
 const BROKER_FAILED = 3;
-/** EX_SOFTWARE. Node's own status for a crash is 1, which here means that `check` found an error. */
+/** EX_SOFTWARE. Node's own status for a crash is 1, which here means that `doctor` or `check` found an error. */
 const PROGRAM_FAULT = 70;
 
 function complain(message: string): void {
@@ -48,9 +50,22 @@ const program = new Command('kafka-rebalance')
           .replace('\n(', ' ('),
       ),
   });
-for (const add of [addCompare, addAssign, addInspect, addSimulate, addCheck, addExplain, addWatch, addPlayground])
+for (const add of [
+  addDoctor,
+  addTune,
+  addCompare,
+  addAssign,
+  addInspect,
+  addSimulate,
+  addCheck,
+  addExplain,
+  addWatch,
+  addPlayground,
+])
   add(program);
 addExamples(program, [
+  'kafka-rebalance doctor --bootstrap-server localhost:9092 --group billing',
+  'kafka-rebalance tune scenario.yaml --headroom 50%',
   'kafka-rebalance compare describe.txt --add 1',
   'kafka-rebalance simulate scenario.yaml --strategy all',
   'kafka-rebalance check application.yml --processing 800ms',

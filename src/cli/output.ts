@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { Assignment } from '../group/assignment.ts';
 import { printable, wrap } from '../report/terminal/text.ts';
 import { fileError } from '../sources/read-text.ts';
+import { writeYaml } from '../sources/yaml.ts';
 import { isMapping } from '../text/shape.ts';
 
 export function print(lines: readonly string[]): void {
@@ -43,6 +44,10 @@ export function printJson(value: unknown): void {
   }
   process.stdout.write(`${pending}\n`);
 }
+
+/** A group or a scenario, as JSON if the name asks for it. */
+export const saveData = (path: string, data: unknown, flowLevel: number): Promise<void> =>
+  saveFile(path, /\.json$/i.test(path) ? `${JSON.stringify(data)}\n` : writeYaml(data, flowLevel));
 
 export async function saveFile(path: string, content: string): Promise<void> {
   await writeFile(path, content).catch((error) => Promise.reject(fileError(path, error)));

@@ -13,7 +13,7 @@ const OPENERS: Record<string, string> = { darwin: 'open', win32: 'explorer' };
 export function addPlayground(program: Command): void {
   const command = program
     .command('playground')
-    .description('open a page for trying out groups and scenarios')
+    .description('open a page for trying out groups, scenarios, settings and logs')
     .option('--html <file>', 'write it here, and not to a temporary folder')
     .option('--no-open', 'only write it')
     .action(run);
@@ -23,7 +23,14 @@ export function addPlayground(program: Command): void {
 async function run(options: { html?: string; open: boolean }): Promise<void> {
   const folder = new URL('../examples/', import.meta.url);
   const scenarios = readdirSync(new URL('scenarios', folder)).map((name) => `scenarios/${name}`);
-  const examples = ['group.yaml', 'describe.txt', ...scenarios].map((name): [string, string] => {
+  const examples = [
+    'group.yaml',
+    'traffic.yaml',
+    'describe.txt',
+    ...scenarios,
+    'application.yml',
+    'incident/broker.log',
+  ].map((name): [string, string] => {
     return [name, readFileSync(new URL(name, folder), 'utf8')];
   });
   const path = resolve(options.html ?? join(mkdtempSync(join(tmpdir(), 'kafka-rebalance-')), 'playground.html'));

@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { gravestFirst } from '../advice/finding.ts';
+import { advise } from '../advice/offer.ts';
 import type { Strategy } from '../assignors/strategies.ts';
 import { BUILT_IN } from '../assignors/strategies.ts';
 import type { SimulateOptions } from '../diagnose/simulate.ts';
@@ -10,74 +12,59 @@ import { customAssignors, override } from '../scenario/override.ts';
 import { parseScenario } from '../scenario/plan-scenario.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import type { SimulationEvent } from '../simulator/events.ts';
-import { displayName, readText } from '../sources/read-text.ts';
-import { readYaml } from '../sources/yaml.ts';
-import { invalidAt } from '../text/error.ts';
-import { addExamples, keyAndValue, refuseOverwritingInput, repeatable, wholeNumber } from './arguments.ts';
+import { addExamples, refuseOverwritingInput, repeatable } from './arguments.ts';
 import { htmlOption, savePage } from './html.ts';
 import { loadStrategy } from './load-strategy.ts';
 import { print, printJson } from './output.ts';
 import { Progress } from './progress.ts';
+import type { ScenarioOptions } from './scenario-input.ts';
+import { addScenarioInput, overridesOf, withScenario } from './scenario-input.ts';
 
-interface Options {
+interface Options extends ScenarioOptions {
   strategy?: string[];
-  set?: [string, string][];
-  seed: number;
-  json?: boolean;
-  html?: string;
 }
 
 type Run = [strategy: string, result: Simulation];
 
 export function addSimulate(program: Command): void {
-  const command = program
-    .command('simulate')
-    .description('play a group over time, with no broker')
-    .argument('<scenario>', 'a scenario file, or - for standard input')
+  const command = addScenarioInput(program.command('simulate').description('play a group over time, with no broker'))
     .option('--strategy <name>', 'a name or ./module.js; repeat it, or give all, to compare', repeatable(String))
-    .option(
-      '--set <key=value>',
-      'override a setting, processing, client or duration',
-      repeatable((text) => keyAndValue(text, 'max.poll.records=100')),
-    )
-    .option('--seed <n>', 'the seed for processing times and random', wholeNumber, 1)
-    .option('--json', 'print JSON')
+
     .addOption(htmlOption())
     .action(run);
   addExamples(command, [
     'kafka-rebalance simulate scenario.yaml --set max.poll.records=100',
     'kafka-rebalance simulate scenario.yaml --strategy all',
+    'kafka-rebalance simulate --bootstrap-server HOST --group ID --set members=6',
   ]);
 }
 
 /** The page repeats the first run by itself, which it can only do for a built-in strategy. */
-function pageOf(scenario: Scenario, options: SimulateOptions & { seed: number }, runs: Run[]): ScenarioContent {
+function pageOf(scenario: Scenario, options: SimulateOptions, runs: Run[]): ScenarioContent {
   const custom = customAssignors(options);
   return {
     kind: 'scenario',
-    seed: options.seed,
-    file: parseScenario(override(scenario, custom.length > 0 ? { set: options.set } : options)),
+    file: {
+      ...parseScenario(override(scenario, custom.length > 0 ? { set: options.set } : options)),
+      ...(options.seed !== undefined && { seed: options.seed }),
+    },
     recorded: custom.length > 0 ? recordRun(scenario, options) : undefined,
     sideBySide:
       runs.length > 1 ? runs.map(([name, { rebalances, totals }]) => [name, { rebalances, totals }]) : undefined,
   };
 }
 
-async function run(path: string, options: Options): Promise<void> {
+async function run(path: string | undefined, options: Options): Promise<void> {
   const { seed, strategy: names = [] } = options;
-  refuseOverwritingInput([options.html], [path, ...names]);
+  refuseOverwritingInput([options.html], [path, options.config, options.commandConfig, ...names]);
   const named = await Promise.all(
     names.map((name) => (/^(all|uniform)$/i.test(name) ? name.toLowerCase() : loadStrategy(name))),
   );
-  const set = Object.fromEntries(options.set ?? []);
-  const text = await readText(path);
-  if (text.trim() === '')
-    throw invalidAt(displayName(path), undefined, 'this is empty. Start from one of examples/scenarios.');
+  const set = overridesOf(options);
 
   const progress = new Progress();
-  const { runs, page } = readYaml(text, displayName(path), (value) => {
+  const { runs, page } = await withScenario(path, options, ({ scenario: file, assumed }) => {
     // `simulate` checks it, after the overrides have had their chance to mend it.
-    const file = value as Scenario;
     const nameOrModule = named.map((each) => (typeof each === 'object' && BUILT_IN.includes(each) ? each.name : each));
     const strategies = [
       ...new Set<Strategy>(nameOrModule.flatMap((each) => (each === 'all' ? strategiesFor(file, set) : [each]))),
@@ -86,6 +73,7 @@ async function run(path: string, options: Options): Promise<void> {
       const onEvent = ({ atMs }: SimulationEvent, durationMs: number): void =>
         progress.show(() => `Simulating: ${Math.floor((100 * (index + atMs / durationMs)) / all.length)}%`);
       const result = simulate(file, { strategy, set, seed, onEvent });
+      result.findings = gravestFirst([...assumed.map((problem) => advise(problem, [])), ...result.findings]);
       return [(typeof strategy === 'object' ? strategy.name : strategy) ?? result.strategy ?? '', result];
     });
     return { runs, page: options.html ? pageOf(file, { set, seed, strategy: strategies[0] }, runs) : undefined };

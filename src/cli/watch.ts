@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { type Observation, RebalanceWatcher } from '../diagnose/watch.ts';
+import { GONE, type Observation, RebalanceWatcher } from '../diagnose/watch.ts';
 import { showWatched } from '../report/terminal/watched.ts';
 import type { LiveGroups } from '../sources/live/live-groups.ts';
 import { invalid, KafkaRebalanceError } from '../text/error.ts';
@@ -15,8 +15,6 @@ interface Options extends LiveOptions {
 
 const LOOK_EVERY_MS = 250;
 const RETRY_EVERY_MS = 1000;
-/** The broker deletes a group some time after its last member and offset are gone. */
-const DELETED: Observation = { state: 'Dead', settled: true, strategy: '', newProtocol: false, members: [] };
 
 export function addWatch(program: Command): void {
   const command = addLiveOptions(
@@ -36,22 +34,44 @@ async function run(options: Options): Promise<void> {
   await withCluster(options, (cluster) => follow(cluster, group, Boolean(options.json)));
 }
 
+/** A group that is about to be deployed does not exist yet. */
+async function awaitGroup(cluster: LiveGroups, group: string, watcher: RebalanceWatcher): Promise<Observation> {
+  for (let isWaiting = false; ; isWaiting = true) {
+    try {
+      return await cluster.requireGroup(group);
+    } catch (error) {
+      const mayPass =
+        error instanceof KafkaRebalanceError &&
+        (error.code === 'UNKNOWN_GROUP' || (isWaiting && error.code.startsWith('BROKER')));
+      if (!mayPass) throw error;
+      if (!isWaiting) note(`Waiting for the group to appear: ${error.message}`);
+    }
+    watcher.see(GONE, Date.now());
+    await sleep(RETRY_EVERY_MS);
+  }
+}
+
 async function follow(cluster: LiveGroups, group: string, json: boolean): Promise<never> {
   const watcher = new RebalanceWatcher();
-  const first = await cluster.requireGroup(group);
-  watcher.see(first, Date.now());
-  note(`Watching ${group}: ${first.state}, ${plural(first.members.length, 'member')}. Ctrl-C stops.`);
+  const first = await awaitGroup(cluster, group, watcher);
+  const tell = (seen: Observation): void => {
+    const rebalance = watcher.see(seen, Date.now());
+    if (rebalance && json) printJson({ group, ...rebalance });
+    else if (rebalance) print(showWatched(rebalance));
+  };
+  tell(first);
+  note(
+    `Watching ${group}: ${first.state}, ${plural(first.members.length, 'member')}. Ctrl-C stops. To learn whether it keeps up, and why members go, run doctor.`,
+  );
 
   for (let inSight = true; ; ) {
     await sleep(inSight ? LOOK_EVERY_MS : RETRY_EVERY_MS);
     try {
-      const seen = (await cluster.observe(group)) ?? DELETED;
+      const seen = (await cluster.observe(group)) ?? GONE;
       if (!inSight) note('The broker is back.');
       inSight = true;
       if (!seen.settled && !watcher.rebalancing) note('A rebalance has begun.');
-      const rebalance = watcher.see(seen, Date.now());
-      if (rebalance && json) printJson({ group, ...rebalance });
-      else if (rebalance) print(showWatched(rebalance));
+      tell(seen);
     } catch (error) {
       if (!(error instanceof KafkaRebalanceError && error.code.startsWith('BROKER'))) throw error;
       if (inSight) note(`Still trying: ${error.message}`);

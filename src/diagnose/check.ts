@@ -11,7 +11,9 @@ export interface Check {
 
 export const labelOf = ({ name, profile }: ConsumerConfig): string => (profile ? `${name} (${profile})` : name);
 
-function problemsOf(consumer: ConsumerConfig, workload: Workload): Problem[] {
+export const DEFAULT_RESTART_MS = 30_000;
+
+export function problemsOf(consumer: ConsumerConfig, workload: Workload): Problem[] {
   const { settings, handler, places, at, caveat } = consumer;
   const judged = judgeSettings({ ...settings, ...workload, handler }).map(({ keys, ...problem }) => {
     const all = keys.flatMap((key) => places.get(key) ?? []);

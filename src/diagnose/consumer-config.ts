@@ -12,6 +12,10 @@ export interface Handler {
 /** One consumer, as a file describes it. */
 export interface ConsumerConfig {
   name: string;
+  /** Undefined where the file does not say. */
+  groupId?: string | undefined;
+  /** The client itself logged these settings. */
+  isDump?: boolean;
   /** The Spring or Quarkus profile under which it has these settings. */
   profile?: string | undefined;
   at: Evidence;
@@ -35,3 +39,7 @@ export interface ReadSettings {
   /** What could not be read or placed. With any of these there is no all-clear. */
   doubts: Problem[];
 }
+
+/** It has only Kafka's own keys, which any client or application may take. */
+export const fitsAnyClient = ({ guessed, settings }: ConsumerConfig): boolean =>
+  Boolean(guessed) && [...settings.given.values()].every((name) => /[._]/.test(name));

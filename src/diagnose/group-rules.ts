@@ -28,7 +28,7 @@ const inRebalance: GroupRule = () => ({
   code: 'rebalancing',
   severity: 'warning',
   message: 'The group was rebalancing, so its members and its balance are not judged.',
-  remedies: [act('Look again once it is stable. If it stays so, run watch on it, or explain on its logs.')],
+  remedies: [act('Look again once it is stable. If it stays so, run doctor on it, with its logs.')],
 });
 
 const noMembers: GroupRule = ({ group, totalLag }) =>
@@ -36,7 +36,11 @@ const noMembers: GroupRule = ({ group, totalLag }) =>
     code: 'no-members',
     severity: 'warning',
     message: `The group has no members, so nothing is being read.${totalLag ? ` ${plural(totalLag, 'record')} wait.` : ''}`,
-    remedies: [act('Start a consumer with this group id.')],
+    remedies: [
+      act(
+        'If no consumer runs, start one. If they do run, they may have been thrown out: one look cannot tell, and doctor can.',
+      ),
+    ],
   };
 
 const unownedPartitions: GroupRule = ({ group, classes, perPartition }) => {
@@ -195,7 +199,7 @@ const lagOnOnePartition: GroupRule = (facts) => {
     message: `${namePartitions(group, [at])} has ${count(perPartition?.[at] ?? 0)} of the group's ${count(totalLag)} records of lag. It is read by ${owner}.`,
     remedies: [
       act(
-        'Look again in a minute. If its offset has not moved, a record is stuck. If it has, look for a hot key. More members do not help, since a partition has one reader.',
+        'One look cannot tell a record that is stuck from a hot key. Run doctor on the live group, which sees whether the offset moves. More members do not help, since a partition has one reader.',
       ),
     ],
   };
@@ -215,7 +219,7 @@ const lagOnOneMember: GroupRule = (facts) => {
       message: `${group.members[lags.indexOf(most)].id} has ${count(most)} of the group's ${count(totalLag)} records of lag.`,
       remedies: [
         act(
-          'Even out the load if it holds more partitions than the others. If not, look for a hot key or a slow host.',
+          'Even out the load if it holds more partitions than the others. If not, look for a hot key or a slow host. doctor tells whether it gains or loses ground.',
         ),
       ],
     }

@@ -1,3 +1,4 @@
+import type { Problem } from '../advice/finding.ts';
 import { about, type Finding, gravestFirst } from '../advice/finding.ts';
 import { advise } from '../advice/offer.ts';
 import { sticky } from '../assignors/strategies.ts';
@@ -45,7 +46,7 @@ export function lagPerMember(lags: Float64Array, owners: Int32Array, memberCount
   return sums;
 }
 
-export function inspectGroup(snapshot: Snapshot): Inspection {
+function factsOf(snapshot: Snapshot): Facts & Omit<Inspection, 'findings'> {
   const group = indexSnapshot(snapshot);
   const { owners } = group.claims;
   const perPartition = partitionLags(snapshot, group);
@@ -63,7 +64,7 @@ export function inspectGroup(snapshot: Snapshot): Inspection {
     totalLag: perPartition?.reduce((sum, lag) => sum + lag, 0),
   };
   const margin = marginFor(group, snapshot.sampleMs);
-  const facts: Facts = {
+  return {
     margin,
     ...standing,
     snapshot,
@@ -71,14 +72,25 @@ export function inspectGroup(snapshot: Snapshot): Inspection {
     classes: mergeAlikeTopics(group),
     best: group.traffic ? balancedByWork(group, margin) : measure(group, sticky.solve(group, 0)),
   };
-  const problems = rulesFor(facts).flatMap((rule) => rule(facts) || []);
+}
+
+const problemsIn = (facts: Facts): Problem[] =>
+  rulesFor(facts)
+    .flatMap((rule) => rule(facts) || [])
+    .map((problem) => ({ subject: about('group', facts.snapshot.name), ...problem }));
+
+export const problemsOfGroup = (snapshot: Snapshot): Problem[] => problemsIn(factsOf(snapshot));
+
+export function inspectGroup(snapshot: Snapshot): Inspection {
+  const facts = factsOf(snapshot);
+  const { group, figures, lags, totalLag, unmeasured } = facts;
   const consumers = consumersOf(snapshot);
-  const findings = problems.map((problem) => advise({ subject: about('group', snapshot.name), ...problem }, consumers));
-  return { ...standing, findings: gravestFirst(findings) };
+  const findings = problemsIn(facts).map((problem) => advise(problem, consumers));
+  return { group, figures, lags, totalLag, unmeasured, findings: gravestFirst(findings) };
 }
 
 /** The consumers that the group may have, with what the snapshot shows of their settings. */
-function consumersOf({ client, newProtocol, strategy }: Snapshot): Settings[] {
+export function consumersOf({ client, newProtocol, strategy }: Partial<Snapshot>): Settings[] {
   const possible = PROFILES.filter(({ name, settings }) =>
     client ? name === client : !newProtocol || settings['group.protocol'],
   );

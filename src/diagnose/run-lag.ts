@@ -67,8 +67,10 @@ const ADD_MEMBERS = act(
 );
 
 /** Counting partitions would not tell how busy a member is. */
-function isWeighted(plan: Plan): boolean {
-  const isSkewed = (rates: Amount): boolean => typeof rates !== 'number' && new Set(Array.from(rates)).size > 1;
+export function isWeighted(plan: Plan): boolean {
+  const isSkewed = (rates: Amount): boolean =>
+    typeof rates !== 'number' &&
+    Array.from(rates).some((rate) => Math.abs((rate * rates.length) / totalOf(rates) - 1) > DEFAULT_TOLERANCE);
   return (
     plan.cost.size > 0 ||
     [...plan.produce.values()].some(isSkewed) ||

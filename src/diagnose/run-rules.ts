@@ -9,6 +9,7 @@ import {
   timeoutsOf,
   usesNewProtocol,
 } from '../profiles/settings.ts';
+import { unknownOwnedTopics } from '../scenario/parse-group.ts';
 import { hasTraffic, type MemberPlan, type Plan, plansOf } from '../scenario/plan.ts';
 import type { Deed } from '../simulator/events.ts';
 import type { Run } from '../simulator/run-scenario.ts';
@@ -270,6 +271,20 @@ const noTraffic: RunRule = ({ plan }) =>
     of: plansOf(plan)[0],
   };
 
+const unknownTopics: RunRule = ({ plan }) => {
+  const notes = unknownOwnedTopics(plansOf(plan), [...plan.topics.keys()]);
+  return (
+    notes.length > 0 && {
+      code: 'assumed',
+      severity: 'info',
+      subject: about('input'),
+      message: notes.join(' '),
+      remedies: [act('Correct the name, or remove it.')],
+      of: plansOf(plan)[0],
+    }
+  );
+};
+
 const RULES = [
   slowBatches,
   skippedRecords,
@@ -283,4 +298,5 @@ const RULES = [
   eagerRebalances,
   bestCase,
   noTraffic,
+  unknownTopics,
 ];

@@ -23,6 +23,9 @@ export interface Observation {
   members: ObservedMember[];
 }
 
+/** The broker deletes a group some time after its last member and offset are gone. */
+export const GONE: Observation = { state: 'Dead', settled: true, strategy: '', newProtocol: false, members: [] };
+
 export interface Move {
   topic: string;
   partition: number;

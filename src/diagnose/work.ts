@@ -59,3 +59,6 @@ export const partitionName = (group: IndexedGroup, partition: number): string =>
 
 export const SPREAD_THE_KEY =
   'Spread its records over more keys, or make them cheaper to handle. More members do not help, since a partition has one reader.';
+
+/** The traffic beyond today's that advice leaves room for. */
+export const HEADROOM = 0.2;

@@ -24,6 +24,8 @@ export interface Snapshot {
   newProtocol?: boolean;
   /** How long the traffic in `group` was measured for. */
   sampleMs?: number;
+  /** For `random`, where a file gives it. */
+  seed?: number | undefined;
   /** What was assumed or left out. */
   notes: string[];
 }

@@ -1,21 +1,27 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { bucket, bucketBy, lastAtMost } from '../algorithms/buckets.ts';
+import { useState } from 'preact/hooks';
+import { bucket, bucketBy } from '../algorithms/buckets.ts';
 import { lagPerMember } from '../diagnose/inspect.ts';
+import { byTopic } from '../group/assignment.ts';
+import type { Figures } from '../group/figures.ts';
 import type { IndexedGroup } from '../group/indexed-group.ts';
 import type { Owners } from '../group/topics.ts';
 import { NOBODY } from '../group/topics.ts';
-import { count, plural } from '../text/words.ts';
+import { count, percent, plural } from '../text/words.ts';
+import { membersFor } from './group-search.tsx';
+import { PartitionList } from './parts.tsx';
 
 const MOST_ROWS = 12;
-/** Past this load, a member's partitions are shown as one bar. */
+/** Past this load, a member's partitions are shown as a list that opens. */
 const MOST_CHIPS = 40;
-const MOST_SLICES = 12;
+
 const MOST_LOAD_BANDS = 6;
 export const TOPIC_COLOURS = 8;
 
 export interface Scales {
   mostLoad: number;
   mostLag: number;
+  mostStrain: number;
 }
 
 interface Props {
@@ -24,35 +30,35 @@ interface Props {
   summary: string;
   group: IndexedGroup;
   owners: Owners;
-  loads: Int32Array;
+  figures: Figures;
   lags: Float64Array | undefined;
   scales: Scales;
-  memberFilter: string;
+  query: string;
   children?: ComponentChildren;
 }
 
-const percent = (value: number, most: number): string => `${(100 * value) / Math.max(1, most)}%`;
+const widthOf = (value: number, most: number): string => `${(100 * value) / (most || 1)}%`;
 
-function Meter({ label, value, most }: { label: string; value: number; most: number }): JSX.Element {
+function Meter({
+  label,
+  value,
+  most,
+  text = count(value),
+}: {
+  label: string;
+  value: number;
+  most: number;
+  text?: string;
+}): JSX.Element {
   return (
     <div class={`meter ${label}`}>
       <span>{label}</span>
       <span class="track">
-        <span style={{ width: percent(value, most) }} />
+        <span style={{ width: widthOf(value, most) }} />
       </span>
-      <span class="number">{count(value)}</span>
+      <span class="number">{text}</span>
     </div>
   );
-}
-
-function perTopic(group: IndexedGroup, partitions: Int32Array): [topic: number, partitions: number[]][] {
-  const lists = new Map<number, number[]>();
-  for (const partition of partitions) {
-    const topic = lastAtMost(group.topicStart, partition);
-    if (!lists.has(topic)) lists.set(topic, []);
-    lists.get(topic)?.push(partition);
-  }
-  return [...lists];
 }
 
 function Chips({
@@ -66,40 +72,28 @@ function Chips({
 }): JSX.Element {
   return (
     <div class="topics">
-      {perTopic(group, partitions).map(([topic, list]) => (
-        <span key={topic} class={`topic colour-${topic % TOPIC_COLOURS}`}>
-          <span class="name">{group.topicNames[topic]}</span>
-          {list.map((partition) => {
-            const from = group.claims.owners[partition];
-            const moved = from !== NOBODY && from !== member;
-            return (
-              <span
-                key={partition}
-                class={moved ? 'chip moved' : 'chip'}
-                title={moved ? `Moved from ${group.members[from].id}` : undefined}
-              >
-                {moved && '→'}
-                {partition - group.topicStart[topic]}
-              </span>
-            );
-          })}
-        </span>
-      ))}
-    </div>
-  );
-}
-
-function Slices({ group, partitions }: { group: IndexedGroup; partitions: Int32Array }): JSX.Element {
-  const topics = perTopic(group, partitions);
-  if (topics.length > MOST_SLICES) return <div class="muted">across {plural(topics.length, 'topic')}</div>;
-  return (
-    <div class="topics">
-      {topics.map(([topic, list]) => (
-        <span key={topic} class={`topic colour-${topic % TOPIC_COLOURS}`}>
-          <span class="name">{group.topicNames[topic]}</span>
-          <span class="chip">×{count(list.length)}</span>
-        </span>
-      ))}
+      {[...byTopic(group, partitions)].map(([name, numbers]) => {
+        const topic = group.topicNames.indexOf(name);
+        return (
+          <span key={name} class={`topic colour-${topic % TOPIC_COLOURS}`}>
+            <span class="name">{name}</span>
+            {numbers.map((number) => {
+              const from = group.claims.owners[group.topicStart[topic] + number];
+              const moved = from !== NOBODY && from !== member;
+              return (
+                <span
+                  key={number}
+                  class={moved ? 'chip moved' : 'chip'}
+                  title={moved ? `Moved from ${group.members[from].id}` : undefined}
+                >
+                  {moved && '→'}
+                  {number}
+                </span>
+              );
+            })}
+          </span>
+        );
+      })}
     </div>
   );
 }
@@ -135,10 +129,10 @@ export function AssignmentCard({
   summary,
   group,
   owners,
-  loads,
+  figures: { loads, work },
   lags,
   scales,
-  memberFilter,
+  query,
   children,
 }: Props): JSX.Element {
   const held = bucketBy(owners, loads.length);
@@ -148,11 +142,11 @@ export function AssignmentCard({
     const from = group.claims.owners[partition];
     if (owner !== NOBODY && from !== NOBODY && from !== owner) gained[owner]++;
   });
-  const matching = [...loads.keys()].filter((member) => group.members[member].id.includes(memberFilter));
-  const crowded = matching.length > MOST_ROWS;
-  const shown = crowded
-    ? matching.sort((a, b) => gained[b] - gained[a] || loads[b] - loads[a]).slice(0, MOST_ROWS / 2)
-    : matching;
+  const found = membersFor(group, query, owners);
+  const weights = work?.strains ?? loads;
+  const [most, setMost] = useState(MOST_ROWS / 2);
+  const crowded = found.length > Math.max(MOST_ROWS, most);
+  const shown = crowded ? found.sort((a, b) => gained[b] - gained[a] || weights[b] - weights[a]).slice(0, most) : found;
 
   return (
     <article class={badge ? 'card chosen' : 'card'} aria-label={title}>
@@ -163,13 +157,14 @@ export function AssignmentCard({
         {children}
       </header>
       <p class="muted">{summary}</p>
-      {loads.length > MOST_ROWS && <LoadBands loads={loads} />}
+      {loads.length > MOST_ROWS && !work && <LoadBands loads={loads} />}
       <ul>
         {shown.map((member) => (
           <li key={group.members[member].id}>
             <div class="member">
-              <span class="id" title={group.members[member].id}>
+              <span class="id">
                 {group.members[member].id}
+                {group.members[member].instanceId && <span class="muted"> ({group.members[member].instanceId})</span>}
               </span>
               {gained[member] > 0 && <span class="gained">→ {count(gained[member])} moved here</span>}
               {loads[member] === 0 && <span class="gained">idle</span>}
@@ -177,10 +172,19 @@ export function AssignmentCard({
             {scales.mostLoad <= MOST_CHIPS ? (
               <Chips group={group} member={member} partitions={bucket(held, member)} />
             ) : (
-              <Slices group={group} partitions={bucket(held, member)} />
+              <PartitionList lists={[...byTopic(group, bucket(held, member))]} />
             )}
             <div class="meters">
-              <Meter label="load" value={loads[member]} most={scales.mostLoad} />
+              {work ? (
+                <Meter
+                  label="work"
+                  value={work.strains[member]}
+                  most={scales.mostStrain}
+                  text={percent(work.shares[member])}
+                />
+              ) : (
+                <Meter label="load" value={loads[member]} most={scales.mostLoad} />
+              )}
               {memberLags && <Meter label="lag" value={memberLags[member]} most={scales.mostLag} />}
             </div>
           </li>
@@ -188,7 +192,10 @@ export function AssignmentCard({
       </ul>
       {crowded && (
         <p class="muted">
-          and {plural(matching.length - shown.length, 'more member')}. Those with the most moves and load are shown.
+          Those with the most moves and load come first.{' '}
+          <button type="button" class="link" onClick={() => setMost(4 * most)}>
+            Show more of {plural(found.length, 'member')}
+          </button>
         </p>
       )}
     </article>

@@ -17,6 +17,29 @@ export const CAUSE_LETTERS: Record<Cause, string> = {
   unknown: '?',
 };
 
+export const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
+/** So that a line does not rest on its colour. */
+export const DASHES = ['6 3', '2 3', '10 3 2 3'];
+
+export function LineKey({
+  name,
+  colour,
+  dashes,
+}: {
+  name: string;
+  colour: number;
+  dashes: string | undefined;
+}): JSX.Element {
+  return (
+    <li>
+      <svg width="22" height="8" aria-hidden="true">
+        <path class={`member-line colour-${colour}`} stroke-dasharray={dashes} d="M0 4h22" />
+      </svg>{' '}
+      {name}
+    </li>
+  );
+}
+
 /** Charts are drawn at their real width, so that their text keeps its size on a phone. */
 export function useWidth(): [RefObject<HTMLDivElement>, number] {
   const box = useRef<HTMLDivElement>(null);

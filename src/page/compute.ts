@@ -1,38 +1,43 @@
 import { defineAssignor } from '../assignors/custom.ts';
 import { type Comparison, compareStrategies } from '../diagnose/compare.ts';
 import { type Inspection, inspectGroup, partitionLags } from '../diagnose/inspect.ts';
+import { simulate, strategiesFor } from '../diagnose/simulate.ts';
 import { type GroupContent, type ScenarioContent, snapshotIn } from '../report/html/content.ts';
 import { type RecordedRun, recordRun } from '../report/lanes.ts';
-import { messageOf } from '../text/error.ts';
 
-export type Task = GroupContent | ScenarioContent;
+/** `isStale`: the settings have changed since the strategies were played side by side. */
+export type Task = GroupContent | (ScenarioContent & { isStale: boolean });
 
-export interface Results {
-  group: { comparison: Comparison; inspection: Inspection; lags: Float64Array | undefined };
-  scenario: RecordedRun;
+export interface GroupResult {
+  comparison: Comparison;
+  inspection: Inspection;
+  lags: Float64Array | undefined;
 }
 
-export type Answer<Result> = { result: Result } | { error: string };
+export interface ScenarioResult {
+  run: RecordedRun;
+  sideBySide: ScenarioContent['sideBySide'];
+}
 
-function compute(task: Task): Results[Task['kind']] {
-  if (task.kind === 'scenario') return task.recorded ?? recordRun(task.file, { seed: task.seed });
+export function compute(task: Task): GroupResult | ScenarioResult {
+  if (task.kind === 'scenario') {
+    const { file, recorded, sideBySide, isStale } = task;
+    // A custom assignor's code is not in the page.
+    const playable =
+      isStale && sideBySide
+        ? strategiesFor(file, {}).filter((name) => sideBySide.some(([each]) => each === name))
+        : undefined;
+    return {
+      run: recorded ?? recordRun(file, {}),
+      sideBySide: playable?.map((strategy) => [strategy, simulate(file, { strategy })]) ?? sideBySide,
+    };
+  }
   const snapshot = snapshotIn(task);
   const inspection = inspectGroup(snapshot);
   const custom = (task.custom ?? []).map(([name, assignment]) => defineAssignor({ name, assign: () => assignment }));
   return {
     inspection,
-    comparison: compareStrategies(inspection.group, task.seed, custom, snapshot),
+    comparison: compareStrategies(inspection.group, snapshot.seed ?? 1, custom, snapshot),
     lags: partitionLags(snapshot, inspection.group),
-  };
-}
-
-/** The worker's side. All computing happens there, so that the page never freezes. */
-export function serveTasks(): void {
-  self.onmessage = ({ data }: MessageEvent<Task>) => {
-    try {
-      self.postMessage({ result: compute(data) });
-    } catch (error) {
-      self.postMessage({ error: messageOf(error) });
-    }
   };
 }

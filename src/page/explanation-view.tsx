@@ -3,6 +3,7 @@ import { scaleUtc } from 'd3-scale';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ExplainedRebalance, Explanation } from '../diagnose/logs/explain.ts';
+import { matching } from '../report/search.ts';
 import { count, listSome, plural } from '../text/words.ts';
 import { Axis, thinOut, useWidth } from './chart.tsx';
 import { Findings, Search, Table } from './parts.tsx';
@@ -52,32 +53,27 @@ function CauseChart({ rebalances }: { rebalances: ExplainedRebalance[] }): JSX.E
   );
 }
 
-export function ExplanationView({
-  explanation: { rebalances, counts, findings, lines },
-}: {
-  explanation: Explanation;
-}): JSX.Element {
-  const [filter, setFilter] = useState('');
-  const matches = ({ group, member, cause }: Pick<ExplainedRebalance, 'group' | 'member' | 'cause'>): boolean =>
-    `${group} ${member} ${cause}`.includes(filter);
-  const shown = rebalances.filter(matches);
+export function LoggedRebalances({
+  rebalances,
+  counts,
+}: Pick<Explanation, 'rebalances'> & Partial<Explanation>): JSX.Element {
+  const [query, setQuery] = useState('');
+  const textOf = ({ group, member, cause }: Pick<ExplainedRebalance, 'group' | 'member' | 'cause'>): string =>
+    `${group} ${member} ${cause}`;
+  const shown = matching(rebalances, query, textOf);
   return (
-    <div id="result" aria-busy={false}>
-      <h2>
-        {plural(rebalances.length, 'rebalance')} in {plural(lines, 'line')}
-      </h2>
-      <Findings findings={findings} whenNone="None of the known patterns fits." />
-      {rebalances.length > 0 && (
+    <>
+      <div class="controls">
+        <Search label="Find a group, member or cause" value={query} onInput={setQuery} found={shown.length} />
+      </div>
+      <CauseChart rebalances={shown} />
+      {counts && (
         <>
-          <div class="controls">
-            <Search label="Find a group, member or cause" value={filter} onInput={setFilter} />
-          </div>
-          <CauseChart rebalances={shown} />
           <h2>Causes</h2>
           <Table
             name="Causes"
             titles={['Group', 'Cause', 'Caused by', 'Times>']}
-            rows={counts.filter(matches)}
+            rows={matching(counts, query, textOf)}
             cells={(each) => [
               each.group ?? '?',
               <code key="cause">{each.cause}</code>,
@@ -86,21 +82,37 @@ export function ExplanationView({
             ]}
           />
           <h2>Each rebalance</h2>
-          <Table
-            name="Rebalances"
-            titles={['At', 'Group', 'Cause', 'Caused by', 'Only seen by', 'Evidence']}
-            rows={shown}
-            cells={({ at, group, cause, member, witnesses, evidence }) => [
-              <code key="at">{at?.slice(0, 19).replace('T', ' ')}</code>,
-              group ?? '?',
-              <code key="cause">{cause}</code>,
-              member ?? '?',
-              listSome(witnesses, 3),
-              `${evidence[0].file}:${evidence[0].line}`,
-            ]}
-          />
         </>
       )}
+      <Table
+        name="Rebalances"
+        titles={['At', 'Group', 'Cause', 'Caused by', 'Only seen by', 'Evidence']}
+        rows={shown}
+        cells={({ at, group, cause, member, witnesses, evidence }) => [
+          <code key="at">{at?.slice(0, 19).replace('T', ' ')}</code>,
+          group ?? '?',
+          <code key="cause">{cause}</code>,
+          member ?? '?',
+          listSome(witnesses, 3),
+          `${evidence[0].file}:${evidence[0].line}`,
+        ]}
+      />
+    </>
+  );
+}
+
+export function ExplanationView({
+  explanation: { rebalances, counts, findings, lines },
+}: {
+  explanation: Explanation;
+}): JSX.Element {
+  return (
+    <div id="result" aria-busy={false}>
+      <h2>
+        {plural(rebalances.length, 'rebalance')} in {plural(lines, 'line')}
+      </h2>
+      <Findings findings={findings} whenNone="None of the known patterns fits." />
+      {rebalances.length > 0 && <LoggedRebalances rebalances={rebalances} counts={counts} />}
     </div>
   );
 }

@@ -1,87 +1,130 @@
-import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import type { ComponentChildren, JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
 import { lagPerMember } from '../diagnose/inspect.ts';
-import type { Outcome } from '../diagnose/recommend.ts';
-import { loadRange, localShare } from '../diagnose/recommend.ts';
+import { loadRange, localShare, type Outcome } from '../diagnose/recommend.ts';
 import { Assignment } from '../group/assignment.ts';
+import type { Figures } from '../group/figures.ts';
 import type { Group } from '../group/group.ts';
-import { groupHeadline, outcomeName } from '../report/headline.ts';
-import type { GroupContent } from '../report/html/content.ts';
-import { count } from '../text/words.ts';
+import { groupHeadline, ONE_LOOK, outcomeName } from '../report/headline.ts';
+import { type GroupContent, snapshotIn } from '../report/html/content.ts';
+import { scenarioOf } from '../scenario/from-group.ts';
+import { adopting, applyWhatIf } from '../scenario/what-if.ts';
+import { writeYaml } from '../sources/yaml.ts';
+import { count, timesOver } from '../text/words.ts';
 import { AssignmentCard, type Scales } from './assignment-card.tsx';
-import type { Results } from './compute.ts';
-import { GroupControls } from './group-controls.tsx';
-import { Findings, Pending, Table } from './parts.tsx';
+import type { GroupResult } from './compute.ts';
+import { type GroupChanges, GroupControls, unchanged, whatIfOf } from './group-controls.tsx';
+import { type Layouts, SearchAnswer } from './group-search.tsx';
+import { Download, Findings, Pending, Table, UndoAll } from './parts.tsx';
+import { useChanges } from './use-changes.ts';
 import { useResult } from './use-result.ts';
-import type { ViewProps } from './view-props.ts';
 
-export function GroupView({ task, onChange, actions }: ViewProps<GroupContent>): JSX.Element {
-  const outcome = useResult(task);
-  const [memberFilter, setMemberFilter] = useState('');
-  const { group } = task.snapshot;
-  const change = (changed: Group): void =>
-    onChange({ ...task, custom: undefined, inspecting: false, snapshot: { ...task.snapshot, group: changed } });
-  const adopt = (assignment: Assignment): void => {
-    const members = group.members.map(({ generation: _, ...member }) => ({
-      ...member,
-      owned: Object.fromEntries(assignment.partitionsOf(member.id)),
-    }));
-    change({ ...group, members });
-  };
+interface Props {
+  content: GroupContent;
+  /** In place of its own download. */
+  actions?: ComponentChildren;
+  onApplied?: (group: Group) => void;
+}
+
+export function GroupView({ content, actions, onApplied }: Props): JSX.Element {
+  const none = useMemo(() => unchanged(content.snapshot.group), [content]);
+  const apply = (changes: GroupChanges): Group => applyWhatIf(changes.base, whatIfOf(changes));
+  const { changes, change, applied, value, lastGood: group, error, isTyping } = useChanges(none, apply, onApplied);
+  const task = useMemo((): GroupContent | undefined => {
+    const isFirst = applied === none;
+    return (
+      value &&
+      (isFirst
+        ? content
+        : { ...content, custom: undefined, inspecting: false, snapshot: { ...content.snapshot, group: value } })
+    );
+  }, [value]);
+  const outcome = useResult<GroupResult>(task);
+  const [query, setQuery] = useState('');
+  const asFile = (): string => writeYaml(scenarioOf({ ...snapshotIn(content), group }), 3);
   return (
     <>
       <GroupControls
         group={group}
+        changes={changes}
         onChange={change}
-        memberFilter={memberFilter}
-        onMemberFilter={setMemberFilter}
-        actions={actions}
+        query={query}
+        onQuery={setQuery}
+        actions={
+          <>
+            <UndoAll onClick={changes !== none && (() => change(none))} />
+            {actions ?? <Download name="group.yaml" text={asFile} />}
+          </>
+        }
       />
-      <Pending outcome={outcome}>
+      <Pending outcome={{ ...outcome, error: error ?? outcome.error }} isTyping={isTyping}>
         {outcome.result && (
-          <GroupResult task={task} result={outcome.result} memberFilter={memberFilter} onAdopt={adopt} />
+          <Compared
+            content={task ?? content}
+            result={outcome.result}
+            query={query}
+            onAdopt={(assignment) => !outcome.busy && change(unchanged(adopting(group, assignment)))}
+          />
         )}
       </Pending>
     </>
   );
 }
 
-function scalesOf({ comparison: { group, outcomes }, inspection, lags }: Results['group']): Scales {
+function scalesOf({ comparison: { group, outcomes }, inspection, lags }: GroupResult): Scales {
   const all = [group.claims.owners, ...outcomes.map(({ owners }) => owners)];
   const most = (values: number[]): number => values.reduce((top, value) => Math.max(top, value), 0);
+  const figures = [inspection.figures, ...outcomes];
   return {
-    mostLoad: most([inspection.figures, ...outcomes].map(({ max }) => max)),
+    mostLoad: most(figures.map(({ max }) => max)),
+    mostStrain: most(figures.map(({ work }) => work?.peak ?? 0)),
     mostLag: lags ? most(all.map((owners) => most(lagPerMember(lags, owners, group.members.length)))) : 0,
   };
 }
 
-interface ResultProps {
-  task: GroupContent;
-  result: Results['group'];
-  memberFilter: string;
+const balanceOf = (figures: Figures): string =>
+  figures.work ? `peak ${timesOver(figures.work.peak)}` : `${loadRange(figures)} each`;
+
+interface ComparedProps {
+  content: GroupContent;
+  result: GroupResult;
+  query: string;
   onAdopt: (assignment: Assignment) => void;
 }
 
-function GroupResult({ task, result, memberFilter, onAdopt }: ResultProps): JSX.Element {
+function Compared({ content, result, query, onAdopt }: ComparedProps): JSX.Element {
   const { group, outcomes, recommended, reason, caveats } = result.comparison;
   const { figures, findings } = result.inspection;
-  const shared = { group, lags: result.lags, scales: scalesOf(result), memberFilter };
+  const shared = { group, lags: result.lags, scales: useMemo(() => scalesOf(result), [result]), query };
   const owned = figures.assigned > 0;
+  const layouts: Layouts = [
+    ...(owned ? [['Now', group.claims.owners] as Layouts[number]] : []),
+    ...outcomes.map(({ strategy, owners }): Layouts[number] => [strategy, owners]),
+  ];
   const cells = (each: Outcome): string[] => [
     outcomeName(each),
     loadRange(each),
     count(each.moved),
     count(each.idle),
+    ...(each.work ? [timesOver(each.work.peak)] : []),
     ...(group.racks ? [localShare(each)] : []),
   ];
   return (
     <>
-      <h2>{groupHeadline(group, task.snapshot.name)}</h2>
-      {task.inspecting && <Findings findings={findings} whenNone="Nothing looks wrong." />}
+      {query.trim() !== '' && <SearchAnswer group={group} layouts={layouts} query={query} />}
+      <h2>{groupHeadline(group, content.snapshot.name)}</h2>
+      {content.inspecting && <Findings findings={findings} whenNone={ONE_LOOK} />}
       <div class="columns">
         <Table
           name="Strategies"
-          titles={['Strategy', 'Each>', 'Moved>', 'Idle>', ...(group.racks ? ['Local>'] : [])]}
+          titles={[
+            'Strategy',
+            'Each>',
+            'Moved>',
+            'Idle>',
+            ...(group.traffic ? ['Peak>'] : []),
+            ...(group.racks ? ['Local>'] : []),
+          ]}
           rows={outcomes}
           cells={cells}
         />
@@ -89,7 +132,7 @@ function GroupResult({ task, result, memberFilter, onAdopt }: ResultProps): JSX.
           <p class="verdict">
             <b>Recommended: {recommended}.</b> {reason}
           </p>
-          {[...caveats, ...task.snapshot.notes].map((text) => (
+          {[...caveats, ...content.snapshot.notes].map((text) => (
             <p key={text} class="muted">
               {text}
             </p>
@@ -104,15 +147,16 @@ function GroupResult({ task, result, memberFilter, onAdopt }: ResultProps): JSX.
         ) : (
           'Nobody owns anything yet. Adopt a result, then change the group to see what moves.'
         )}
+        {group.traffic && " The peak is the busiest member's work for its capacity, over the even share."}
       </p>
       <div class="cards">
         {owned && (
           <AssignmentCard
             {...shared}
             title="Now"
-            summary={`${loadRange(figures)} each, ${count(figures.idle)} idle`}
+            summary={`${balanceOf(figures)}, ${count(figures.idle)} idle`}
             owners={group.claims.owners}
-            loads={figures.loads}
+            figures={figures}
           />
         )}
         {outcomes.map((each) => (
@@ -121,9 +165,9 @@ function GroupResult({ task, result, memberFilter, onAdopt }: ResultProps): JSX.
             key={each.strategy}
             title={each.strategy}
             badge={each.strategy === recommended ? 'recommended' : undefined}
-            summary={`${loadRange(each)} each, ${count(each.moved)} moved, ${count(each.idle)} idle`}
+            summary={`${balanceOf(each)}, ${count(each.moved)} moved, ${count(each.idle)} idle`}
             owners={each.owners}
-            loads={each.loads}
+            figures={each}
           >
             <button
               type="button"

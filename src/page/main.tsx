@@ -1,46 +1,34 @@
-import { type JSX, render } from 'preact';
-import { useState } from 'preact/hooks';
+import type { JSX } from 'preact';
 import type { Content } from '../report/html/content.ts';
-import { serveTasks, type Task } from './compute.ts';
+import { compute } from './compute.ts';
+import { DiagnosisView } from './diagnosis-view.tsx';
 import { ExplanationView } from './explanation-view.tsx';
-import { Playground } from './playground.tsx';
-import { Download, fileOf, TaskView } from './task-view.tsx';
+import { GroupView } from './group-view.tsx';
+import { ScenarioView } from './scenario-view.tsx';
+import { Frame, start } from './start.tsx';
+import { TuningView } from './tuning-view.tsx';
 
-function Report({ first }: { first: Task }): JSX.Element {
-  const [task, setTask] = useState(first);
-  const actions = (
-    <>
-      <button type="button" disabled={task === first} onClick={() => setTask(first)}>
-        Undo all changes
-      </button>
-      <Download name={`${task.kind}.yaml`} text={() => fileOf(task)} />
-    </>
-  );
-  return <TaskView task={task} onChange={setTask} actions={actions} />;
+function viewOf(content: Exclude<Content, { kind: 'playground' }>): [title: string, view: JSX.Element] {
+  switch (content.kind) {
+    case 'group':
+      return ['Assignments', <GroupView content={content} />];
+    case 'scenario':
+      return ['Timeline', <ScenarioView content={content} />];
+    case 'explanation':
+      return ['Rebalances in the logs', <ExplanationView explanation={content.explanation} />];
+    case 'tuning':
+      return ['Members and settings', <TuningView tuning={content.tuning} />];
+    case 'diagnosis':
+      return [
+        'Diagnosis',
+        <div id="result" aria-busy={false}>
+          <DiagnosisView diagnosis={content.diagnosis} />
+        </div>,
+      ];
+  }
 }
 
-function Page({ content }: { content: Content }): JSX.Element {
-  const titles = {
-    group: 'Assignments',
-    scenario: 'Timeline',
-    explanation: 'Rebalances in the logs',
-    playground: 'Playground',
-  };
-  return (
-    <main>
-      <h1>
-        <span>kafka-rebalance</span> {titles[content.kind]}
-      </h1>
-      {content.kind === 'playground' && <Playground examples={content.examples} />}
-      {content.kind === 'explanation' && <ExplanationView explanation={content.explanation} />}
-      {(content.kind === 'group' || content.kind === 'scenario') && <Report first={content} />}
-    </main>
-  );
-}
-
-// One script is both the page and its worker.
-if (typeof document === 'undefined') serveTasks();
-else {
-  const content: Content = JSON.parse(document.getElementById('content')?.textContent ?? '');
-  render(<Page content={content} />, document.getElementById('page') as HTMLElement);
-}
+start((content: Parameters<typeof viewOf>[0]) => {
+  const [title, view] = viewOf(content);
+  return <Frame title={title}>{view}</Frame>;
+}, compute);

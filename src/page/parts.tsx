@@ -1,31 +1,60 @@
-import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { type ComponentChildren, type Context, createContext, type JSX } from 'preact';
+import { useContext, useId, useState } from 'preact/hooks';
 import type { Finding } from '../advice/finding.ts';
-import { count } from '../text/words.ts';
+import { partitionList } from '../report/headline.ts';
+import { count, plural } from '../text/words.ts';
 import type { Progress } from './use-result.ts';
 
 const SIGNS = { error: '✕', warning: '▲', info: '●' };
 const ROWS_AT_A_TIME = 50;
 
-export function Findings({ findings, whenNone }: { findings: Finding[]; whenNone: string }): JSX.Element {
+interface FindingsProps {
+  findings: Finding[];
+  whenNone: string;
+  /** Buttons for a finding's remedies. */
+  controls?: (finding: Finding) => ComponentChildren;
+}
+
+export function Findings({ findings, whenNone, controls }: FindingsProps): JSX.Element {
+  const [shown, more] = useGrowing(findings.length, 'findings');
   if (findings.length === 0) return <p class="muted">{whenNone}</p>;
   return (
-    <ul class="findings">
-      {findings.slice(0, ROWS_AT_A_TIME).map(({ code, severity, message, fix, evidence }) => (
-        <li key={message} class={severity}>
-          <b>
-            {SIGNS[severity]} {severity}
-          </b>{' '}
-          <code>{code}</code>
-          <p>{message}</p>
-          <p>
-            <b>Fix:</b> {fix}
-          </p>
-          {evidence && <p class="muted">See {evidence.map(({ file, line }) => `${file}:${line}`).join(', ')}</p>}
-        </li>
-      ))}
-    </ul>
+    <>
+      <ul class="findings">
+        {findings.slice(0, shown).map((finding, index) => {
+          const { code, severity, message, fix, evidence } = finding;
+          return (
+            <li key={index} class={severity}>
+              <b>
+                {SIGNS[severity]} {severity}
+              </b>{' '}
+              <code>{code}</code>
+              <p>{message}</p>
+              <p>
+                <b>Fix:</b> {fix}
+              </p>
+              {evidence && <p class="muted">See {evidence.map(({ file, line }) => `${file}:${line}`).join(', ')}</p>}
+              {controls && <div class="controls">{controls(finding)}</div>}
+            </li>
+          );
+        })}
+      </ul>
+      {more}
+    </>
   );
+}
+
+/** How many to show of a long list, and the button that shows more. */
+function useGrowing(total: number, noun: string): [shown: number, button: JSX.Element | false] {
+  const [shown, setShown] = useState(ROWS_AT_A_TIME);
+  return [
+    shown,
+    total > shown && (
+      <button type="button" onClick={() => setShown(4 * shown)}>
+        Show more of {count(total)} {noun}
+      </button>
+    ),
+  ];
 }
 
 /** A title that ends with `>` aligns its column to the right. Long tables grow on request. */
@@ -36,7 +65,7 @@ export function Table<Row>(props: {
   cells: (row: Row) => ComponentChildren[];
 }): JSX.Element {
   const { name, titles, rows, cells } = props;
-  const [shown, setShown] = useState(ROWS_AT_A_TIME);
+  const [shown, more] = useGrowing(rows.length, 'rows');
   const align = (column: number): string | undefined => (titles[column].endsWith('>') ? 'number' : undefined);
   return (
     <div class="scroll">
@@ -54,7 +83,7 @@ export function Table<Row>(props: {
           {rows.slice(0, shown).map((row, index) => (
             <tr key={index}>
               {cells(row).map((cell, column) => (
-                <td key={titles[column]} class={align(column)}>
+                <td key={column} class={align(column)}>
                   {cell}
                 </td>
               ))}
@@ -62,29 +91,31 @@ export function Table<Row>(props: {
           ))}
         </tbody>
       </table>
-      {rows.length > shown && (
-        <button type="button" onClick={() => setShown(4 * shown)}>
-          Show more of {count(rows.length)}
-        </button>
-      )}
+      {more}
     </div>
   );
 }
 
+/** True while the input itself is being typed. */
+export const InputPending: Context<boolean> = createContext(false);
+
 /** Shows a result, dimmed while the next one is on its way or after a change that does not work. */
 export function Pending({
   outcome,
+  isTyping,
   children,
 }: {
   outcome: Progress<unknown>;
+  isTyping: boolean;
   children: ComponentChildren;
 }): JSX.Element {
-  const { error, busy } = outcome;
+  const busy = useContext(InputPending) || isTyping || outcome.busy;
+  const error = busy ? undefined : outcome.error;
   return (
     <>
       {error && (
         <p class="fault" role="alert">
-          {error}
+          {error} The figures below are from before this change.
         </p>
       )}
       <p class="status" role="status">
@@ -97,19 +128,134 @@ export function Pending({
   );
 }
 
+interface FieldProps {
+  label: string;
+  value: string;
+  onInput: (text: string) => void;
+}
+
+/** `found` is how many it matches, where nothing else says so. */
 export function Search({
   label,
   value,
   onInput,
-}: {
+  hint,
+  found,
+}: FieldProps & { hint?: string; found?: number }): JSX.Element {
+  return (
+    <>
+      <label>
+        {label}
+        <input
+          type="search"
+          value={value}
+          placeholder={hint}
+          onInput={({ currentTarget }) => onInput(currentTarget.value)}
+        />
+      </label>
+      {found === 0 && value.trim() !== '' && <span role="status">No match.</span>}
+    </>
+  );
+}
+
+/** With `least`, it is for a number. It passes on whatever is typed: the library says what is wrong with it. */
+export function Field({
+  label,
+  value,
+  onInput,
+  least,
+  note,
+}: FieldProps & { least?: number | undefined; note?: string | undefined }): JSX.Element {
+  const id = useId();
+  return (
+    <div class="field">
+      <label>
+        {label}
+        <input
+          type={least === undefined ? 'text' : 'number'}
+          min={least}
+          value={value}
+          aria-describedby={note && id}
+          onInput={({ currentTarget }) => onInput(currentTarget.value)}
+        />
+      </label>
+      {note && (
+        <span id={id} class="muted">
+          {note}
+        </span>
+      )}
+    </div>
+  );
+}
+
+export function Picker(props: {
   label: string;
-  value: string;
-  onInput: (text: string) => void;
+  options: string[];
+  labels?: ReadonlyMap<string, string>;
+  value: string | undefined;
+  onPick: (value: string) => void;
 }): JSX.Element {
   return (
     <label>
-      {label}
-      <input type="search" value={value} onInput={({ currentTarget }) => onInput(currentTarget.value)} />
+      {props.label}
+      <select value={props.value} onChange={({ currentTarget }) => props.onPick(currentTarget.value)}>
+        {props.options.map((option) => (
+          <option key={option} value={option}>
+            {props.labels?.get(option) ?? option}
+          </option>
+        ))}
+      </select>
     </label>
+  );
+}
+
+export function Download({ name, text }: { name: string; text: () => string }): JSX.Element {
+  const save = (): void => {
+    const href = URL.createObjectURL(new Blob([text()], { type: 'text/plain' }));
+    Object.assign(document.createElement('a'), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  };
+  return (
+    <button type="button" onClick={save}>
+      Download {name}
+    </button>
+  );
+}
+
+export function UndoAll({ onClick }: { onClick: (() => void) | false }): JSX.Element {
+  return (
+    <button type="button" disabled={!onClick} onClick={onClick || undefined}>
+      Undo all changes
+    </button>
+  );
+}
+
+export function Figures({ figures }: { figures: [title: string, value: string][] }): JSX.Element {
+  return (
+    <dl class="figures">
+      {figures.map(([title, value]) => (
+        <div key={title}>
+          <dt>{title}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+const MOST_IN_A_LINE = 24;
+
+/** A long list opens on request, and only then is written out. */
+export function PartitionList({ lists }: { lists: [topic: string, numbers: number[]][] }): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  const total = lists.reduce((sum, [, numbers]) => sum + numbers.length, 0);
+  if (total <= MOST_IN_A_LINE) return <>{partitionList(lists)}</>;
+  return (
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>
+        {plural(total, 'partition')} of {plural(lists.length, 'topic')}
+      </summary>
+      {isOpen && <div class="list">{partitionList(lists, Infinity, Infinity).replaceAll(',', ', ')}</div>}
+    </details>
   );
 }

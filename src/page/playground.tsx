@@ -1,121 +1,105 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { groupContent } from '../report/html/content.ts';
-import { parseScenario, SCENARIO_EXTRAS } from '../scenario/plan-scenario.ts';
-import { readDescribeOutput } from '../sources/describe/describe.ts';
-import { readGroupText } from '../sources/group-text.ts';
-import { readYaml } from '../sources/yaml.ts';
-import { KafkaRebalanceError, messageOf } from '../text/error.ts';
-import { isMapping } from '../text/shape.ts';
-import type { Task } from './compute.ts';
-import { Download, fileOf, TaskView } from './task-view.tsx';
+import { useMemo, useRef, useState } from 'preact/hooks';
+import { applySplices, splicesFor } from '../sources/yaml-patch.ts';
+import { Editor, type EditorHandle } from './editor.tsx';
+import { FileView } from './file-view.tsx';
+import { GroupView } from './group-view.tsx';
+import { Download, Field, InputPending, Picker } from './parts.tsx';
+import { readInput, type View } from './read-input.ts';
+import { ScenarioView } from './scenario-view.tsx';
+import { attempt, useSettled } from './use-settled.ts';
 
-const NAME = 'editor';
-const TYPING_PAUSE_MS = 250;
-const MOST_NUMBERED_LINES = 5000;
+export type Example = [name: string, text: string];
 
-interface Reading {
-  task?: Task;
-  fault?: { message: string; line: number | undefined };
-  /** Describe output is downloaded as a group file. */
-  described?: boolean;
-}
+const OWN = 'Your text';
 
-function read(text: string, group: string): Reading {
-  try {
-    const described = readDescribeOutput(text, NAME, group || undefined);
-    if (described) return { task: { ...groupContent(described), inspecting: true }, described: true };
-    const asScenario = (file: unknown): Task | undefined => {
-      if (!isMapping(file) || !SCENARIO_EXTRAS.groupKeys.some((key) => key in file)) return undefined;
-      return { kind: 'scenario', file: parseScenario(file), seed: 1 };
-    };
-    return {
-      task: (text.includes(':') && readYaml(text, NAME, asScenario)) || groupContent(readGroupText(text, NAME)),
-    };
-  } catch (error) {
-    const message = messageOf(error)
-      .replace(new RegExp(`^${NAME}(:\\d+)?: `), '')
-      .replace('with --group', 'in the Group field');
-    return { fault: { message, line: error instanceof KafkaRebalanceError ? error.line : undefined } };
-  }
-}
+/** For this tab alone, since the text may hold a password. Without storage, a reload starts over. */
+const kept = {
+  get: (key: 'shown' | 'own'): string | undefined =>
+    attempt(() => sessionStorage.getItem(`playground-${key}`)).value ?? undefined,
+  set: (key: 'shown' | 'own', text: string): unknown =>
+    attempt(() => sessionStorage.setItem(`playground-${key}`, text)),
+};
 
-export function Playground({ examples }: { examples: [name: string, text: string][] }): JSX.Element {
-  const [text, setText] = useState(examples[0][1]);
-  const [group, setGroup] = useState('');
-  const [{ task, fault, described }, setReading] = useState(() => read(text, group));
-  const lastRead = useRef(text + group);
-  const editor = useRef<HTMLTextAreaElement>(null);
-  const gutter = useRef<HTMLDivElement>(null);
+export function Playground({ examples }: { examples: Example[] }): JSX.Element {
+  const editor = useRef<EditorHandle>(null);
+  /** The text as the user last left it. What the controls write goes on top of this. */
+  const [source, setSource] = useState(() => ({
+    text: kept.get('shown') ?? examples[0][1],
+    isTyped: false,
+    group: '',
+    view: undefined as View | undefined,
+  }));
+  const [own, setOwn] = useState(kept.get('own'));
+  const [shown, setShown] = useState(source.text);
+  const [settled, isTyping] = useSettled(source, source.isTyped);
+  const reading = useMemo(() => readInput(settled.text, settled.group, settled.view), [settled]);
+  const lastGood = useRef(reading);
+  if (reading.content) lastGood.current = reading;
+  const { content, isFile } = lastGood.current;
+  const { fault, groups } = reading;
 
-  useEffect(() => {
-    const timer = setTimeout(() => {
-      if (lastRead.current !== text + group) setReading((before) => ({ task: before.task, ...read(text, group) }));
-      lastRead.current = text + group;
-    }, TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [text, group]);
-
-  const onChange = (changed: Task): void => {
-    const written = fileOf(changed);
-    lastRead.current = written + group;
-    setText(written);
-    setReading({ task: changed });
+  const exampleWith = (text: string): string | undefined => examples.find(([, each]) => each === text)?.[0];
+  const keep = (text: string): void => {
+    setShown(text);
+    kept.set('shown', text);
+    if (exampleWith(text) !== undefined) return;
+    setOwn(text);
+    kept.set('own', text);
   };
-  const lines = text.split('\n');
-  const goToFault = (): void => {
-    const start = lines.slice(0, (fault?.line ?? 1) - 1).reduce((sum, line) => sum + line.length + 1, 0);
-    editor.current?.setSelectionRange(start, start + (lines[(fault?.line ?? 1) - 1]?.length ?? 0));
-    editor.current?.focus();
+  const onText = (text: string, isTyped: boolean): void => {
+    keep(text);
+    setSource(({ group, view }) => ({ text, isTyped, group, view: isTyped ? view : undefined }));
   };
+  const writeBack = (before: unknown, after: unknown): void => {
+    if (!isFile || isTyping || fault) return;
+    const text = applySplices(settled.text, splicesFor(settled.text, before, after));
+    editor.current?.write(text, true);
+    keep(text);
+  };
+  const choices = new Map([...examples, ...(own === undefined ? [] : [[OWN, own] as Example])]);
+  const actions = isFile ? (
+    <Download name={`${content?.kind}.yaml`} text={() => editor.current?.text() ?? ''} />
+  ) : undefined;
 
   return (
     <>
       <section class="panel">
         <div class="controls">
-          <label>
-            Start from
-            <select onChange={({ currentTarget }) => setText(examples[currentTarget.selectedIndex][1])}>
-              {examples.map(([name]) => (
-                <option key={name}>{name}</option>
-              ))}
-            </select>
-          </label>
-          {(group !== '' || fault?.message.includes('Group field')) && (
-            <label>
-              Group
-              <input value={group} onInput={({ currentTarget }) => setGroup(currentTarget.value)} />
-            </label>
-          )}
-          <Download name={`${task?.kind ?? 'group'}.yaml`} text={() => (described && task ? fileOf(task) : text)} />
-        </div>
-        <label for="editor">
-          Edit, or paste describe output, a group file or a scenario. Nothing leaves this page.
-        </label>
-        <div class="editor">
-          <div class="gutter" ref={gutter} aria-hidden="true">
-            {lines.slice(0, MOST_NUMBERED_LINES).map((_, index) => (
-              <div key={index} class={index + 1 === fault?.line ? 'faulty' : undefined}>
-                {index + 1 === fault?.line ? '▶ ' : ''}
-                {index + 1}
-              </div>
-            ))}
-          </div>
-          <textarea
-            id="editor"
-            ref={editor}
-            value={text}
-            wrap="off"
-            spellcheck={false}
-            aria-invalid={Boolean(fault)}
-            onInput={({ currentTarget }) => setText(currentTarget.value)}
-            onScroll={({ currentTarget }) => gutter.current?.scrollTo(0, currentTarget.scrollTop)}
+          <Picker
+            label="Start from"
+            options={[...choices.keys()]}
+            value={exampleWith(shown) ?? OWN}
+            onPick={(name) => editor.current?.write(choices.get(name) ?? '', false)}
           />
+          <button type="button" onClick={() => editor.current?.undo()}>
+            Undo
+          </button>
+          {isFile && (
+            <Picker
+              label="Show"
+              options={['group', 'scenario']}
+              labels={new Map(Object.entries({ group: 'Assignments', scenario: 'Timeline' }))}
+              value={source.view ?? content?.kind}
+              onPick={(view) => setSource({ ...source, text: shown, view: view as View, isTyped: false })}
+            />
+          )}
+          {groups && (
+            <Field
+              label="Group"
+              value={source.group}
+              onInput={(group) => setSource({ ...source, group, isTyped: true })}
+            />
+          )}
         </div>
-        {fault && (
+        <p class="muted" id="editor-label">
+          Edit, or paste describe output, a group file, a scenario, settings or a log. Nothing leaves this page.
+        </p>
+        <Editor first={source.text} handle={editor} onText={onText} labelledBy="editor-label" />
+        {fault && !isTyping && (
           <p class="fault" role="alert">
             {fault.line && (
-              <button type="button" onClick={goToFault}>
+              <button type="button" onClick={() => editor.current?.goTo(Number(fault.line))}>
                 Line {fault.line}
               </button>
             )}{' '}
@@ -123,11 +107,23 @@ export function Playground({ examples }: { examples: [name: string, text: string
           </p>
         )}
       </section>
-      {task && (
-        <div class={fault ? 'stale' : undefined} inert={Boolean(fault)}>
-          <TaskView key={task.kind} task={task} onChange={onChange} />
-        </div>
-      )}
+      <div class={fault ? 'stale' : undefined} inert={Boolean(fault)}>
+        <InputPending.Provider value={isTyping}>
+          {content?.kind === 'group' && (
+            <GroupView
+              content={content}
+              actions={actions}
+              onApplied={(group) => writeBack(content.snapshot.group, group)}
+            />
+          )}
+          {content?.kind === 'scenario' && (
+            <ScenarioView content={content} actions={actions} onApplied={(file) => writeBack(content.file, file)} />
+          )}
+          {(content?.kind === 'log' || content?.kind === 'settings') && (
+            <FileView key={content.kind} content={content} />
+          )}
+        </InputPending.Provider>
+      </div>
     </>
   );
 }

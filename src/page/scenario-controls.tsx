@@ -1,84 +1,141 @@
-import type { JSX } from 'preact';
-import { useMemo } from 'preact/hooks';
-import { BUILT_IN, findBuiltIn } from '../assignors/strategies.ts';
-import { profileOf } from '../profiles/clients.ts';
-import type { Key } from '../profiles/keys.ts';
-import { STRATEGY } from '../profiles/keys.ts';
-import type { Client } from '../profiles/profile.ts';
-import type { Settings } from '../profiles/settings.ts';
-import { defaultSettings, keyInAnyClient, nameOf, usesNewProtocol, withValues } from '../profiles/settings.ts';
-import type { ScenarioContent } from '../report/html/content.ts';
-import { takesEffect } from '../scenario/config.ts';
-import { override } from '../scenario/override.ts';
-import type { Scenario } from '../scenario/scenario.ts';
-import { parseDuration } from '../text/duration.ts';
-import type { ViewProps } from './view-props.ts';
+import type { ComponentChildren, JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { strategiesFor } from '../diagnose/simulate.ts';
+import { type Key, STRATEGY } from '../profiles/keys.ts';
+import { isBrokerKey, kafkaKeyOf, keyInAnyClient, nameOf, usesNewProtocol } from '../profiles/settings.ts';
+import { distinctLabels } from '../report/search.ts';
+import type { Edit } from '../scenario/edits.ts';
+import { type MemberPlan, plansOf } from '../scenario/plan.ts';
+import { planScenario } from '../scenario/plan-scenario.ts';
+import { idOf, listedMembers } from '../scenario/resize.ts';
+import type { Scenario, ScenarioMember } from '../scenario/scenario.ts';
+import { formatDuration } from '../text/duration.ts';
+import { listSome } from '../text/words.ts';
+import { Field, Picker } from './parts.tsx';
+import { attempt } from './use-settled.ts';
 
-/** Shows what is typed even where it is not valid, so that the field stays editable. */
-function settingsIn({ client = 'java', config = {} }: Scenario): Settings {
-  const profile = profileOf(client.toLowerCase() as Client);
-  const entries = Object.entries(config).flatMap(([name, raw]) => {
-    const key = keyInAnyClient(name);
-    const value = key?.endsWith('.ms')
-      ? (parseDuration(String(raw)) ?? raw)
-      : key === 'group.protocol'
-        ? String(raw).toLowerCase()
-        : raw;
-    return key && takesEffect({ name, key }, profile) ? [[key, value]] : [];
-  });
-  return withValues(defaultSettings(profile), Object.fromEntries(entries));
+const SHARED = 'All without their own';
+const MOST_TARGETS = 200;
+const WHOLE_GROUP = ['members', 'duration'];
+
+/** An edit of one field, under the name that finds it again. */
+export type FieldEdit = Edit & { field?: string };
+
+interface Props {
+  /** With the last edits that worked. */
+  file: Scenario;
+  edits: FieldEdit[];
+  onChange: (edits: FieldEdit[], isTyped?: boolean) => void;
+  actions: ComponentChildren;
 }
 
-export function ScenarioControls({ task, onChange, actions }: ViewProps<ScenarioContent>): JSX.Element {
-  const settings = useMemo(() => settingsIn(task.file), [task.file]);
-  const { profile, values } = settings;
-  const newProtocol = usesNewProtocol(settings);
-  const keys: Key[] = [
-    ...(newProtocol
-      ? (['group.consumer.session.timeout.ms', 'group.consumer.heartbeat.interval.ms'] as const)
-      : (['session.timeout.ms', 'heartbeat.interval.ms'] as const)),
+function keysOf({ settings }: MemberPlan, applied: Key[]): Key[] {
+  const timeouts: Key[] = usesNewProtocol(settings)
+    ? ['group.consumer.session.timeout.ms', 'group.consumer.heartbeat.interval.ms']
+    : ['session.timeout.ms', 'heartbeat.interval.ms'];
+  const usual: Key[] = [
+    ...timeouts,
     'max.poll.interval.ms',
-    ...(profile.settings['max.poll.records'] ? (['max.poll.records'] as const) : []),
+    ...(settings.profile.settings['max.poll.records'] ? (['max.poll.records'] as const) : []),
   ];
-  const set = (key: Key, value: unknown): void =>
-    onChange({ ...task, sideBySide: undefined, file: override(task.file, { set: { [key]: value } }) });
-  const strategy = [values[STRATEGY]]
-    .flat()
-    .map((name) => findBuiltIn(String(name))?.name ?? name)
-    .join();
-  const strategies = [...new Set([strategy, ...BUILT_IN.map(({ name }) => name)])];
+  const others = [...settings.given.keys(), ...applied].filter((key) => typeof settings.values[key] === 'number');
+  return [...new Set([...usual, ...others])];
+}
 
-  if (task.recorded)
+const showProcessing = (time: Scenario['processing']): string =>
+  typeof time === 'object' ? `${time.min} to ${time.max}` : String(time ?? 0);
+
+export function ScenarioControls({ file, edits, onChange, actions }: Props): JSX.Element {
+  const [picked, pick] = useState(SHARED);
+  const { plan, shared, strategies } = useMemo(() => {
+    const alone = attempt(() => plansOf(planScenario({ ...file, members: 1, events: [] }))[0]).value;
+    return { plan: planScenario(file), shared: alone, strategies: attempt(() => strategiesFor(file, {})).value ?? [] };
+  }, [file]);
+  const withOwn = listedMembers(file).filter(
+    (each): each is ScenarioMember =>
+      typeof each === 'object' && Boolean(each.config || each.processing || each.client),
+  );
+  const targets = withOwn.slice(0, MOST_TARGETS).map(idOf);
+  // Where every member has settings of its own, the shared ones may be in force for none.
+  const sharedIsUsed = shared && (withOwn.length < listedMembers(file).length || withOwn.length === 0);
+  const target = targets.includes(picked) ? picked : sharedIsUsed ? undefined : targets.at(0);
+  const own = withOwn.find((each) => idOf(each) === target);
+  const member = (plansOf(plan).find(({ id }) => id === target) ?? shared) as MemberPlan;
+  const { settings } = member;
+
+  const fieldOf = (name: string, label: string, value: string, least?: number): JSX.Element => {
+    const isOwn = target !== undefined && !WHOLE_GROUP.includes(name) && !isBrokerKey(name);
+    const field = `${isOwn ? target : ''} ${name}`;
+    const typed = edits.find((edit) => edit.field === field);
+    const scope = isOwn
+      ? ({ scope: 'member', member: target } as const)
+      : ({ scope: WHOLE_GROUP.includes(name) ? 'all' : 'shared' } as const);
+    const others = target === undefined ? withOwn.flatMap((each) => ownValue(each, name)) : [];
     return (
-      <p class="muted">
-        This run used a custom assignor. Its code is not in this page, so the run cannot be repeated here.
-      </p>
+      <Field
+        key={name}
+        label={label}
+        least={least}
+        value={typed && 'set' in typed ? String(typed.set?.[name]) : value}
+        note={others.length > 0 ? `Not for ${listSome(others, 2)}` : undefined}
+        onInput={(text) =>
+          onChange([...edits.filter((edit) => edit !== typed), { ...scope, field, set: { [name]: text } }], true)
+        }
+      />
     );
+  };
+
+  const isNew = usesNewProtocol(settings);
+  const names = member.assignors.map(({ name }) => name);
+  const strategy = names.join(' > ') || strategies[0];
+  const labels = new Map(
+    names.length > 1
+      ? [[strategy, `${names[0]} (${settings.given.has(STRATEGY) ? `of ${names.length} listed` : 'the default'})`]]
+      : [],
+  );
+  const applied = edits
+    .flatMap((edit) => ('set' in edit ? Object.keys(edit.set ?? {}) : []))
+    .flatMap((name) => keyInAnyClient(name) ?? []);
+  const setStrategy = (name: string): void => {
+    const scope =
+      target === undefined || isNew ? ({ scope: 'shared' } as const) : ({ scope: 'member', member: target } as const);
+    onChange([...edits, { ...scope, strategy: name }]);
+  };
   return (
     <section class="panel controls" aria-label="Change the settings">
-      {keys.map((key) => (
-        <label key={key}>
-          {nameOf(settings, key)}
-          <input
-            type="number"
-            min={1}
-            required
-            value={String(values[key])}
-            onInput={({ currentTarget }) => currentTarget.validity.valid && set(key, currentTarget.valueAsNumber)}
-          />
-        </label>
-      ))}
-      {!newProtocol && (
-        <label>
-          Strategy
-          <select value={strategy} onChange={({ currentTarget }) => set(STRATEGY, currentTarget.value)}>
-            {strategies.map((name) => (
-              <option key={name}>{name}</option>
-            ))}
-          </select>
-        </label>
+      {targets.length > 0 && (
+        <Picker
+          label="Settings of"
+          options={[...(sharedIsUsed ? [SHARED] : []), ...targets]}
+          labels={distinctLabels(targets, 30)}
+          value={target ?? SHARED}
+          onPick={pick}
+        />
       )}
+      {keysOf(member, applied).map((key) =>
+        fieldOf(kafkaKeyOf(settings.profile, key), nameOf(settings, key), String(settings.values[key]), 1),
+      )}
+      <Picker
+        label="Strategy"
+        options={[...new Set([strategy, ...strategies])]}
+        labels={labels}
+        value={strategy}
+        onPick={setStrategy}
+      />
+      {fieldOf('members', 'Size of the group', String(listedMembers(file).length), 0)}
+      {fieldOf('processing', 'Time per record', showProcessing(own?.processing ?? file.processing))}
+      {fieldOf('duration', 'Length of the run', formatDuration(plan.durationMs))}
       {actions}
     </section>
   );
+}
+
+/** "c2, which has 100", where a member has its own value for a field. */
+function ownValue(member: ScenarioMember, name: string): string[] {
+  const key = keyInAnyClient(name);
+  const value =
+    name === 'processing'
+      ? member.processing && showProcessing(member.processing)
+      : Object.entries(member.config ?? {}).find(([each]) => key && keyInAnyClient(each) === key)?.[1];
+  return value === undefined ? [] : [`${idOf(member)}, which has ${value}`];
 }

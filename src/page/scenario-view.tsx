@@ -1,131 +1,104 @@
-import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
-import { tellCause } from '../group/rebalance.ts';
-import { partitionList } from '../report/headline.ts';
+import type { ComponentChildren, JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { Finding, Offer } from '../advice/finding.ts';
+import { keyInAnyClient } from '../profiles/settings.ts';
 import type { ScenarioContent } from '../report/html/content.ts';
-import type { Lane, RecordedRun } from '../report/lanes.ts';
 import { RUN_FIGURES } from '../report/totals.ts';
-import { perTopic } from '../simulator/leader.ts';
-import { formatClock, formatDuration } from '../text/duration.ts';
-import { count, plural } from '../text/words.ts';
-import { Findings, Pending, Search, Table } from './parts.tsx';
-import { ScenarioControls } from './scenario-controls.tsx';
-import { STATE_NAMES, TimelineChart } from './timeline-chart.tsx';
+import { applyEdit, editsFor } from '../scenario/edits.ts';
+import { planScenario } from '../scenario/plan-scenario.ts';
+import type { Scenario } from '../scenario/scenario.ts';
+import { writeYaml } from '../sources/yaml.ts';
+import type { ScenarioResult, Task } from './compute.ts';
+import { Download, Pending, Table, UndoAll } from './parts.tsx';
+import { RunView } from './run-view.tsx';
+import { type FieldEdit, ScenarioControls } from './scenario-controls.tsx';
+import { useChanges } from './use-changes.ts';
 import { useResult } from './use-result.ts';
-import type { ViewProps } from './view-props.ts';
 
-const MOST_LANES = 16;
-const MOST_TOPICS = 6;
+interface Props {
+  content: ScenarioContent;
+  /** In place of its own download. */
+  actions?: ComponentChildren;
+  onApplied?: (file: Scenario) => void;
+}
 
-export function ScenarioView(props: ViewProps<ScenarioContent>): JSX.Element {
-  const outcome = useResult(props.task);
-  const { sideBySide } = props.task;
+const titleOf = ({ set }: Offer): string =>
+  set
+    ? `Set ${Object.entries(set)
+        .map(([key, value]) => `${key} to ${String(value).split('.').at(-1)}`)
+        .join(' and ')} for all`
+    : 'Make all members static';
+
+export function ScenarioView({ content, actions, onApplied }: Props): JSX.Element {
+  const none = useMemo((): FieldEdit[] => [], [content]);
+  const apply = (edits: FieldEdit[]): Scenario => {
+    const file = edits.reduce(applyEdit, content.file);
+    if (edits.length > 0) planScenario(file);
+    return file;
+  };
+  const {
+    changes: edits,
+    change,
+    applied,
+    value,
+    lastGood: file,
+    error,
+    isTyping,
+  } = useChanges(none, apply, onApplied);
+  const task = useMemo(
+    (): Task | undefined =>
+      value && { ...content, file: value, isStale: applied.some((edit) => !('strategy' in edit)) },
+    [applied],
+  );
+  const outcome = useResult<ScenarioResult>(task);
+  const { run, sideBySide } = outcome.result ?? {};
+  const take = (offer: Offer): void => {
+    const keys = Object.keys(offer.set ?? {}).map(keyInAnyClient);
+    const isReplaced = (edit: FieldEdit): boolean =>
+      'set' in edit &&
+      edit.field !== undefined &&
+      Object.keys(edit.set ?? {}).some((name) => keys.includes(keyInAnyClient(name)));
+    change([...edits.filter((edit) => !isReplaced(edit)), ...editsFor(offer, file)]);
+  };
+  const controls = ({ remedies }: Finding): ComponentChildren =>
+    !content.recorded &&
+    remedies
+      .filter((offer) => editsFor(offer, file).length > 0)
+      .map((offer) => (
+        <button key={offer.text} type="button" onClick={() => take(offer)}>
+          {titleOf(offer)}
+        </button>
+      ));
   return (
     <>
-      <ScenarioControls {...props} />
-      {sideBySide && (
-        <Table
-          name="Strategies side by side"
-          titles={['Strategy', ...RUN_FIGURES.map(([title]) => `${title}>`)]}
-          rows={sideBySide}
-          cells={([strategy, run]) => [strategy, ...RUN_FIGURES.map(([, show]) => show(run))]}
+      {content.recorded ? (
+        <p class="muted">
+          This run used a custom assignor. Its code is not in this page, so the run cannot be repeated here.
+        </p>
+      ) : (
+        <ScenarioControls
+          file={file}
+          edits={edits}
+          onChange={change}
+          actions={
+            <>
+              <UndoAll onClick={edits !== none && (() => change(none))} />
+              {actions ?? <Download name="scenario.yaml" text={() => writeYaml(file, 2)} />}
+            </>
+          }
         />
       )}
-      <Pending outcome={outcome}>{outcome.result && <RunView run={outcome.result} />}</Pending>
-    </>
-  );
-}
-
-/** In a large group, the members that something happened to. */
-function pickLanes(run: RecordedRun, filter: string): { shown: Lane[]; hidden: number } {
-  const matching = run.lanes.filter(({ member }) => member.includes(filter));
-  const culprits = new Set(run.rebalances.slice(1).map(({ member }) => member));
-  const interest = (lane: Lane): number =>
-    2 * lane.failedCommitsMs.length + (culprits.has(lane.member) ? 2 : 0) + Math.sign(lane.duplicates.length);
-  const shown =
-    matching.length > MOST_LANES ? matching.sort((a, b) => interest(b) - interest(a)).slice(0, MOST_LANES) : matching;
-  return { shown, hidden: matching.length - shown.length };
-}
-
-function RunView({ run }: { run: RecordedRun }): JSX.Element {
-  const [picked, pick] = useState(Infinity);
-  const [filter, setFilter] = useState('');
-  const { shown, hidden } = useMemo(() => pickLanes(run, filter), [run, filter]);
-  const momentMs = Math.min(picked, run.durationMs);
-  const jump = (atMs: number): JSX.Element => (
-    <button type="button" class="link" onClick={() => pick(atMs)}>
-      {formatClock(atMs)}
-    </button>
-  );
-  const holdings = ({ member, stretches }: Lane): string[] => {
-    const { state, load, holds } = stretches.findLast(({ fromMs }) => fromMs <= momentMs) ?? { state: 'down', load: 0 };
-    const list = holds && partitionList(Object.entries(perTopic(holds.map((at) => run.partitions[at]))), MOST_TOPICS);
-    return [member, STATE_NAMES[state], count(load), list ?? ''];
-  };
-
-  return (
-    <>
-      <dl class="figures">
-        {RUN_FIGURES.map(([title, show]) => (
-          <div key={title}>
-            <dt>{title}</dt>
-            <dd>{show(run)}</dd>
-          </div>
-        ))}
-      </dl>
-      {run.lanes.length > MOST_LANES && (
-        <div class="controls">
-          <Search label="Find members" value={filter} onInput={setFilter} />
-          {hidden > 0 && <span class="muted">{plural(hidden, 'quieter member')} not shown.</span>}
-        </div>
-      )}
-      <TimelineChart run={run} lanes={shown} momentMs={momentMs} onPick={pick} />
-      <div class="columns">
-        <section>
-          <h2>Who owned what at {formatClock(momentMs)}</h2>
-          <label class="wide">
-            Pick a moment, here or in the chart
-            <input
-              type="range"
-              min={0}
-              max={run.durationMs}
-              step={run.durationMs >= 60_000 ? 1000 : 100}
-              value={momentMs}
-              aria-valuetext={formatClock(momentMs)}
-              onInput={({ currentTarget }) => pick(currentTarget.valueAsNumber)}
-            />
-          </label>
-          <Table name="Owners" titles={['Member', 'State', 'Load>', 'Partitions']} rows={shown} cells={holdings} />
-        </section>
-        <section>
-          <h2>What to change</h2>
-          <Findings findings={run.findings} whenNone="Nothing to change." />
-        </section>
-        <section>
-          <h2>Rebalances</h2>
+      <Pending outcome={{ ...outcome, error: error ?? outcome.error }} isTyping={isTyping}>
+        {sideBySide && (
           <Table
-            name="Rebalances"
-            titles={['At', 'Cause', 'Why', 'Took>', 'Reassigned>']}
-            rows={run.rebalances}
-            cells={({ startMs, endMs, cause, member, reassigned }) => [
-              jump(startMs),
-              <code key="cause">{cause}</code>,
-              tellCause(cause, member),
-              formatDuration(endMs - startMs),
-              count(reassigned),
-            ]}
+            name="Strategies side by side"
+            titles={['Strategy', ...RUN_FIGURES.map(([title]) => `${title}>`)]}
+            rows={sideBySide}
+            cells={([strategy, each]) => [strategy, ...RUN_FIGURES.map(([, show]) => show(each))]}
           />
-        </section>
-        <section>
-          <h2>What happened</h2>
-          <Table
-            name="Events"
-            titles={['At', 'Event']}
-            rows={run.timeline}
-            cells={({ atMs, text }) => [jump(atMs), text]}
-          />
-        </section>
-      </div>
+        )}
+        {run && <RunView run={run} controls={controls} />}
+      </Pending>
     </>
   );
 }

@@ -3,18 +3,18 @@ import { type ScaleLinear, scaleLinear, scaleUtc } from 'd3-scale';
 import type { JSX } from 'preact';
 import { tellCause } from '../group/rebalance.ts';
 import type { Lane, RecordedRun } from '../report/lanes.ts';
+import { distinctLabels } from '../report/search.ts';
 import type { MemberState } from '../simulator/events.ts';
 import { formatClock } from '../text/duration.ts';
 import { plural } from '../text/words.ts';
-import { Axis, CAUSE_LETTERS, thinOut, useWidth } from './chart.tsx';
+import { Axis, CAUSE_LETTERS, COMPACT, DASHES, LineKey, thinOut, useWidth } from './chart.tsx';
 
 const LANE = 26;
 const TOP = 26;
 const LAG_HEIGHT = 130;
 const RIGHT = 18;
 const MOST_LAG_LINES = 3;
-const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });
-const DASHES = ['6 3', '2 3', '10 3 2 3'];
+const CHARACTER = 7.3;
 
 export const STATE_NAMES: Record<MemberState, string> = {
   working: 'working',
@@ -81,10 +81,16 @@ export function TimelineChart({
   onPick: (ms: number) => void;
 }): JSX.Element {
   const [box, width] = useWidth();
-  const nameLength = Math.min(width < 600 ? 8 : 22, Math.max(6, ...lanes.map(({ member }) => member.length)));
-  const left = 14 + 7.3 * nameLength;
+  const names = lanes.map(({ member }) => member);
+  const longest = Math.max(6, ...names.map(({ length }) => length));
+  // Names too long for the margin stand above their lanes, where they have the whole width.
+  const areAbove = longest > (width < 600 ? 8 : 22);
+  const left = 14 + CHARACTER * (areAbove ? 5 : longest);
+  const labels = distinctLabels(names, areAbove ? Math.floor((width - left - RIGHT) / CHARACTER) : longest);
+  const height = areAbove ? LANE + 14 : LANE;
+  const middleOf = (row: number): number => TOP + (row + 1) * height - LANE / 2;
   const x = scaleLinear([0, run.durationMs], [left, width - RIGHT]).clamp(true);
-  const lagTop = TOP + lanes.length * LANE + 30;
+  const lagTop = TOP + lanes.length * height + 30;
   const bottom = lagTop + LAG_HEIGHT;
   const y = scaleLinear([0, Math.max(1, run.totals.peakLag)], [bottom, lagTop]).nice(4);
   const line = (lags: number[]): string =>
@@ -136,11 +142,16 @@ export function TimelineChart({
         ))}
         {lanes.map((lane, row) => (
           <g key={lane.member}>
-            <text class="lane-name" x={left - 8} y={TOP + (row + 0.5) * LANE + 4}>
-              {lane.member.length > nameLength ? `…${lane.member.slice(1 - nameLength)}` : lane.member}
+            <text
+              class="lane-name"
+              x={areAbove ? left : left - 8}
+              y={middleOf(row) + (areAbove ? -12 : 4)}
+              text-anchor={areAbove ? 'start' : 'end'}
+            >
+              {labels.get(lane.member)}
               <title>{lane.member}</title>
             </text>
-            <LaneMarks lane={lane} x={x} y={TOP + (row + 0.5) * LANE} />
+            <LaneMarks lane={lane} x={x} y={middleOf(row)} />
           </g>
         ))}
         <text class="caption" x={left + 6} y={lagTop - 8}>
@@ -189,12 +200,7 @@ export function TimelineChart({
           lag of the group
         </li>
         {laggards.map(([member], rank) => (
-          <li key={member}>
-            <svg width="22" height="8" aria-hidden="true">
-              <path class={`member-line colour-${rank + 1}`} stroke-dasharray={DASHES[rank]} d="M0 4h22" />
-            </svg>{' '}
-            {member}
-          </li>
+          <LineKey key={member} name={member} colour={rank + 1} dashes={DASHES[rank]} />
         ))}
       </ul>
     </div>

@@ -10,21 +10,28 @@ export function groupHeadline(group: IndexedGroup, name?: string): string {
 const MOST_RANGES = 40;
 
 /** `0-3,7` for a rising list. A very scattered one ends with how many more there are. */
-function numberRanges(numbers: readonly number[]): string {
+function numberRanges(numbers: readonly number[], mostRanges: number): string {
   const ranges: string[] = [];
   for (let first = 0, last = 0; first < numbers.length; first = ++last) {
-    if (ranges.length === MOST_RANGES) return `${ranges.join(',')} and ${count(numbers.length - first)} more`;
+    if (ranges.length === mostRanges) return `${ranges.join(',')} and ${count(numbers.length - first)} more`;
     while (numbers[last + 1] === numbers[last] + 1) last++;
     ranges.push(last - first > 1 ? `${numbers[first]}-${numbers[last]}` : numbers.slice(first, last + 1).join(','));
   }
   return ranges.join(',');
 }
 
-export function partitionList(perTopic: Iterable<readonly [string, readonly number[]]>, mostTopics = Infinity): string {
+export function partitionList(
+  perTopic: Iterable<readonly [string, readonly number[]]>,
+  mostTopics = Infinity,
+  mostRanges = MOST_RANGES,
+): string {
   const lists = [...perTopic];
-  const shown = lists.slice(0, mostTopics).map(([topic, numbers]) => `${topic} ${numberRanges(numbers)}`);
+  const shown = lists.slice(0, mostTopics).map(([topic, numbers]) => `${topic} ${numberRanges(numbers, mostRanges)}`);
   return [...shown, ...(lists.length > mostTopics ? [plural(lists.length - mostTopics, 'more topic')] : [])].join('; ');
 }
 
 export const outcomeName = ({ strategy, bestCase }: { strategy: string; bestCase?: boolean }): string =>
   bestCase ? `${strategy}, at best` : strategy;
+
+export const ONE_LOOK =
+  'Nothing looks wrong in this one look. Only doctor, which watches the live group, can tell whether it keeps up or keeps rebalancing.';

@@ -1,4 +1,7 @@
 import { type SimulateOptions, type Simulation, simulate } from '../diagnose/simulate.ts';
+import { customAssignors, override } from '../scenario/override.ts';
+import { plansOf } from '../scenario/plan.ts';
+import { planScenario } from '../scenario/plan-scenario.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import type { MemberState, PartitionName, SimulationEvent } from '../simulator/events.ts';
 
@@ -12,6 +15,7 @@ export interface Stretch {
 
 export interface Lane {
   member: string;
+  instanceId?: string | undefined;
   stretches: Stretch[];
   failedCommitsMs: number[];
   duplicates: { atMs: number; records: number }[];
@@ -20,7 +24,7 @@ export interface Lane {
 /** A run with what a timeline needs on top. */
 export interface RecordedRun extends Simulation {
   lanes: Lane[];
-  partitions: PartitionName[];
+  partitions: (PartitionName & { createdMs: number })[];
 }
 
 const MOST_HOLDINGS = 3_000_000;
@@ -30,11 +34,13 @@ const DUPLICATE_SPANS = 60;
 export function recordRun(file: Scenario, options: SimulateOptions): RecordedRun {
   const lanes = new Map<string, Lane>();
   const positions = new Map<PartitionName, number>();
+  const partitions: RecordedRun['partitions'] = [];
   let holdings = 0;
   const onEvent = (event: SimulationEvent, durationMs: number): void => {
     options.onEvent?.(event, durationMs);
     if (event.type === 'partitions-created')
-      for (const partition of event.partitions) positions.set(partition, positions.size);
+      for (const partition of event.partitions)
+        positions.set(partition, partitions.push({ ...partition, createdMs: event.atMs }) - 1);
     if (event.type !== 'state' && event.type !== 'commit-failed' && event.type !== 'handled-again') return;
     const lane = lanes.get(event.member) ?? {
       member: event.member,
@@ -57,9 +63,7 @@ export function recordRun(file: Scenario, options: SimulateOptions): RecordedRun
     }
   };
   const run = simulate(file, { ...options, onEvent });
-  return {
-    ...run,
-    lanes: [...lanes.values()],
-    partitions: [...positions.keys()],
-  };
+  for (const { id, instanceId } of plansOf(planScenario(override(file, options), customAssignors(options))))
+    Object.assign(lanes.get(id) ?? {}, { instanceId });
+  return { ...run, lanes: [...lanes.values()], partitions };
 }

@@ -5,21 +5,57 @@ import { PROFILES } from '../profiles/clients.ts';
 import { STRATEGY } from '../profiles/keys.ts';
 import { keyInAnyClient } from '../profiles/settings.ts';
 import { parseDuration } from '../text/duration.ts';
-import { KafkaRebalanceError } from '../text/error.ts';
-import { isMapping, type Mapping } from '../text/shape.ts';
+import type { Path } from '../text/error.ts';
+import { checkLimit, KafkaRebalanceError } from '../text/error.ts';
+import { asWholeNumber, isMapping, type Mapping } from '../text/shape.ts';
 import { readConfig, takesEffect } from './config.ts';
+import { MAX_SIMULATED_MEMBERS } from './limits.ts';
 import { asDuration, asProcessing, asProfile } from './parse-values.ts';
+import { resized } from './resize.ts';
 import type { Scenario } from './scenario.ts';
 
 /** What replaces a scenario's values for every member. */
 export interface Overrides {
-  /** Settings, `processing`, `client` and `duration`. */
+  /** Settings, `members`, `processing`, `client` and `duration`. An empty text removes one. */
   set?: Readonly<Record<string, unknown>>;
   /** Replaces `partition.assignment.strategy`, or under the new protocol `group.remote.assignor`. */
   strategy?: Strategy;
 }
 
-const DIRECT = { client: asProfile, processing: asProcessing, duration: asDuration };
+function asSize(value: unknown, path: Path): number {
+  const size = asWholeNumber(/^\d+$/.test(String(value)) ? Number(value) : value, path);
+  checkLimit(size, MAX_SIMULATED_MEMBERS, 'members in a scenario');
+  return size;
+}
+
+const DIRECT = { client: asProfile, processing: asProcessing, duration: asDuration, members: asSize };
+
+const isRemoval = ([name, value]: [string, unknown]): boolean => value === '' && name !== 'members';
+
+/** Under any client's name for them, at the top and in every member. */
+function withoutKeys(file: Mapping, names: string[]): Mapping {
+  const keys = names.map(keyInAnyClient).filter(Boolean);
+  const cleared = <Holder>(holder: Holder): Holder => {
+    if (!isMapping(holder)) return holder;
+    const kept = without(
+      holder,
+      (name) =>
+        (names.includes(name) && Object.hasOwn(DIRECT, name)) ||
+        (name === 'instanceId' && keys.includes('group.instance.id')),
+    );
+    if (isMapping(kept.config))
+      kept.config = without(kept.config, (name) => names.includes(name) || keys.includes(keyInAnyClient(name)));
+    return kept as Holder;
+  };
+  const { members, events } = file;
+  return {
+    ...cleared(file),
+    ...(Array.isArray(members) && { members: members.map(cleared) }),
+    ...(Array.isArray(events) && {
+      events: events.map((event) => (isMapping(event?.join) ? { ...event, join: cleared(event.join) } : event)),
+    }),
+  };
+}
 
 /** The assignors that a run of the overridden scenario needs beside it, since a scenario holds only their names. */
 export function customAssignors({ strategy }: Overrides): Assignor[] {
@@ -30,7 +66,9 @@ export function customAssignors({ strategy }: Overrides): Assignor[] {
 function checkSet(set: Mapping): void {
   try {
     for (const [name, value] of Object.entries(set)) {
-      if (Object.hasOwn(DIRECT, name)) DIRECT[name as keyof typeof DIRECT](value, [name]);
+      if (isRemoval([name, value])) {
+        if (!Object.hasOwn(DIRECT, name) && !keyInAnyClient(name)) readConfig({ [name]: value }, []);
+      } else if (Object.hasOwn(DIRECT, name)) DIRECT[name as keyof typeof DIRECT](value, [name]);
       else readConfig({ [name]: value }, []);
     }
   } catch (error) {
@@ -53,13 +91,21 @@ function strategySetting(strategy: Strategy, config: unknown): Mapping {
  * The scenario with the overrides written into it. Keys and members keep their places, so that an error in the result
  * can be found in the file. Whatever is malformed in the scenario stays so, for `planScenario` to refuse.
  */
-export function override(scenario: Scenario, { set: given = {}, strategy }: Overrides): Scenario {
-  checkSet(given);
-  const file = scenario as unknown as Mapping;
-  if (!isMapping(file) || (file.config != null && !isMapping(file.config))) return scenario;
+export function override(scenario: Scenario, { set = {}, strategy }: Overrides): Scenario {
+  checkSet(set);
+  if (!isMapping(scenario) || (scenario.config != null && !isMapping(scenario.config))) return scenario;
+  const { members: size, ...given } = Object.fromEntries(Object.entries(set).filter((entry) => !isRemoval(entry)));
+  const sized = size === undefined ? scenario : { ...scenario, members: resized(scenario, Number(size)) };
+  const file = withoutKeys(
+    { ...sized },
+    Object.entries(set)
+      .filter(isRemoval)
+      .map(([name]) => name),
+  );
   const direct = Object.entries(given).filter(([name]) => Object.hasOwn(DIRECT, name));
   const settings = Object.fromEntries(Object.entries(given).filter(([name]) => !Object.hasOwn(DIRECT, name)));
-  if (strategy !== undefined) Object.assign(settings, strategySetting(strategy, { ...file.config, ...settings }));
+  if (strategy !== undefined)
+    Object.assign(settings, strategySetting(strategy, { ...(file.config as Mapping), ...settings }));
   const entries = readConfig(settings, []);
 
   const overrideMember = (member: unknown): unknown => {
@@ -76,7 +122,10 @@ export function override(scenario: Scenario, { set: given = {}, strategy }: Over
   const result: Mapping = { ...file, ...Object.fromEntries(direct) };
   // They go last, so that they also win over another name for the same key.
   if (entries.length > 0)
-    result.config = { ...without(file.config ?? {}, (name) => Object.hasOwn(settings, name)), ...settings };
+    result.config = {
+      ...without((file.config ?? {}) as Mapping, (name) => Object.hasOwn(settings, name)),
+      ...settings,
+    };
   if (Array.isArray(file.members)) result.members = file.members.map(overrideMember);
   if (Array.isArray(file.events)) {
     const endMs = given.duration === undefined ? Infinity : asDuration(given.duration, []);

@@ -5,6 +5,7 @@ import { asFactor, readTraffic } from '../group/read-traffic.ts';
 import { knownTopic } from '../group/topics.ts';
 import { checkLimit, invalid, type Path } from '../text/error.ts';
 import { asList, asMapping, asName, asWholeNumber, checkKeys, isMapping, type Mapping, mustBe } from '../text/shape.ts';
+import { didYouMean } from '../text/suggest.ts';
 import { plural, quoteName } from '../text/words.ts';
 
 /** Checks a group file's content and expands its short forms. The extra keys are allowed, and left to the caller. */
@@ -26,6 +27,23 @@ export function parseGroup(
   for (const [key, amounts] of Object.entries(readTraffic(file, topics)))
     if (amounts.size > 0) Object.assign(group, { [key]: Object.fromEntries(amounts) });
   return group;
+}
+
+const MOST_NOTES = 5;
+
+/** A claim on a topic that is gone is no error, but it may as well be a slip. */
+export function unknownOwnedTopics(members: readonly Member[], topics: string[]): string[] {
+  const known = new Set(topics);
+  const unknown = new Map(
+    members.flatMap(({ id, owned = {} }) =>
+      Object.keys(owned).flatMap((topic) => (known.has(topic) ? [] : [[topic, id] as const])),
+    ),
+  );
+  return [...unknown]
+    .slice(0, MOST_NOTES)
+    .map(([topic, id]) =>
+      `Member ${quoteName(id)} owns partitions of ${quoteName(topic)}, which is not under topics, so that claim is dropped. ${didYouMean(topic, topics, '')}`.trim(),
+    );
 }
 
 /** Exporters write 6 as `"6"` or `6.0`. */

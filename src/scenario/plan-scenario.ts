@@ -3,7 +3,7 @@ import { readTraffic } from '../group/read-traffic.ts';
 import { keyInAnyClient } from '../profiles/settings.ts';
 import { formatDuration } from '../text/duration.ts';
 import { checkLimit, invalid } from '../text/error.ts';
-import { isMapping, type Mapping, mustBe } from '../text/shape.ts';
+import { asWholeNumber, isMapping, type Mapping, mustBe } from '../text/shape.ts';
 import { checkSize, MAX_SIMULATED_MEMBERS } from './limits.ts';
 import { PLAN_KEYS, Planner } from './member-plan.ts';
 import { parseGroup } from './parse-group.ts';
@@ -14,7 +14,7 @@ import { Script } from './script.ts';
 
 /** What a scenario file has beyond a group file. */
 export const SCENARIO_EXTRAS = {
-  groupKeys: [...PLAN_KEYS, 'events', 'duration'],
+  groupKeys: [...PLAN_KEYS, 'events', 'duration', 'seed'],
   memberKeys: PLAN_KEYS,
 };
 
@@ -49,6 +49,7 @@ export function planScenario(scenario: Scenario, custom: readonly Assignor[] = [
     settings: planner.groupSettings,
     actions: script.actions,
     durationMs,
+    seed: asWholeNumber(file.seed ?? 1, ['seed']),
   };
   checkSize(plan);
   return plan;

@@ -44,6 +44,7 @@ export interface Plan extends TrafficByTopic {
   /** In order of time, starting with the first members' joins. */
   actions: Action[];
   durationMs: number;
+  seed: number;
 }
 
 export function plansOf({ actions }: Plan): MemberPlan[] {

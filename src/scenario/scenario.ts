@@ -37,4 +37,6 @@ export interface Scenario extends Behaviour, GroupTraffic {
 
   events?: readonly ScenarioEvent[];
   duration?: Duration;
+  /** For processing times and `random`, unless a run is given another. The default is 1. */
+  seed?: number;
 }

@@ -1,4 +1,5 @@
 import { Heap } from '../algorithms/heap.ts';
+import type { Assignment } from '../group/assignment.ts';
 import type { Amounts, Group, Member } from '../group/group.ts';
 import { MAX_MEMBERS, MAX_PARTITIONS } from '../group/limits.ts';
 import { ratesAfterGrowth } from '../group/traffic.ts';
@@ -10,12 +11,14 @@ export interface WhatIf {
   add?: number;
   remove?: readonly string[];
   partitions?: readonly (readonly [topic: string, count: number])[];
+  /** Also for members that are added. */
+  subscribe?: readonly (readonly [member: string, topics: readonly string[]])[];
 }
 
 /** Reports shorten long ids, so a part of one is enough, if it is long enough not to match by accident. */
 const SHORTEST_PART = 8;
 
-export function applyWhatIf(group: Group, { add = 0, remove = [], partitions = [] }: WhatIf): Group {
+export function applyWhatIf(group: Group, { add = 0, remove = [], partitions = [], subscribe = [] }: WhatIf): Group {
   const gone = new Set(remove.map((name) => findMember(group.members, name)));
   const staying = group.members.filter((member) => !gone.has(member));
   checkLimit(staying.length + add, MAX_MEMBERS, 'members');
@@ -33,6 +36,7 @@ export function applyWhatIf(group: Group, { add = 0, remove = [], partitions = [
       ? known
       : Array.from({ length: topics[topic] }, (_, partition) => known[partition] ?? []),
   ]);
+  const subscriptions = new Map(subscribe);
   const resized = (amounts: Amounts, grow: (list: readonly number[], size: number) => number[]): Amounts =>
     Object.fromEntries(
       Object.entries(amounts).map(([topic, amount]) => [
@@ -47,9 +51,20 @@ export function applyWhatIf(group: Group, { add = 0, remove = [], partitions = [
     ...(group.backlog && {
       backlog: resized(group.backlog, (list, length) => Array.from({ length }, (_, at) => list[at] ?? 0)),
     }),
-    members: [...staying, ...newMembers(group, staying, add)],
+    members: [...staying, ...newMembers(group, staying, add)].map((member) =>
+      subscriptions.has(member.id) ? { ...member, topics: subscriptions.get(member.id) } : member,
+    ),
     ...(group.racks && { racks: Object.fromEntries(racks) }),
   };
+}
+
+/** The group once its members have what an assignment gives them. */
+export function adopting(group: Group, assignment: Assignment): Group {
+  const members = group.members.map(({ generation: _, ...member }) => ({
+    ...member,
+    owned: Object.fromEntries(assignment.partitionsOf(member.id)),
+  }));
+  return { ...group, members };
 }
 
 function findMember(members: readonly Member[], name: string): Member {
@@ -68,6 +83,8 @@ function checkGrowth({ topics }: Group, topic: string, count: number): void {
     const hint = didYouMean(topic, Object.keys(topics), `The topics are ${listSome(Object.keys(topics))}.`);
     throw invalid(`cannot grow ${quote(topic)}, which is not a topic of the group. ${hint}`);
   }
+  if (!Number.isInteger(count))
+    throw invalid(`give ${quote(topic)} a whole number of partitions, ${topics[topic]} or more.`);
   if (count < topics[topic]) {
     const has = plural(topics[topic], 'partition');
     throw invalid(`${quote(topic)} has ${has} and Kafka cannot remove any. Give ${topics[topic]} or more.`);

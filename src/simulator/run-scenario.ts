@@ -8,7 +8,7 @@ import { playPlan } from './run.ts';
 import { type Lag, type SimulatedRebalance, Summary, type Totals } from './summary.ts';
 
 export interface RunOptions {
-  /** One seed gives one result. The default is 1. */
+  /** One seed gives one result. The default is the scenario's, or else 1. */
   seed?: number;
   /** Custom assignors that the scenario names. */
   assignors?: readonly Assignor[];
@@ -38,7 +38,7 @@ export function runScenario(scenario: Scenario, options: RunOptions = {}): Run {
   return runPlan(planScenario(scenario, options.assignors), options);
 }
 
-export function runPlan(plan: Plan, { seed = 1, onEvent, trace = false }: RunOptions): Run {
+export function runPlan(plan: Plan, { seed = plan.seed, onEvent, trace = false }: RunOptions): Run {
   const { durationMs, actions } = plan;
   const subscriptions = [...plansOf(plan), ...actions.filter((action) => action.type === 'subscribe')];
   const summary = new Summary(new Set(subscriptions.flatMap(({ topics }) => topics)), durationMs);

@@ -1,10 +1,12 @@
+import { findBuiltIn } from '../assignors/strategies.ts';
 import type { Snapshot } from '../group/snapshot.ts';
 import { CLIENTS } from '../profiles/clients.ts';
-import { parseGroup } from '../scenario/parse-group.ts';
+import { STRATEGY } from '../profiles/keys.ts';
+import { parseGroup, unknownOwnedTopics } from '../scenario/parse-group.ts';
 import { SCENARIO_EXTRAS } from '../scenario/plan-scenario.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import { invalidAt } from '../text/error.ts';
-import { isMapping } from '../text/shape.ts';
+import { asWholeNumber, isMapping } from '../text/shape.ts';
 import { DESCRIBE_COMMAND, readDescribeOutput } from './describe/describe.ts';
 import { readYaml } from './yaml.ts';
 
@@ -24,8 +26,17 @@ export function readGroupText(text: string, file: string, groupId?: string): Sna
   return readYaml(text, file, (value) => {
     if (isMapping(value) && Object.keys(value).some((key) => /^(?:state|group ?id)$/i.test(key))) throw notAGroup();
     const group = parseGroup(value, SCENARIO_EXTRAS);
-    const { client, config } = value as Scenario;
+    const { client, config, seed } = value as Scenario;
     const newProtocol = String(config?.['group.protocol']).toLowerCase() === 'consumer';
-    return { group, client: CLIENTS.find((name) => name === String(client).toLowerCase()), newProtocol, notes: [] };
+    const named = config?.[newProtocol ? 'group.remote.assignor' : STRATEGY];
+    const strategy = typeof named === 'string' ? findBuiltIn(named)?.name : undefined;
+    return {
+      group,
+      strategy,
+      client: CLIENTS.find((name) => name === String(client).toLowerCase()),
+      newProtocol,
+      seed: seed == null ? undefined : asWholeNumber(seed, ['seed']),
+      notes: unknownOwnedTopics(group.members, Object.keys(group.topics)),
+    };
   });
 }

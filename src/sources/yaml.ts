@@ -5,6 +5,7 @@ import { count } from '../text/words.ts';
 import { expandedSize, MOST_VALUES } from './yaml-aliases.ts';
 import type { Lines } from './yaml-lines.ts';
 import { recordLines } from './yaml-lines.ts';
+import { locateSlip } from './yaml-slips.ts';
 
 const { null: nullType, merge } = (yaml as unknown as { types: Record<string, yaml.Type> }).types;
 
@@ -16,9 +17,9 @@ const plainNumber = new yaml.Type('tag:yaml.org,2002:float', {
 });
 const schema = yaml.FAILSAFE_SCHEMA.extend({ implicit: [nullType, plainNumber, merge] });
 
-/** Undoes what copying from a page or a chat adds: code fences, `//` comment lines, no-break spaces. Lines keep their numbers. */
+/** Undoes what copying from a page or a chat adds: code fences, `//` comment lines, no-break spaces. All else keeps its place. */
 export function withoutPasteMarks(text: string): string {
-  return text.replace(/^[ \t]*(?:```|\/\/).*$/gm, '').replaceAll('\u00a0', ' ');
+  return text.replace(/^[ \t]*(?:```|\/\/).*$/gm, (mark) => ' '.repeat(mark.length)).replaceAll('\u00a0', ' ');
 }
 
 /** Every document in a YAML or JSON text. Errors never quote the text, which may hold a password. */
@@ -30,8 +31,8 @@ export function loadDocuments(text: string, file: string, lines?: Lines): unknow
     if (!text.includes('*') || expandedSize(documents) <= Math.max(MOST_VALUES, text.length)) return documents;
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
-    const reason = error.reason.replace(/( ["!]|: ).*/s, '');
-    throw invalidAt(file, error.mark && error.mark.line + 1, `this is not valid YAML or JSON: ${reason}.`);
+    const { line, message } = locateSlip(text, error.reason, error.mark ? error.mark.line + 1 : undefined);
+    throw invalidAt(file, line, `this is not valid YAML or JSON: ${message}`);
   }
   const message = `${file}: its aliases stand for more than the limit of ${count(MOST_VALUES)} values. Use fewer.`;
   throw new KafkaRebalanceError('LIMIT_EXCEEDED', message);

@@ -1,12 +1,11 @@
 import { expect, test } from 'vitest';
 import { keepingReplyPartitions } from '../../src/assignors/reply-partitions.ts';
-import { BUILT_IN, cooperativeSticky } from '../../src/assignors/strategies.ts';
+import { BUILT_IN } from '../../src/assignors/strategies.ts';
 import { assign } from '../../src/index.ts';
 import { dice, owning, seeds } from '../support/random-group.ts';
 import { score } from '../support/slow-solver.ts';
 
-// KafkaJS members never hold on to partitions through a rebalance, so for them cooperative-sticky is sticky.
-test.each(BUILT_IN.filter((each) => each !== cooperativeSticky))(
+test.each(BUILT_IN)(
   'under $name each replica keeps its lowest reply partition, and holds one while there are enough',
   (assignor) => {
     for (const seed of seeds(100)) {
@@ -19,7 +18,10 @@ test.each(BUILT_IN.filter((each) => each !== cooperativeSticky))(
           ...seeds(1 + below(2)).map((at) => `m${step}-${at}`),
         ];
         const group = owning({ topics, members: ids.map((id) => ({ id })) }, before, step);
-        const after = assign(group, keepingReplyPartitions(assignor), { seed }).toJSON();
+        const deal = (each) => assign(each, keepingReplyPartitions(assignor), { seed }).toJSON();
+        // Seating everyone can undo a step of the balance, which then takes a second follow-up.
+        const followUp = (last) => (assignor.cooperative ? deal(owning(group, last, step)) : last);
+        const after = followUp(followUp(deal(group)));
         score(group, after);
         for (const [topic, size] of Object.entries(topics)) {
           expect(ids.filter((id) => after[id][topic])).toHaveLength(Math.min(size, ids.length));

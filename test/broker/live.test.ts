@@ -1,27 +1,15 @@
-import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { join } from 'node:path';
 import { Connection, joinGroupV9 } from 'platformatic-kafka-1';
 import { describe, inject, test } from 'vitest';
-import { Broker, freePort, LOGIN } from '../../harness/broker.ts';
+import { Broker, freePort } from '../../harness/broker.ts';
+import { makeIdleGroups } from '../../harness/idle-groups.ts';
 import { startProxy } from '../../harness/proxy.ts';
 import { QUICK_SETTINGS } from '../../harness/quick-broker.ts';
 import { until } from '../../harness/until.ts';
-import { cli, cliJson, flowed, scratchFile, startCli } from '../support/cli.ts';
+import { cli, cliJson, startCli } from '../support/cli.ts';
 import { realGroup } from '../support/real-group.ts';
 
 const broker = inject('broker');
 const on = (group, server = broker.bootstrap) => ['--bootstrap-server', server, '--group', group.id];
-const pem = (name) => join(broker.folder, name);
-let files = 0;
-const withConfig = (listener, lines) => [
-  'inspect',
-  '--bootstrap-server',
-  broker.addresses[listener],
-  '--command-config',
-  scratchFile(`client-${files++}.properties`, lines.join('\n')),
-];
 
 describe.runIf(inject('tools').java)('a live group', { concurrent: true }, () => {
   test.for(['classic', 'consumer'])(
@@ -106,13 +94,29 @@ describe.runIf(inject('tools').java)('a live group', { concurrent: true }, () =>
     });
   });
 
+  test('is awaited by watch until it exists', async (context) => {
+    const group = await realGroup(context, { a: 1 });
+    const watch = startCli(['watch', ...on(group), '--json']);
+    context.onTestFinished(() => void watch.child.kill());
+    await until(
+      () => watch.stderr.includes('Waiting for the group'),
+      () => watch.stderr,
+    );
+    await group.join('first', 'kafkajs');
+    await until(
+      () => watch.stdout,
+      () => watch.stderr,
+    );
+    context.expect(JSON.parse(watch.stdout)).toMatchObject({ cause: 'member-joined', members: 1 });
+  });
+
   test('is only read: behind a recording proxy, no other request is sent, and watch outlives a restart', async (context) => {
     const [port, proxyPort] = [await freePort(), await freePort()];
-    const sent = new Set();
+    const sent = [];
     const stopProxy = await startProxy(
       proxyPort,
       port,
-      (key, client) => void (client === 'kafka-rebalance' && sent.add(key)),
+      (key, client) => void (client === 'kafka-rebalance' && sent.push(key)),
     );
     const address = `127.0.0.1:${proxyPort}`;
     const own = await new Broker().start({
@@ -151,85 +155,16 @@ describe.runIf(inject('tools').java)('a live group', { concurrent: true }, () =>
       () => watch.stdout + watch.stderr,
     );
     await cli(['inspect', '--bootstrap-server', address]);
+    watch.child.kill();
+    await makeIdleGroups(address, group.topic('a'), 1000);
+    const earlier = sent.length;
+    const { groups } = await cliJson(['doctor', '--bootstrap-server', address, '--sample', '1s']);
+    context
+      .expect(groups.filter(({ status, window }) => status === 'empty' && window.partitions.length === 4))
+      .toHaveLength(1000);
+    context.expect(sent.length - earlier).toBeLessThan(100);
     // ListOffsets, Metadata, OffsetFetch, FindCoordinator, DescribeGroups, ListGroups and ApiVersions.
-    context.expect([...sent].sort((a, b) => a - b)).toEqual([2, 3, 9, 10, 15, 16, 18]);
+    context.expect([...new Set(sent)].sort((a, b) => a - b)).toEqual([2, 3, 9, 10, 15, 16, 18]);
     context.expect(await group.admin.listTopics()).not.toContain(group.topic('missing'));
-  });
-});
-
-describe.runIf(inject('tools').java)('--command-config', { concurrent: true }, () => {
-  const trust = () => ['ssl.truststore.type=PEM', `ssl.truststore.location=${pem('cert.pem')}`];
-  const jaas = (password) =>
-    `sasl.jaas.config=org.example.LoginModule required \\\n  username="${LOGIN.username}" \\\n  password="${password}";`;
-  const sasl = (mechanism, password = LOGIN.password) => [
-    'security.protocol=SASL_SSL',
-    `sasl.mechanism=${mechanism}`,
-    jaas(password),
-  ];
-
-  test.for(
-    Object.entries({
-      PLAIN: () => ['SASL_SSL', [...sasl('PLAIN'), ...trust()]],
-      'SCRAM-SHA-256': () => [
-        'SASL_SSL',
-        [
-          ...sasl('SCRAM-SHA-256'),
-          `ssl.truststore.certificates=${readFileSync(pem('cert.pem'), 'utf8').trim().replaceAll('\n', ' \\\n')}`,
-        ],
-      ],
-      "librdkafka's keys": () => [
-        'SASL_SSL',
-        [
-          'security.protocol=sasl_ssl',
-          'sasl.mechanisms=SCRAM-SHA-512',
-          `sasl.username=${LOGIN.username}`,
-          `sasl.password=${LOGIN.password}`,
-          `ssl.ca.location=${pem('cert.pem')}`,
-        ],
-      ],
-      'a client certificate': () => [
-        'SSL',
-        ['security.protocol=SSL', ...trust(), `ssl.keystore.location=${pem('keystore.pem')}`],
-      ],
-    }),
-  )('connects with %s', async ([, config], { expect }) => {
-    expect(await cliJson(withConfig(...config()))).toEqual({ groups: expect.any(Array) });
-  });
-
-  test.for([
-    ['refused the login', 3, () => ['SASL_SSL', [...sasl('PLAIN', 'wrong-horse'), ...trust()]]],
-    ['refused the login', 3, () => ['SASL_SSL', [...sasl('SCRAM-SHA-512', 'wrong-horse'), ...trust()]]],
-    ['is not trusted', 3, () => ['SASL_SSL', sasl('PLAIN')]],
-    ['client certificate', 3, () => ['SSL', ['security.protocol=SSL', ...trust()]]],
-    ['--command-config sets TLS and SASL', 3, () => ['SASL_SSL', ['client.id=x']]],
-    [
-      'only PEM is supported',
-      2,
-      () => ['SSL', ['security.protocol=SSL', 'ssl.truststore.location=a.jks', 'ssl.truststore.password=horse']],
-    ],
-    ['Kerberos', 2, () => ['SASL_SSL', sasl('GSSAPI')]],
-  ])('says "%s" in one line, with no password', async ([message, status, config], { expect }) => {
-    const result = await cli([...withConfig(...config()), '--timeout', '4s']);
-    expect([result.status, result.stderr.trim().split('\n').length, flowed(result.stderr)]).toEqual([
-      status,
-      1,
-      expect.stringContaining(message),
-    ]);
-    expect(result.stdout + result.stderr).not.toContain('horse');
-  });
-
-  test('a closed port and a silent server each end with status 3', async ({ expect }) => {
-    const silent = createServer((socket) => socket.resume()).listen(0, '127.0.0.1');
-    await once(silent, 'listening');
-    const inspect = (port) => cli(['inspect', '--bootstrap-server', `127.0.0.1:${port}`, '--timeout', '2s']);
-    expect(await inspect(await freePort())).toMatchObject({
-      status: 3,
-      stderr: expect.stringContaining('ECONNREFUSED'),
-    });
-    expect(await inspect(silent.address().port)).toMatchObject({
-      status: 3,
-      stderr: expect.stringContaining('did not answer in time'),
-    });
-    silent.close();
   });
 });

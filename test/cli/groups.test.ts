@@ -97,7 +97,7 @@ describe.concurrent('bad input gets one line and status 2', () => {
     [['-'], 'topics: { t: 1 }\nmembers:\n - a\n - b\n - a', 'input:5: two members have the id "a"'],
     [['-'], 'topics: { t: 1 }\nmembers:\n - id: a\n   owned: { t: [-1] }', 'input:4: members[0].owned.t[0] must be'],
     [['-'], 'topics: { orders: 1 }\nmembers: [{ id: b, topics: [order] }]', 'Did you mean "orders"?'],
-    [['-'], 'topics: { t: 1, t: 2 }\nmembers: 1', 'duplicated mapping key'],
+    [['-'], 'topics: { t: 1, t: 2 }\nmembers: 1', 'this key is there twice'],
     [['-'], 'topics: { t: 10000001 }\nmembers: 1', 'past the limit of 10,000,000'],
     [['-'], 'topics: { t: 1 }\nmembers: 100001', 'past the limit of 100,000'],
     [['-'], '', 'this is empty'],

@@ -1,6 +1,6 @@
 import { explainSigns } from '../../src/diagnose/logs/explain.ts';
 import { SignStore } from '../../src/diagnose/logs/sign-store.ts';
-import { LogScanner } from '../../src/sources/logs/scan.ts';
+import { LogScanner } from '../../src/sources/logs/scanner.ts';
 
 /** Explains logs that are given as texts under their names. */
 export function explain(logs, pieceLength = Infinity, group = undefined) {

@@ -1,11 +1,12 @@
 import { about, type Evidence, type Finding, gravestFirst, type Problem } from '../../advice/finding.ts';
+import { adviseWriters } from '../../advice/log-only.ts';
 import { advise } from '../../advice/offer.ts';
 import { act } from '../../advice/remedy.ts';
 import type { Cause, DatedRebalance } from '../../group/rebalance.ts';
 import { count, listSome, plural } from '../../text/words.ts';
 import { type Episode, tellingSign } from './episode.ts';
 import { findEpisodes } from './episodes.ts';
-import { findingsIn } from './findings.ts';
+import { type LogProblem, problemsInLogs } from './findings.ts';
 import { statedReason } from './rules/frequency.ts';
 import type { Story } from './rules/rule.ts';
 import { evidenceOf, sameMember, since, stableName } from './sign.ts';
@@ -100,7 +101,15 @@ function nothingRelevant({ only, otherGroups }: SignStore, lines: number): Probl
   };
 }
 
-export function explainSigns(store: SignStore, lines: number): Explanation {
+export interface LogAnalysis {
+  stories: Omit<Story, 'explained'>[];
+  rebalances: ExplainedRebalance[];
+  problems: LogProblem[];
+  /** What was not read, or not found. */
+  doubts: Problem[];
+}
+
+export function analyseLogs(store: SignStore, lines: number): LogAnalysis {
   const groups = [...store.byGroup()].map(([group, signs]) => {
     const episodes = findEpisodes(signs);
     const departures = episodes.flatMap((episode) => episode.departures).sort((left, right) => since(right, left));
@@ -109,8 +118,21 @@ export function explainSigns(store: SignStore, lines: number): Explanation {
   });
   const rebalances = groups.flatMap(({ group, episodes }) => episodes.map((episode) => toRebalance(group, episode)));
   rebalances.sort((left, right) => Date.parse(left.at ?? '') - Date.parse(right.at ?? '') || 0);
-  const findings = findingsIn(groups);
-  if (store.omitted > 0) findings.unshift(advise(cutShort(store.omitted), []));
-  if (rebalances.length === 0 && findings.length === 0) findings.push(advise(nothingRelevant(store, lines), []));
-  return { rebalances, findings: gravestFirst(findings), counts: countCauses(groups), lines };
+  const problems = problemsInLogs(groups);
+  const doubts =
+    store.omitted > 0
+      ? [cutShort(store.omitted)]
+      : rebalances.length + problems.length === 0
+        ? [nothingRelevant(store, lines)]
+        : [];
+  return { stories: groups, rebalances, problems, doubts };
+}
+
+export function explainSigns(store: SignStore, lines: number): Explanation {
+  const { stories, rebalances, problems, doubts } = analyseLogs(store, lines);
+  const findings = [
+    ...doubts.map((doubt) => advise(doubt, [])),
+    ...problems.map(({ problem, writers, hasPlugin }) => adviseWriters(problem, writers, hasPlugin)),
+  ];
+  return { rebalances, findings: gravestFirst(findings), counts: countCauses(stories), lines };
 }

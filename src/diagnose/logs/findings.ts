@@ -1,5 +1,5 @@
-import { about, type Finding } from '../../advice/finding.ts';
-import { adviseWriters } from '../../advice/log-only.ts';
+import { about, type Problem } from '../../advice/finding.ts';
+
 import { type Writer, writerOfClientId } from '../../profiles/logs/writers.ts';
 import type { Departure } from './episode.ts';
 import { commonCause, coordinatorTrouble } from './rules/cluster.ts';
@@ -35,22 +35,37 @@ const GROUP_RULES = [
 const writerOf = ({ writer, member, detail }: Sign): Writer | undefined =>
   writer ?? (detail?.includes('poll timeout has expired') ? 'java' : writerOfClientId(stableName(member ?? '')));
 
-export function findingsIn(groups: Omit<Story, 'explained'>[]): Finding[] {
+export interface LogProblem {
+  problem: Problem;
+  groups: (string | undefined)[];
+  departures: Departure[];
+  /** The clients that it is about. */
+  writers: Writer[];
+  hasPlugin: boolean;
+}
+
+export function problemsInLogs(groups: Omit<Story, 'explained'>[]): LogProblem[] {
   const explained = new Set<Departure>();
   const stories = groups.map((group) => ({ ...group, explained }));
   const troubled = new Set<Story>();
-  const findings: Finding[] = [];
+  const problems: LogProblem[] = [];
   const tell = (found: Found | false | undefined, hit: Story[]): void => {
     if (!found) return;
     const { shownBy, explains = [], ...problem } = found;
     for (const departure of explains) explained.add(departure);
     for (const story of hit) troubled.add(story);
     const writersOf = (signs: Sign[]): Writer[] => [...new Set(signs.flatMap((sign) => writerOf(sign) ?? []))];
-    const culprits = writersOf([...shownBy, ...explains.flatMap(({ signs }) => signs)]);
+    const writers = writersOf([...shownBy, ...explains.flatMap(({ signs }) => signs)]);
     const subject = about('group', hit.length === 1 ? hit[0].group : null);
     const evidence = [...new Set(shownBy)].slice(0, MOST_EVIDENCE).map(evidenceOf);
     const hasPlugin = hit.some(({ signs }) => signs.some(({ trait }) => trait === 'from-plugin'));
-    findings.push(adviseWriters({ ...problem, subject, evidence }, culprits, hasPlugin));
+    problems.push({
+      problem: { ...problem, subject, evidence },
+      groups: hit.map(({ group }) => group),
+      departures: explains,
+      writers,
+      hasPlugin,
+    });
   };
   for (const rule of CLUSTER_RULES) {
     const result = rule(stories);
@@ -62,5 +77,5 @@ export function findingsIn(groups: Omit<Story, 'explained'>[]): Finding[] {
     for (const rule of GROUP_RULES) tell(rule(story), [story]);
     if (!troubled.has(story)) tell(endlessCalls(story) || harmless(story), [story]);
   }
-  return findings;
+  return problems;
 }

@@ -20,7 +20,7 @@ export function htmlDocument(content: Content, script: string, style: string): s
 <noscript>This page needs JavaScript. It makes no network request.</noscript>
 <div id="page"></div>
 <script type="application/json" id="content">${JSON.stringify(content).replaceAll('<', '\\u003c')}</script>
-<!-- Includes Preact and js-yaml (MIT licence) and D3 (ISC licence). -->
+<!-- Includes Preact, D3 and other libraries under the MIT, ISC and BSD licences, which come with the package. -->
 <script>${script.replace(/<(?=\/script|!--)/gi, '\\x3c')}</script>
 </body>
 </html>

@@ -1,35 +1,23 @@
-import { type Check, labelOf } from '../../diagnose/check.ts';
+import type { Check } from '../../diagnose/check.ts';
 import type { ConsumerConfig } from '../../diagnose/consumer-config.ts';
-import { plural } from '../../text/words.ts';
+import { CONSUMER_TITLES, consumerCells, verdictOn } from '../consumers.ts';
 import { showFindings } from './findings.ts';
-import { table, wrap } from './text.ts';
+import { andMore, paragraphs, table, wrap } from './text.ts';
 
 const MOST_CONSUMERS = 20;
 const MOST_FINDINGS = 50;
 
-export function showCheck(consumers: ConsumerConfig[], { findings, inDoubt }: Check): string[] {
-  const rows = consumers.slice(0, MOST_CONSUMERS).map((consumer) => {
-    const { settings, framework, guessed, at } = consumer;
-    const client = `${settings.profile.title}${framework ? ` in ${framework}` : ''}${guessed ? ' (a guess)' : ''}`;
-    return [labelOf(consumer), client, `${at.file}:${at.line}`];
-  });
-  const more = (amount: number, noun: string): string[] =>
-    amount > 0 ? [`... and ${plural(amount, `more ${noun}`)}. --json lists them all.`] : [];
-  const verdict = inDoubt
-    ? 'Not everything could be judged.'
-    : findings.every(({ severity }) => severity === 'info') && 'No errors and no warnings.';
-  const remarks = [consumers.some(({ guessed }) => guessed) && '--client overrides a guess.', verdict]
+export function showCheck(consumers: ConsumerConfig[], check: Check): string[] {
+  const { findings } = check;
+  const rows = consumers.slice(0, MOST_CONSUMERS).map(consumerCells);
+  const remarks = [consumers.some(({ guessed }) => guessed) && '--client overrides a guess.', verdictOn(check)]
     .filter(Boolean)
     .join(' ');
-  return [
-    rows.length > 0
-      ? [...table(['Consumer', 'Client', 'From'], rows), ...more(consumers.length - MOST_CONSUMERS, 'consumer')]
-      : [],
+  return paragraphs([
+    rows.length > 0 ? [...table(CONSUMER_TITLES, rows), ...andMore(consumers.length - MOST_CONSUMERS, 'consumer')] : [],
     remarks ? wrap(remarks) : [],
     findings.length > 0
-      ? [...showFindings(findings.slice(0, MOST_FINDINGS), ''), ...more(findings.length - MOST_FINDINGS, 'finding')]
+      ? [...showFindings(findings.slice(0, MOST_FINDINGS), ''), ...andMore(findings.length - MOST_FINDINGS, 'finding')]
       : [],
-  ]
-    .filter((block) => block.length > 0)
-    .flatMap((block, at) => (at > 0 ? ['', ...block] : block));
+  ]);
 }

@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { plural } from '../../text/words.ts';
 
 export const WIDTH = 80;
 
@@ -63,3 +64,10 @@ export function uprightBars(values: readonly number[], most: number): string {
     .map((value) => (value > 0 ? '▁▂▃▄▅▆▇█'[Math.max(0, Math.round((8 * value) / most) - 1)] : '·'))
     .join('');
 }
+
+/** With an empty line between those that have any. */
+export const paragraphs = (blocks: string[][]): string[] =>
+  blocks.filter((block) => block.length > 0).flatMap((block, at) => (at > 0 ? ['', ...block] : block));
+
+export const andMore = (amount: number, noun: string): string[] =>
+  amount > 0 ? [`... and ${plural(amount, `more ${noun}`)}. --json lists them all.`] : [];

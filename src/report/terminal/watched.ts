@@ -17,7 +17,7 @@ export function showWatched({
 }: WatchedRebalance): string[] {
   const why =
     cause === 'unknown' && member
-      ? 'a member went; only the logs tell whether it closed, fell silent or polled too late'
+      ? 'a member went; doctor, with the logs, tells whether it closed, fell silent or polled too late'
       : tellCause(cause, member);
   const took =
     durationMs === null

@@ -90,10 +90,18 @@ export class DumpScanner {
     }
     const name = /^[\w.-]{1,255}$/.test(groupId ?? '') ? (JSON.parse(JSON.stringify(groupId)) as string) : 'consumer';
     const identity = JSON.stringify([name, { ...values, 'group.instance.id': given.has('group.instance.id') }]);
-    if (this.#found.has(identity)) return;
+    // The latest start goes last.
+    const known = this.#found.get(identity);
+    if (known) {
+      this.#found.delete(identity);
+      this.#found.set(identity, known);
+      return;
+    }
     checkLimit(this.#found.size + 1, MOST_DUMPS, `different consumers in ${file}`);
     this.#found.set(identity, {
       name,
+      groupId: name === groupId ? name : undefined,
+      isDump: true,
       at: { file, line: this.#line },
       framework: isQuarkus ? QUARKUS.title : undefined,
       caveat:

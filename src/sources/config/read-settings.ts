@@ -2,47 +2,20 @@ import { about, type Problem } from '../../advice/finding.ts';
 import { act } from '../../advice/remedy.ts';
 import type { ConsumerConfig, ReadSettings } from '../../diagnose/consumer-config.ts';
 import type { Client } from '../../profiles/profile.ts';
-import { invalidAt, KafkaRebalanceError } from '../../text/error.ts';
-import { logText } from '../logs/log-text.ts';
-import { displayName, fileError } from '../read-text.ts';
 import { findConsumers } from './consumers.ts';
 import { readUnits } from './formats/units.ts';
-import { DumpScanner } from './java-dump.ts';
 
 /** A longer file is searched only for Java's dump. */
-const MOST_CHARACTERS = 16 * 2 ** 20;
+export const MOST_CHARACTERS = 16 * 2 ** 20;
 const DUMP_ADVICE =
   'On the JVM, give a log with the "ConsumerConfig values:" that the client prints as it starts: that is the truth under any framework.';
-const LOG_LINE = /^.{0,60}\d\d:\d\d:\d\d.{0,80}\b(INFO|WARN|ERROR|DEBUG)\b/m;
+export const LOG_LINE = /^.{0,60}\d\d:\d\d:\d\d.{0,80}\b(INFO|WARN|ERROR|DEBUG)\b/m;
 
 export interface SettingsFile {
   file: string;
   /** Undefined for a file that is too long to be settings. */
   text: string | undefined;
   dumps: ConsumerConfig[];
-}
-
-export async function loadSettingsFile(path: string): Promise<SettingsFile> {
-  const file = displayName(path);
-  const scanner = new DumpScanner(file);
-  let text: string | undefined = '';
-  try {
-    for await (const piece of logText(path)) {
-      scanner.push(piece);
-      text = text === undefined || text.length + piece.length > MOST_CHARACTERS ? undefined : text + piece;
-    }
-  } catch (error) {
-    throw fileError(path, error);
-  }
-  const dumps = scanner.end();
-  if (text === undefined && dumps.length === 0) {
-    throw new KafkaRebalanceError(
-      'LIMIT_EXCEEDED',
-      `${file}: past the limit of 16 MiB for settings, and it has no "ConsumerConfig values:".`,
-    );
-  }
-  if (text?.trim() === '') throw invalidAt(file, undefined, "this is empty. Give a consumer's settings, or its log.");
-  return { file, text, dumps };
 }
 
 export function readSettings(files: SettingsFile[], client?: Client): ReadSettings {

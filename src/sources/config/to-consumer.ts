@@ -46,11 +46,13 @@ export function toConsumer(
         evidence: [{ file, line }],
       };
     });
-  const groupId = own.findLast(({ key }) => key === 'group.id' || key === 'groupId')?.value;
+  const groupEntry = own.findLast(({ key }) => key === 'group.id' || key === 'groupId');
+  const groupId = groupEntry?.value;
   const parts = [unit.name, dialect.title === '' ? undefined : scope].filter(Boolean) as string[];
   const name = (code && groupId) || parts.join('/') || groupId || scope || 'consumer';
   return {
     name: /^[\w./ -]{1,255}$/.test(name) ? name : 'consumer',
+    groupId: groupEntry?.isDefault ? undefined : groupId || undefined,
     profile: profile === BASE ? undefined : profile.split(/ *, */).map(plainName).join(),
     at: { file, line: code?.line ?? stack.at(-1)?.line ?? 1 },
     framework: dialect.title || undefined,

@@ -8,8 +8,7 @@ import { isBlank, type PlacedRow, readTables } from './rows.ts';
 
 export const DESCRIBE_COMMAND = 'kafka-consumer-groups --bootstrap-server HOST --describe --group ID';
 
-/** Reads what `kafka-consumer-groups --describe` or `rpk group describe` printed. Undefined for any other text. */
-export function readDescribeOutput(text: string, file: string, groupId?: string): Snapshot | undefined {
+function tablesIn(text: string, file: string): { rows: PlacedRow[]; names: string[] } | undefined {
   const fail = (message: string): Error => invalidAt(file, undefined, message);
   const { headers, rows } = readTables(text, file);
   if (headers.length === 0) {
@@ -19,7 +18,7 @@ export function readDescribeOutput(text: string, file: string, groupId?: string)
     if (complaint) throw fail(`Kafka printed no table, only: ${complaint[0]}. Check the group id.`);
     if (/Consumer group '[^'\n]*' is rebalancing/.test(text))
       throw fail(
-        'the group was rebalancing, so Kafka printed no table. Describe it again, or run watch if it stays so.',
+        'the group was rebalancing, so Kafka printed no table. Describe it again, or run doctor on the live group if it stays so.',
       );
     return undefined;
   }
@@ -29,6 +28,15 @@ export function readDescribeOutput(text: string, file: string, groupId?: string)
   if (rows.length === 0) throw fail('the table has no rows, so the group has no members and no offsets.');
 
   const names = [...new Set(rows.flatMap(({ group }) => (isBlank(group) ? [] : [group])))];
+  return { rows, names };
+}
+
+/** Reads what `kafka-consumer-groups --describe` or `rpk group describe` printed. Undefined for any other text. */
+export function readDescribeOutput(text: string, file: string, groupId?: string): Snapshot | undefined {
+  const tables = tablesIn(text, file);
+  if (!tables) return undefined;
+  const { rows, names } = tables;
+  const fail = (message: string): Error => invalidAt(file, undefined, message);
   const found = listSome(names, 20);
   if (groupId === undefined && names.length > 1)
     throw fail(`this has several groups: ${found}. Pick one with --group.`);
@@ -36,13 +44,32 @@ export function readDescribeOutput(text: string, file: string, groupId?: string)
     throw fail(`there is no group ${quote(groupId)} here. Pick one of: ${found}.`);
   }
   const name = groupId ?? names[0];
-  const snapshot = toSnapshot(names.length > 1 ? rows.filter(({ group }) => group === name) : rows, file);
-  const isAlone = names.length <= 1;
+  return groupIn(
+    names.length > 1 ? rows.filter(({ group }) => group === name) : rows,
+    name,
+    names.length <= 1,
+    text,
+    file,
+  );
+}
+
+/** Like `readDescribeOutput`, but without `groupId` it reads every group. */
+export function readEachDescribed(text: string, file: string, groupId?: string): Snapshot[] | undefined {
+  const tables = tablesIn(text, file);
+  if (!tables) return undefined;
+  if (groupId !== undefined || tables.names.length <= 1) return [readDescribeOutput(text, file, groupId) as Snapshot];
+  const rowsOf = new Map<string | undefined, PlacedRow[]>(tables.names.map((name) => [name, []]));
+  for (const row of tables.rows) rowsOf.get(row.group)?.push(row);
+  const warnings = (text.match(/^.*' is rebalancing.*$/gm) ?? []).join();
+  return [...rowsOf].map(([name, rows]) => groupIn(rows, name, false, warnings, file));
+}
+
+function groupIn(rows: PlacedRow[], name: string | undefined, isAlone: boolean, text: string, file: string): Snapshot {
   // Kafka warns of it, and rpk gives the state above its table.
   const rebalancing = isAlone
     ? /' is rebalancing|^STATE\s+(?:Preparing|Completing)Rebalance/m.test(text)
     : text.includes(`'${name}' is rebalancing`);
-  return { ...snapshot, name, rebalancing };
+  return { ...toSnapshot(rows, file), name, rebalancing };
 }
 
 /** `orders(0,1),stock(0)` until Kafka 3, `orders:0,1;stock:0` since Kafka 4. */

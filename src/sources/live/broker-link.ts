@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { type API, apiVersionsV3, Connection, ResponseError } from 'platformatic-kafka-1';
 import manifest from '../../../package.json' with { type: 'json' };
 import { type Answer, type Arguments, CALLS, type Call } from './calls.ts';
-import type { Security } from './command-config.ts';
+import type { Security } from './security.ts';
 
 export interface Address {
   host: string;
@@ -40,6 +40,13 @@ export class BrokerLink {
       requestTimeout: timeoutMs,
       tlsServerName: Boolean(security.tls) && !isIP(address.host),
       ...security,
+      // A broker refuses a token in the body of a reply that has no error code.
+      ...(security.sasl?.mechanism === 'OAUTHBEARER' && {
+        sasl: {
+          ...security.sasl,
+          authBytesValidator: (bytes, done) => (bytes.length > 0 ? done(coded('AUTHENTICATION')) : done(null, bytes)),
+        },
+      }),
     });
     for (const event of ['error', 'close'] as const) this.#connection.on(event, () => this.close());
     this.ready = this.#guarded(() => this.#open());

@@ -1,7 +1,7 @@
 import { invalid } from '../../text/error.ts';
 import { type Address, BrokerFailure, BrokerLink, showAddress } from './broker-link.ts';
 import type { Answer } from './calls.ts';
-import type { Security } from './command-config.ts';
+import type { Security } from './security.ts';
 
 /** How long one address has to itself before the next is tried beside it. */
 const HEAD_START_MS = 250;

@@ -1,6 +1,6 @@
 import { KafkaRebalanceError } from '../../text/error.ts';
 import type { BrokerFailure } from './broker-link.ts';
-import type { Security } from './command-config.ts';
+import type { Security } from './security.ts';
 
 interface Failure {
   code?: string;
@@ -23,12 +23,15 @@ export function explainFailure(error: BrokerFailure, usersOwn: boolean, { tls, s
   const said = (pattern: RegExp): boolean => failures.some(({ message }) => pattern.test(message ?? ''));
   const refused = (message: string): KafkaRebalanceError => new KafkaRebalanceError('BROKER_REFUSED', message);
 
+  // A token could not be renewed.
+  const own = failures.find((each) => each instanceof KafkaRebalanceError);
+  if (own) return own;
   const untrusted = code(/CERT_|SELF_SIGNED|UNABLE_TO_(GET|VERIFY)/);
   if (code(/ALTNAME/))
     return refused(`the certificate of ${address} is for another host. Connect by a name that it lists.`);
   if (untrusted) {
     return refused(
-      `the certificate of ${address} is not trusted (${untrusted}). Name its authority's PEM file in ssl.truststore.location.`,
+      `the certificate of ${address} is not trusted (${untrusted}). Name its authority's store or PEM file in ssl.truststore.location.`,
     );
   }
   if (code(/^ERR_SSL.*ALERT/))
@@ -37,7 +40,7 @@ export function explainFailure(error: BrokerFailure, usersOwn: boolean, { tls, s
     );
   if (sasl && code(/AUTHENTICATION/)) {
     return refused(
-      `${address} refused the login. Check the username, the password and that it offers sasl.mechanism ${sasl.mechanism}.`,
+      `${address} refused the login. Check ${sasl.mechanism === 'OAUTHBEARER' ? 'what the token is for' : 'the username, the password'} and that it offers sasl.mechanism ${sasl.mechanism}.`,
     );
   }
   if (code(/UNSUPPORTED_API/) || said(/version of API is not supported/))

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { GroupWindow } from '../../diagnose/doctor/window.ts';
 import type { Observation } from '../../diagnose/watch.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
 import { formatDuration } from '../../text/duration.ts';
@@ -8,14 +9,19 @@ import { plural, quote } from '../../text/words.ts';
 import { type Address, BrokerFailure, type BrokerLink, showAddress } from './broker-link.ts';
 import { errorName } from './calls.ts';
 import { Cluster, parseServers } from './cluster.ts';
-import type { Security } from './command-config.ts';
 import { explainFailure } from './failures.ts';
 import { type Listing, listGroups, OFFSETS_TOPIC } from './list-groups.ts';
-import { CoordinatorBusy, findCoordinator, notAConsumerGroup, observe } from './observe.ts';
+import { CoordinatorBusy, committedOffsets, findCoordinators, notAConsumerGroup, observeAll, only } from './observe.ts';
 import { type Ends, readEnds, withTraffic } from './offsets.ts';
-import { committedOffsets, topicsOf, toSnapshot } from './snapshot.ts';
+import type { Security } from './security.ts';
+import { topicsOf, toSnapshot } from './snapshot.ts';
+import { Survey } from './survey.ts';
 
 const RETRY_MS = 250;
+const LEAST_MS_BETWEEN_LOOKS = 250;
+const MOST_LOOKS = 120;
+/** More groups than this are looked at less often. */
+const FEW_GROUPS = 20;
 
 /** Reads groups from a cluster. It asks only the brokers that it needs, and ends with an answer or one of our errors. */
 export class LiveGroups {
@@ -39,7 +45,9 @@ export class LiveGroups {
 
   /** Undefined when the coordinator has no such group. */
   observe(groupId: string): Promise<Observation | undefined> {
-    return this.#explained(this.#withCoordinator(groupId, (coordinator) => observe(coordinator, groupId)));
+    return this.#explained(
+      this.#withCoordinator(groupId, async (coordinator) => only(await observeAll(coordinator, [groupId]))),
+    );
   }
 
   /** Like `observe`, for a group that must exist. Only its coordinator can say that it does not. */
@@ -73,7 +81,7 @@ export class LiveGroups {
       const seen = await this.requireGroup(groupId);
       if (seen.settled) {
         const read = async (coordinator: BrokerLink): Promise<{ snapshot: Snapshot; ends: Ends }> => {
-          const committed = await committedOffsets(coordinator, groupId);
+          const committed = only(await committedOffsets(coordinator, [groupId]));
           const metadata = await this.#cluster.metadata(Object.values(topicsOf(seen, committed)).flat());
           const ends = await readEnds(this.#cluster, metadata);
           return { snapshot: toSnapshot(groupId, seen, committed, metadata, ends), ends };
@@ -82,9 +90,38 @@ export class LiveGroups {
       }
       if (Date.now() < deadline) continue;
       const state = `${seen.state}, ${plural(seen.members.length, 'member')}`;
-      const message = `group ${quote(groupId)} is still rebalancing after ${formatDuration(this.#timeoutMs)} (${state}). Follow it with watch, or raise --timeout.`;
+      const message = `group ${quote(groupId)} is still rebalancing after ${formatDuration(this.#timeoutMs)} (${state}). Run doctor on it, or raise --timeout.`;
       throw new KafkaRebalanceError('BROKER_REFUSED', message);
     }
+  }
+
+  /** Follows one group, or every consumer group, for `sampleMs`. A look that fails is skipped, unless all do. */
+  async survey(
+    groupId: string | undefined,
+    sampleMs: number,
+    onLook: () => void,
+  ): Promise<{ windows: GroupWindow[]; gaps: string[] }> {
+    if (groupId !== undefined) await this.requireGroup(groupId);
+    const { groups, gaps } =
+      groupId === undefined ? await this.list() : { groups: [{ id: groupId, type: 'consumer' }], gaps: [] };
+    const ids = groups.flatMap(({ id, type }) => (type === 'consumer' ? id : []));
+    if (ids.length === 0) return { windows: [], gaps };
+    const survey = new Survey(this.#cluster, ids);
+    const everyMs = Math.max(
+      LEAST_MS_BETWEEN_LOOKS,
+      sampleMs / (ids.length > FEW_GROUPS ? MOST_LOOKS / 4 : MOST_LOOKS),
+    );
+    await this.#explained(survey.look());
+    for (let lastMs = Date.now(), endMs = lastMs + sampleMs; lastMs < endMs; ) {
+      const dueMs = lastMs + 1.5 * everyMs > endMs ? endMs : lastMs + everyMs;
+      await sleep(Math.max(0, dueMs - Date.now()));
+      lastMs = Math.max(dueMs, Date.now());
+      await survey.look().catch((error) => (error instanceof BrokerFailure ? undefined : Promise.reject(error)));
+      onLook();
+    }
+    const results = survey.results();
+    if (groupId !== undefined && results[0].looks.length < 2 && results[0].fault) throw results[0].fault;
+    return { windows: results.map(({ fault, ...rest }) => ({ ...rest, sampleMs, fault: fault?.message })), gaps };
   }
 
   close(): void {
@@ -96,7 +133,7 @@ export class LiveGroups {
     for (const deadline = Date.now() + this.#timeoutMs - 2 * RETRY_MS; ; await sleep(RETRY_MS)) {
       let address = this.#coordinators.get(groupId);
       try {
-        address ??= await findCoordinator(this.#cluster, groupId);
+        address ??= only(await findCoordinators(this.#cluster, [groupId]));
         this.#coordinators.set(groupId, address);
         return await work(this.#cluster.at(address));
       } catch (error) {

@@ -9,6 +9,7 @@ import { quote } from '../../text/words.ts';
 import type { Address, BrokerLink } from './broker-link.ts';
 import { type Answer, errorName } from './calls.ts';
 import type { Cluster } from './cluster.ts';
+import type { Offsets } from './offsets.ts';
 
 const GROUP_KEY = 0;
 
@@ -33,17 +34,61 @@ function checkGroupError(code: number, groupId: string): void {
   );
 }
 
-/** The one entry that a request for one group must get. */
-export function onlyEntry<Entry extends { errorCode: number }>(entries: Entry[], groupId: string): Entry {
-  if (entries.length === 0)
-    throw new KafkaRebalanceError('BROKER_REFUSED', `the broker's answer leaves out group ${quote(groupId)}.`);
-  checkGroupError(entries[0].errorCode, groupId);
-  return entries[0];
+/** An answer for each group that was asked for, so that one group's trouble spoils no other's. */
+export type PerGroup<Value> = Map<string, Value | KafkaRebalanceError>;
+
+function perGroup<Entry extends { errorCode: number }, Value>(
+  groupIds: string[],
+  entries: [id: string, entry: Entry][],
+  read: (entry: Entry) => Value,
+): PerGroup<Value> {
+  const entryOf = new Map(entries);
+  const answerFor = (id: string): Value | KafkaRebalanceError => {
+    try {
+      const entry = entryOf.get(id);
+      if (!entry) throw new KafkaRebalanceError('BROKER_REFUSED', `the broker's answer leaves out group ${quote(id)}.`);
+      checkGroupError(entry.errorCode, id);
+      return read(entry);
+    } catch (error) {
+      if (error instanceof KafkaRebalanceError) return error;
+      throw error;
+    }
+  };
+  return new Map(groupIds.map((id) => [id, answerFor(id)]));
 }
 
-export async function findCoordinator(cluster: Cluster, groupId: string): Promise<Address> {
-  const { coordinators } = await cluster.askAny((link) => link.ask('FindCoordinator', GROUP_KEY, [groupId]));
-  return onlyEntry(coordinators, groupId);
+export function only<Value>(answers: PerGroup<Value>): Value {
+  const [answer] = answers.values();
+  if (answer instanceof KafkaRebalanceError) throw answer;
+  return answer;
+}
+
+export async function findCoordinators(cluster: Cluster, groupIds: string[]): Promise<PerGroup<Address>> {
+  const { coordinators } = await cluster.askAny((link) => link.ask('FindCoordinator', GROUP_KEY, groupIds));
+  return perGroup(
+    groupIds,
+    coordinators.map((each) => [each.key, each]),
+    (address) => address,
+  );
+}
+
+export async function committedOffsets(coordinator: BrokerLink, groupIds: string[]): Promise<PerGroup<Offsets>> {
+  const everyTopic = groupIds.map((groupId) => ({ groupId, memberId: null, memberEpoch: -1, topics: null }));
+  const { groups } = await coordinator.ask('OffsetFetch', everyTopic, false);
+  return perGroup(
+    groupIds,
+    groups.map((each) => [each.groupId, each]),
+    ({ topics }) =>
+      new Map(
+        topics.map(({ name, partitions }) => {
+          const known = partitions.filter(({ committedOffset }) => committedOffset >= 0n);
+          return [
+            name,
+            new Map(known.map(({ partitionIndex, committedOffset }) => [partitionIndex, Number(committedOffset)])),
+          ];
+        }),
+      ),
+  );
 }
 
 export function notAConsumerGroup(groupId: string, type: string): Error {
@@ -52,16 +97,29 @@ export function notAConsumerGroup(groupId: string, type: string): Error {
   );
 }
 
-/** The group's members as its coordinator has them now. Undefined when it has no such group. */
-export async function observe(coordinator: BrokerLink, groupId: string): Promise<Observation | undefined> {
-  const classic = onlyEntry((await coordinator.ask('DescribeGroups', [groupId], false)).groups, groupId);
-  if (classic.groupState !== 'Dead') return fromClassic(classic);
-
-  if (!(await coordinator.offers('ConsumerGroupDescribe'))) return undefined;
-  const [group] = (await coordinator.ask('ConsumerGroupDescribe', [groupId], false)).groups;
-  if (!group || /GROUP_ID_NOT_FOUND|UNSUPPORTED_VERSION/.test(errorName(group.errorCode))) return undefined;
-  checkGroupError(group.errorCode, groupId);
-  return fromNewProtocol(group);
+/** The groups' members as their coordinator has them now. Undefined where it has no such group. */
+export async function observeAll(
+  coordinator: BrokerLink,
+  groupIds: string[],
+): Promise<PerGroup<Observation | undefined>> {
+  const { groups: classic } = await coordinator.ask('DescribeGroups', groupIds, false);
+  const seen = perGroup(
+    groupIds,
+    classic.map((each) => [each.groupId, each]),
+    (group) => (group.groupState === 'Dead' ? undefined : fromClassic(group)),
+  );
+  const others = groupIds.filter((id) => !seen.get(id));
+  if (others.length === 0 || !(await coordinator.offers('ConsumerGroupDescribe'))) return seen;
+  const { groups } = await coordinator.ask('ConsumerGroupDescribe', others, false);
+  const found = groups.filter(({ errorCode }) => !/GROUP_ID_NOT_FOUND|UNSUPPORTED_VERSION/.test(errorName(errorCode)));
+  return new Map([
+    ...seen,
+    ...perGroup(
+      found.map(({ groupId }) => groupId),
+      found.map((each) => [each.groupId, each]),
+      fromNewProtocol,
+    ),
+  ]);
 }
 
 const isSettled = (state: string): boolean => state === 'Stable' || state === 'Empty';

@@ -2,9 +2,9 @@ import type { Observation } from '../../diagnose/watch.ts';
 import type { Member } from '../../group/group.ts';
 import { type Snapshot, totalsOf } from '../../group/snapshot.ts';
 import { compareNames, listSome } from '../../text/words.ts';
-import type { BrokerLink } from './broker-link.ts';
+
 import { type Answer, errorName } from './calls.ts';
-import { onlyEntry } from './observe.ts';
+
 import { type Ends, lagIn, type Offsets } from './offsets.ts';
 
 /** The group's own topics, and then those where it has only old offsets. */
@@ -71,18 +71,4 @@ export function toSnapshot(
     client: seen.client,
     notes: notes.filter((note) => note !== false),
   };
-}
-
-export async function committedOffsets(coordinator: BrokerLink, groupId: string): Promise<Offsets> {
-  const everyTopic = { groupId, memberId: null, memberEpoch: -1, topics: null };
-  const group = onlyEntry((await coordinator.ask('OffsetFetch', [everyTopic], false)).groups, groupId);
-  return new Map(
-    group.topics.map(({ name, partitions }) => {
-      const known = partitions.filter(({ committedOffset }) => committedOffset >= 0n);
-      return [
-        name,
-        new Map(known.map(({ partitionIndex, committedOffset }) => [partitionIndex, Number(committedOffset)])),
-      ];
-    }),
-  );
 }

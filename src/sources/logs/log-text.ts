@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { constants, createGunzip } from 'node:zlib';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { invalidAt } from '../../text/error.ts';
-import { displayName } from '../read-text.ts';
+import { displayName, fileError } from '../read-text.ts';
 
 const CHUNK_BYTES = 1 << 16;
 const GZIP_MAGIC = 0x1f8b;
@@ -24,7 +24,7 @@ async function peek(stream: AsyncIterable<Buffer>): Promise<[head: Buffer, whole
 }
 
 /** A log's text in pieces, from a plain or gzip file or from standard input. */
-export async function* logText(path: string): AsyncGenerator<string> {
+async function* logText(path: string): AsyncGenerator<string> {
   let [head, bytes] = await peek(path === '-' ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES }));
   if (head.length > 1 && head.readUInt16BE() === GZIP_MAGIC) {
     // A log that is still being written ends in mid-stream, and what is there counts.
@@ -46,4 +46,20 @@ export async function* logText(path: string): AsyncGenerator<string> {
     first = false;
     yield text;
   }
+}
+
+export async function feedText(
+  path: string,
+  reader: { push(piece: string): void; end(): unknown },
+  onText?: (characters: number) => void,
+): Promise<void> {
+  try {
+    for await (const piece of logText(path)) {
+      reader.push(piece);
+      onText?.(piece.length);
+    }
+  } catch (error) {
+    throw fileError(path, error);
+  }
+  reader.end();
 }

@@ -1,0 +1,128 @@
+import { type Command, Option } from 'commander';
+import type { ConsumerConfig } from '../diagnose/consumer-config.ts';
+import { fitsAnyClient } from '../diagnose/consumer-config.ts';
+import { examine } from '../diagnose/doctor/examine.ts';
+import { CLIENTS } from '../profiles/clients.ts';
+import type { Client } from '../profiles/profile.ts';
+import type { Settings } from '../profiles/settings.ts';
+import { NO_PROCESSING, type Start, scenarioOf, withSettings } from '../scenario/from-group.ts';
+import { asProfile } from '../scenario/parse-values.ts';
+import type { Scenario } from '../scenario/scenario.ts';
+import { displayName, readText } from '../sources/read-text.ts';
+import { readYaml } from '../sources/yaml.ts';
+import { formatDuration } from '../text/duration.ts';
+import { invalid, invalidAt, KafkaRebalanceError } from '../text/error.ts';
+import { listSome, quote } from '../text/words.ts';
+import { duration, keyAndValue, repeatable, wholeNumber } from './arguments.ts';
+import { addLiveOptions, type LiveOptions, SHORT_SAMPLE_MS, sampleOption, surveyCluster } from './live.ts';
+import { note } from './output.ts';
+import { readSettingsFiles } from './settings-input.ts';
+
+export interface ScenarioOptions extends LiveOptions {
+  config?: string;
+  client?: Client;
+  processing?: number;
+  set?: [string, string][];
+  seed?: number;
+  json?: boolean;
+  html?: string;
+}
+
+export function addScenarioInput(command: Command): Command {
+  return addLiveOptions(command)
+    .argument('[scenario]', 'a scenario file, or - for standard input')
+    .option('--group <id>', 'the live group to start from')
+    .addOption(sampleOption("how long to measure a live group's traffic (default: 10s)"))
+    .option('--config <file>', "the consumer's settings, as for check")
+    .addOption(new Option('--client <name>', 'override the guess').choices(CLIENTS))
+    .option('--processing <time>', 'what one record takes, such as 20ms', duration)
+    .option(
+      '--set <key=value>',
+      'override a setting, members, processing, client or duration; KEY= removes one',
+      repeatable((text) => keyAndValue(text, 'max.poll.records=100')),
+    )
+    .option('--seed <n>', 'the seed for processing times and random (default: 1)', wholeNumber)
+    .option('--json', 'print JSON');
+}
+
+export function overridesOf({ set = [], processing, client }: ScenarioOptions): Record<string, string> {
+  return {
+    ...(processing !== undefined && { processing: `${processing}ms` }),
+    ...(client && { client }),
+    ...Object.fromEntries(set),
+  };
+}
+
+async function readConsumer(
+  path: string,
+  group: string | undefined,
+  client: Client | undefined,
+): Promise<ConsumerConfig> {
+  const { consumers, doubts } = await readSettingsFiles([path], client);
+  const base = consumers.filter(({ profile }) => !profile);
+  const named = base.filter(({ groupId }) => group !== undefined && groupId === group);
+  const fitting = named.length > 0 ? named : base;
+  if (fitting.length === 0)
+    throw invalid(doubts[0]?.message ?? `${displayName(path)} has settings only under profiles.`);
+  if (new Set(fitting.map(({ name }) => name)).size > 1)
+    throw invalidAt(
+      displayName(path),
+      undefined,
+      `this has several consumers: ${listSome(fitting.map(({ name }) => name))}. Pick one by its group id with --group.`,
+    );
+  const consumer = fitting[fitting.length - 1];
+  if (group !== undefined && consumer.groupId !== undefined && consumer.groupId !== group)
+    note(`${displayName(path)} names another group than ${quote(group)}.`);
+  const refused = consumer.problems.find(({ severity }) => severity === 'error');
+  if (refused) throw invalidAt(displayName(path), refused.evidence?.[0].line, `${refused.message} Run check on it.`);
+  asProfile(consumer.settings.profile.name, ['client']);
+  return consumer;
+}
+
+type Use<Result> = (start: Start, spelling: Settings | undefined) => Result;
+
+/** Calls `use` with the scenario that the arguments name, so that its errors get their line in the file. */
+export async function withScenario<Result>(
+  path: string | undefined,
+  options: ScenarioOptions,
+  use: Use<Result>,
+): Promise<Result> {
+  const { bootstrapServer, group, config, client, sample = SHORT_SAMPLE_MS } = options;
+  if ((path === undefined) === (bootstrapServer === undefined))
+    throw invalid('give one source: a scenario file, - for standard input, or --bootstrap-server with --group.');
+  if (path === undefined && group === undefined)
+    throw invalid('--bootstrap-server needs --group. Run inspect without --group to list the groups.');
+  const consumer = config === undefined ? undefined : await readConsumer(config, group, client);
+  /** Keys alone may not tell a client from the one that the group is known to have. */
+  const settingsFor = async (shown: unknown): Promise<Settings | undefined> => {
+    const known = CLIENTS.find((name) => name === String(shown).toLowerCase());
+    const isGuess = config && config !== '-' && consumer && fitsAnyClient(consumer);
+    return (isGuess && known ? await readConsumer(config, group, known) : consumer)?.settings;
+  };
+  if (path !== undefined) {
+    const text = await readText(path);
+    if (text.trim() === '')
+      throw invalidAt(displayName(path), undefined, 'this is empty. Start from one of examples/scenarios.');
+    const settings =
+      consumer && (await settingsFor(readYaml(text, displayName(path), (value) => (value as Scenario).client)));
+    return readYaml(text, displayName(path), (value) =>
+      use(withSettings(value as Scenario, settings, false), settings),
+    );
+  }
+  const [window] = (await surveyCluster(options, sample)).windows;
+  const { snapshot } = window;
+  if (!snapshot?.group.produce || snapshot.rebalancing) {
+    const why = snapshot?.rebalancing
+      ? 'it was rebalancing throughout'
+      : (window.fault ?? 'some of its partitions could not be read');
+    throw new KafkaRebalanceError('BROKER_REFUSED', `cannot measure group ${quote(group)}: ${why}. Run doctor on it.`);
+  }
+  const scenario = scenarioOf({ ...snapshot, client: client ?? snapshot.client });
+  const settings = await settingsFor(scenario.client);
+  const isGiven = 'processing' in overridesOf(options);
+  const recordMs = isGiven ? undefined : examine(window, { settings, recordMs: undefined, isNamed: true }).recordMs;
+  if (recordMs) note(`A member was behind throughout, and took ${formatDuration(recordMs)} a record.`);
+  const measured = recordMs ? { ...scenario, processing: `${Number(recordMs.toPrecision(3))}ms` } : scenario;
+  const start = withSettings(measured, settings, true);
+  return use(isGiven || recordMs ? start : { ...start, assumed: [...start.assumed, NO_PROCESSING] }, settings);
+}

@@ -1,0 +1,61 @@
+import { type GroupContent, groupContent, type ScenarioContent } from '../report/html/content.ts';
+import { parseScenario } from '../scenario/plan-scenario.ts';
+import { readEachDescribed } from '../sources/describe/describe.ts';
+import { kindOfText } from '../sources/evidence.ts';
+import { readGroupText } from '../sources/group-text.ts';
+import { readYaml } from '../sources/yaml.ts';
+import { KafkaRebalanceError, messageOf } from '../text/error.ts';
+import { listSome } from '../text/words.ts';
+import { type FileTask, NAME } from './judge-file.ts';
+
+export type View = 'group' | 'scenario';
+
+export interface Reading {
+  content?: GroupContent | ScenarioContent | Omit<FileTask, 'processing'> | undefined;
+  /** A group file or a scenario, which the controls can edit, and which has both views. */
+  isFile?: boolean;
+  /** Of describe output with several. */
+  groups?: string[];
+  fault?: { message: string; line: number | undefined };
+}
+
+/** A file with one of these is being written as a group, though it may not be one yet. */
+const STARTS_A_GROUP = /^\{?\s*["']?(topics|members)\b["']?(?![.=])/m;
+const HAS_A_STORY = /(^|[{,]\s*)["']?(events|duration|processing)["']?\s*:/m;
+
+export function readInput(text: string, group: string, view: View | undefined): Reading {
+  try {
+    const kind = text.trim() === '' ? 'group' : kindOfText(text, NAME);
+    if (kind === 'describe') return described(text, group.trim());
+    const isGroup = kind === 'group' || (kind === 'settings' && STARTS_A_GROUP.test(text.replace(/^[ \t].*/gm, '')));
+    if (!isGroup) return { content: { kind: kind as FileTask['kind'], text } };
+    const isScenario = view
+      ? view === 'scenario'
+      : HAS_A_STORY.test(text) || (/^config:/m.test(text) && !text.includes('owned'));
+    if (isScenario)
+      return { isFile: true, content: { kind: 'scenario', file: readYaml(text, NAME, (file) => parseScenario(file)) } };
+    const snapshot = readGroupText(text, NAME);
+    return {
+      isFile: true,
+      content: { ...groupContent(snapshot), inspecting: snapshot.group.members.some(({ owned }) => owned) },
+    };
+  } catch (error) {
+    const message = messageOf(error).replace(new RegExp(`^${NAME}(:\\d+)?: `), '');
+    return { fault: { message, line: error instanceof KafkaRebalanceError ? error.line : undefined } };
+  }
+}
+
+function described(text: string, group: string): Reading {
+  const all = readEachDescribed(text, NAME) ?? [];
+  const groups = all.length > 1 ? all.map(({ name }) => String(name)) : undefined;
+  const snapshot = groups ? all[groups.indexOf(group)] : all[0];
+  return snapshot
+    ? { groups, content: { ...groupContent(snapshot), inspecting: true } }
+    : {
+        groups,
+        fault: {
+          message: `This has several groups: ${listSome(groups ?? [], 20)}. Name one in the Group field.`,
+          line: undefined,
+        },
+      };
+}

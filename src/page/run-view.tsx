@@ -1,0 +1,132 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { Finding } from '../advice/finding.ts';
+import { tellCause } from '../group/rebalance.ts';
+import type { Lane, RecordedRun } from '../report/lanes.ts';
+import { stretchAt, takenUpMs } from '../report/owners.ts';
+import { matching, partitionIn } from '../report/search.ts';
+import { RUN_FIGURES } from '../report/totals.ts';
+import { formatClock, formatDuration } from '../text/duration.ts';
+import { count, listSome, plural } from '../text/words.ts';
+import { OwnersAt } from './owners-at.tsx';
+import { Figures, Findings, Search, Table } from './parts.tsx';
+import { TimelineChart } from './timeline-chart.tsx';
+
+const MOST_LANES = 16;
+
+/** In a large group, the members that something happened to. */
+function mostEventful(run: RecordedRun, lanes: Lane[]): Lane[] {
+  const culprits = new Set(run.rebalances.slice(1).map(({ member }) => member));
+  const interest = (lane: Lane): number =>
+    2 * lane.failedCommitsMs.length + (culprits.has(lane.member) ? 2 : 0) + Math.sign(lane.duplicates.length);
+  return lanes.length > MOST_LANES ? lanes.toSorted((a, b) => interest(b) - interest(a)).slice(0, MOST_LANES) : lanes;
+}
+
+/** The members that match, or those that ever held the partition that is named. */
+function lanesFor(run: RecordedRun, query: string): { lanes: Lane[]; position: number } {
+  const named = partitionIn(query, new Set(run.partitions.map(({ topic }) => topic)));
+  const position = named
+    ? run.partitions.findIndex(({ topic, number }) => topic === named.topic && number === named.number)
+    : -1;
+  const lanes =
+    position < 0
+      ? matching(run.lanes, query, ({ member, instanceId = '' }) => `${member} ${instanceId}`)
+      : run.lanes.filter(({ stretches }) => stretches.some(({ holds }) => holds?.includes(position)));
+  return { lanes, position };
+}
+
+export function RunView({
+  run,
+  controls,
+}: {
+  run: RecordedRun;
+  controls: (finding: Finding) => ComponentChildren;
+}): JSX.Element {
+  const [picked, pick] = useState(Infinity);
+  const [query, setQuery] = useState('');
+  const { lanes, position } = useMemo(() => lanesFor(run, query), [run, query]);
+  const shown = useMemo(() => mostEventful(run, lanes), [run, lanes]);
+  const momentMs = Math.min(picked, run.durationMs);
+  const ends = new Set(run.rebalances.map(({ endMs }) => endMs));
+  const jump = (atMs: number, text = ''): JSX.Element => (
+    <button
+      type="button"
+      class="link"
+      onClick={() => pick(ends.has(atMs) && text.includes('ended') ? takenUpMs(run, atMs) : atMs)}
+    >
+      {formatClock(atMs)}
+    </button>
+  );
+  const owners = lanes
+    .filter((lane) => stretchAt(lane, momentMs).holds?.includes(position))
+    .map(({ member }) => member);
+  return (
+    <>
+      <Figures figures={RUN_FIGURES.map(([title, show]) => [title, show(run)])} />
+      <div class="controls">
+        <Search
+          label="Find members, or a partition's owner"
+          hint={`${run.partitions[0]?.topic ?? 'orders'}-0`}
+          value={query}
+          onInput={setQuery}
+          found={position < 0 ? lanes.length : undefined}
+        />
+        {position >= 0 && (
+          <span role="status">
+            At {formatClock(momentMs)}, {listSome(owners) || 'nobody'} holds it.
+          </span>
+        )}
+        {lanes.length > shown.length && (
+          <span class="muted">{plural(lanes.length - shown.length, 'quieter member')} not drawn.</span>
+        )}
+      </div>
+      <TimelineChart run={run} lanes={shown} momentMs={momentMs} onPick={pick} />
+      <div class="columns">
+        <section>
+          <h2>Who owned what at {formatClock(momentMs)}</h2>
+          <label class="wide">
+            Pick a moment, here or in the chart
+            <input
+              type="range"
+              min={0}
+              max={run.durationMs}
+              step={run.durationMs >= 60_000 ? 1000 : 100}
+              value={momentMs}
+              aria-valuetext={formatClock(momentMs)}
+              onInput={({ currentTarget }) => pick(currentTarget.valueAsNumber)}
+            />
+          </label>
+          <OwnersAt run={run} lanes={lanes} momentMs={momentMs} />
+        </section>
+        <section>
+          <h2>What to change</h2>
+          <Findings findings={run.findings} whenNone="Nothing to change." controls={controls} />
+        </section>
+        <section>
+          <h2>Rebalances</h2>
+          <Table
+            name="Rebalances"
+            titles={['At', 'Cause', 'Why', 'Took>', 'Reassigned>']}
+            rows={run.rebalances}
+            cells={({ startMs, endMs, cause, member, reassigned }) => [
+              jump(startMs),
+              <code key="cause">{cause}</code>,
+              tellCause(cause, member),
+              formatDuration(endMs - startMs),
+              count(reassigned),
+            ]}
+          />
+        </section>
+        <section>
+          <h2>What happened</h2>
+          <Table
+            name="Events"
+            titles={['At', 'Event']}
+            rows={run.timeline}
+            cells={({ atMs, text }) => [jump(atMs, text), text]}
+          />
+        </section>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,31 @@
+import { type ComponentChildren, type JSX, render } from 'preact';
+import { messageOf } from '../text/error.ts';
+
+/** One script is both a page and its worker. All computing happens in the worker, so that the page never freezes. */
+export function start<Content, Job>(view: (content: Content) => JSX.Element, compute: (job: Job) => unknown): void {
+  if (typeof document !== 'undefined') {
+    render(
+      view(JSON.parse(document.getElementById('content')?.textContent ?? '')),
+      document.getElementById('page') as HTMLElement,
+    );
+    return;
+  }
+  self.onmessage = ({ data }: MessageEvent<Job>) => {
+    try {
+      self.postMessage({ result: compute(data) });
+    } catch (error) {
+      self.postMessage({ error: messageOf(error) });
+    }
+  };
+}
+
+export function Frame({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <main>
+      <h1>
+        <span>kafka-rebalance</span> {title}
+      </h1>
+      {children}
+    </main>
+  );
+}

@@ -1,0 +1,15 @@
+import { type Check, labelOf } from '../diagnose/check.ts';
+import type { ConsumerConfig } from '../diagnose/consumer-config.ts';
+
+export const CONSUMER_TITLES = ['Consumer', 'Client', 'From'];
+
+export function consumerCells(consumer: ConsumerConfig): string[] {
+  const { settings, framework, guessed, at } = consumer;
+  const client = `${settings.profile.title}${framework ? ` in ${framework}` : ''}${guessed ? ' (a guess)' : ''}`;
+  return [labelOf(consumer), client, `${at.file}:${at.line}`];
+}
+
+export function verdictOn({ findings, inDoubt }: Check): string {
+  if (inDoubt) return 'Not everything could be judged.';
+  return findings.every(({ severity }) => severity === 'info') ? 'No errors and no warnings.' : '';
+}

@@ -1,0 +1,39 @@
+import { percent, plural } from '../text/words.ts';
+import type { Drilled, Tuning } from '../tune/tune.ts';
+import { RUN_FIGURES } from './totals.ts';
+
+const VERDICTS = { loops: 'is thrown out', 'falls-behind': 'falls behind' };
+const SHOWN = ['Peak lag', 'Partition time paused', 'Handled twice', 'Rebalances'];
+
+export const DRILL = 'through a crash, a rolling restart and a join';
+
+export const DRILL_FIGURES: [title: string, show: (drilled: Drilled) => string][] = [
+  ['Members', ({ members }) => String(members)],
+  ['The busiest', ({ fault }) => (fault ? VERDICTS[fault] : 'keeps up')],
+  ['Its time in use', ({ busiest }) => percent(busiest)],
+  ...RUN_FIGURES.filter(([title]) => SHOWN.includes(title)).map(
+    ([title, show]): [string, (drilled: Drilled) => string] => [title, ({ run }) => show(run)],
+  ),
+];
+
+export function answerOf({ members, lines, headroom }: Tuning): string {
+  if (members === null) return `No number of members keeps up with ${percent(headroom)} more traffic.`;
+  return `Run ${plural(members, 'member')}, with ${lines.length > 0 ? 'these settings:' : 'the settings as they are.'}`;
+}
+
+/** A row for each figure, and a column for each run. */
+export const drillRows = (runs: Drilled[]): string[][] =>
+  DRILL_FIGURES.map(([title, show]) => [title, ...runs.map(show)]);
+
+export const beforeAndAfter = ({ runs }: Tuning): [title: string, run: Drilled][] =>
+  (
+    [
+      ['Before', runs.before],
+      ['After', runs.after],
+    ] as const
+  ).flatMap(([title, run]) => (run ? [[title, run] as [string, Drilled]] : []));
+
+export function sizeTitle({ members }: Drilled, { members: answer }: Tuning): string {
+  const more = members - Number(answer);
+  return more === 0 ? 'The answer' : `${Math.abs(more)} ${more < 0 ? 'fewer' : 'more'}`;
+}

@@ -1,0 +1,88 @@
+import { about, type Problem } from '../advice/finding.ts';
+import { act } from '../advice/remedy.ts';
+import { findBuiltIn } from '../assignors/strategies.ts';
+import type { Snapshot } from '../group/snapshot.ts';
+import { PROFILES } from '../profiles/clients.ts';
+import { JAVA } from '../profiles/java.ts';
+import { STRATEGY } from '../profiles/keys.ts';
+import { defaultSettings, kafkaKeyOf, nameOf, type Settings, settingOf, strategyIn } from '../profiles/settings.ts';
+import { listSome } from '../text/words.ts';
+import { override } from './override.ts';
+import { asStatic } from './resize.ts';
+import type { Scenario } from './scenario.ts';
+
+/** A scenario, and what had to be assumed for it. */
+export interface Start {
+  scenario: Scenario;
+  assumed: Problem[];
+  /** Without it no setting can be proposed. */
+  knowsClient: boolean;
+}
+
+const assumption = (message: string, fix: string): Problem => ({
+  code: 'assumed',
+  severity: 'warning',
+  subject: about('input'),
+  message,
+  remedies: [act(fix)],
+});
+
+export const NO_PROCESSING = assumption(
+  'No member was behind, so the time per record is not known. Records take no time in this run.',
+  'Give --processing.',
+);
+
+/** The group as it was seen, with its client, its protocol and its strategy. */
+export function scenarioOf({ group, client, newProtocol, strategy, seed }: Snapshot): Scenario {
+  const onlyWith = PROFILES.filter((profile) => profile.play && strategy && strategyIn(profile, strategy));
+  const profile = PROFILES.find(({ name }) => name === client) ?? (onlyWith.length === 1 ? onlyWith[0] : undefined);
+  const spelling = strategy && (strategyIn(profile ?? JAVA, strategy)?.spelling ?? strategy);
+  const config: Scenario['config'] = newProtocol
+    ? { 'group.protocol': 'consumer', ...(strategy && { 'group.remote.assignor': strategy }) }
+    : spelling
+      ? { [STRATEGY]: findBuiltIn(spelling)?.name ?? spelling }
+      : undefined;
+  return JSON.parse(JSON.stringify({ client: profile?.name, ...group, config, seed }));
+}
+
+/** `isLive` scenarios have only what a broker shows, so defaults in their place are an assumption. */
+export function withSettings(scenario: Scenario, settings: Settings | undefined, isLive: boolean): Start {
+  if (!settings) {
+    const knowsClient = !isLive || scenario.client !== undefined;
+    const title = PROFILES.find(({ name }) => name === scenario.client)?.title ?? JAVA.title;
+    const message = knowsClient
+      ? `A broker does not show its members' settings, so the defaults of ${title} are played.`
+      : `The members do not show their client or its settings, so they are played as ${title} with its defaults.`;
+    return {
+      scenario,
+      knowsClient,
+      assumed: isLive ? [assumption(message, "Give the consumer's settings with --config.")] : [],
+    };
+  }
+  const { profile, values, given, unknown } = settings;
+  const defaults = defaultSettings(profile).values;
+  const keys = (Object.keys(values) as (keyof typeof values)[]).filter(
+    (key) =>
+      key !== 'group.instance.id' &&
+      !unknown.has(key) &&
+      settingOf(profile, key) &&
+      (given.has(key) || String(values[key]) !== String(defaults[key])),
+  );
+  const set = Object.fromEntries(keys.map((key) => [kafkaKeyOf(profile, key), values[key]]));
+  const changed = override(scenario, { set: { ...set, client: profile.name } });
+
+  const open = [...unknown].filter((key) => key !== 'group.instance.id').map((key) => nameOf(settings, key));
+  return {
+    scenario: values['group.instance.id'] ? asStatic(changed) : changed,
+    knowsClient: true,
+    assumed:
+      open.length > 0
+        ? [
+            assumption(
+              `The settings do not give ${listSome(open, 3)}, so defaults are played.`,
+              'Give the real values with --set.',
+            ),
+          ]
+        : [],
+  };
+}

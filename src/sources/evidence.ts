@@ -1,0 +1,92 @@
+import { fitsAnyClient } from '../diagnose/consumer-config.ts';
+import type { Evidence } from '../diagnose/doctor/cases.ts';
+import { analyseLogs } from '../diagnose/logs/explain.ts';
+import { SignStore } from '../diagnose/logs/sign-store.ts';
+import type { Snapshot } from '../group/snapshot.ts';
+import { CLIENTS } from '../profiles/clients.ts';
+import type { Client } from '../profiles/profile.ts';
+import { invalidAt } from '../text/error.ts';
+import { DumpScanner } from './config/java-dump.ts';
+import { LOG_LINE, MOST_CHARACTERS, readSettings, type SettingsFile } from './config/read-settings.ts';
+import { readEachDescribed } from './describe/describe.ts';
+import { readGroupText } from './group-text.ts';
+import { LogScanner } from './logs/scanner.ts';
+
+export type Kind = 'describe' | 'group' | 'log' | 'settings';
+
+const GROUP_KEYS = ['topics', 'members'].map((key) => new RegExp(`(^|[{,]\\s*)["']?${key}["']?\\s*:`, 'm'));
+
+/** Describe output comes first, since the tool can print log lines above its table. */
+export function kindOfText(text: string, file: string): Kind {
+  if (readEachDescribed(text, file)) return 'describe';
+  if (LOG_LINE.test(text) || text.includes('ConsumerConfig values:')) return 'log';
+  if (GROUP_KEYS.every((key) => key.test(text))) return 'group';
+  const store = new SignStore();
+  const scanner = new LogScanner(file, store);
+  // A comment in settings may well quote the error that they are meant to cure.
+  scanner.push(text.replace(/^\s*(#|\/\/|\*|\/\*).*$/gm, ''));
+  scanner.end();
+  return store.byGroup().size > 0 ? 'log' : 'settings';
+}
+
+/** Takes files of any kind, a piece at a time. Their content tells which is which. */
+export class EvidenceReader {
+  readonly #group: string | undefined;
+  readonly #store: SignStore;
+  readonly #snapshots: Snapshot[] = [];
+  readonly #settings: SettingsFile[] = [];
+  #lines: number | undefined;
+
+  constructor(group: string | undefined) {
+    this.#group = group;
+    this.#store = new SignStore(group);
+  }
+
+  /** A file that is too long to be settings is a log, and is not kept. */
+  open(file: string): { push(piece: string): void; end(): void } {
+    const [log, dumps] = [new LogScanner(file, this.#store), new DumpScanner(file)];
+    const scan = (piece: string): void => {
+      log.push(piece);
+      dumps.push(piece);
+    };
+    let text: string | undefined = '';
+    const push = (piece: string): void => {
+      if (text === undefined) scan(piece);
+      else if (text.length + piece.length <= MOST_CHARACTERS) text += piece;
+      else {
+        scan(text + piece);
+        text = undefined;
+      }
+    };
+    const end = (): void => {
+      if (text?.trim() === '')
+        throw invalidAt(file, undefined, 'this is empty. Give logs, settings or describe output.');
+      const kind = text === undefined ? 'log' : kindOfText(text, file);
+      if (kind === 'describe') this.#snapshots.push(...(readEachDescribed(text ?? '', file, this.#group) ?? []));
+      else if (kind === 'group') this.#snapshots.push(readGroupText(text ?? '', file));
+      else if (kind === 'settings') this.#settings.push({ file, text, dumps: [] });
+      else {
+        scan(text ?? '');
+        log.end();
+        this.#lines = (this.#lines ?? 0) + log.lines;
+        const found = dumps.end();
+        if (found.length > 0) this.#settings.push({ file, text: undefined, dumps: found });
+      }
+    };
+    return { push, end };
+  }
+
+  /** Where only its keys tell a file's client, what the group or the logs show of it goes first. */
+  finish(chosen: Client | undefined, seen: (string | undefined)[] = []): Evidence {
+    const logs = this.#lines === undefined ? undefined : analyseLogs(this.#store, this.#lines);
+    const writers = logs?.stories.flatMap(({ signs }) => [...new Set(signs.map(({ writer }) => writer))]) ?? [];
+    const all = new Set([...seen, ...this.#snapshots.map(({ client }) => client), ...writers]);
+    const shown = CLIENTS.filter((client) => all.has(client));
+    const first = readSettings(this.#settings, chosen);
+    const isOpen =
+      shown.length === 1 && first.consumers.every((consumer) => consumer.isDump || fitsAnyClient(consumer));
+    const settings = isOpen ? readSettings(this.#settings, shown[0]) : first;
+    const snapshots = this.#snapshots.map((snapshot) => ({ ...snapshot, client: chosen ?? snapshot.client }));
+    return { group: this.#group, snapshots, logs, settings };
+  }
+}

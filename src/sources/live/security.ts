@@ -1,0 +1,35 @@
+import type { ConnectionOptions } from 'node:tls';
+
+export type Sasl =
+  | { mechanism: 'PLAIN' | 'SCRAM-SHA-256' | 'SCRAM-SHA-512'; username: string; password: string }
+  | { mechanism: 'OAUTHBEARER'; token: () => Promise<string>; oauthBearerExtensions?: Record<string, string> };
+
+export interface Security {
+  tls?: ConnectionOptions;
+  sasl?: Sasl;
+}
+
+export interface Config {
+  /** The first of these keys that is set. */
+  get(...keys: string[]): string | undefined;
+  /** Messages name keys and never values, any of which could be a password. */
+  fault(message: string): Error;
+}
+
+export interface Token {
+  token: string;
+  expiresAtMs: number;
+}
+
+/** Gets a first token now, so that a failure is told as such and not as the broker's. It is renewed halfway to its end. */
+export async function renewing(issue: () => Promise<Token>): Promise<() => Promise<string>> {
+  let current: { token: string; renewAtMs: number } | undefined;
+  const provide = async (): Promise<string> => {
+    if (current && Date.now() < current.renewAtMs) return current.token;
+    const { token, expiresAtMs } = await issue();
+    current = { token, renewAtMs: (Date.now() + expiresAtMs) / 2 };
+    return token;
+  };
+  await provide();
+  return provide;
+}

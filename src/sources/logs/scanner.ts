@@ -1,0 +1,78 @@
+import type { SignStore } from '../../diagnose/logs/sign-store.ts';
+import { PATTERNS } from '../../profiles/logs/writers.ts';
+
+import { ENTRY_AHEAD, ENTRY_BEHIND, restOfEntry } from './entry.ts';
+import { GroupFiller } from './fill-groups.ts';
+
+import { readLine } from './read-line.ts';
+import { timeIn } from './time.ts';
+
+/** Of a longer line only the start is read. */
+const MOST_LINE_CHARACTERS = 1 << 16;
+
+/** JSON escapes a quote, so a text is looked for only up to one. */
+const ANY_TEXT = [...new Set(PATTERNS.map(({ text }) => text.split('"')[0].replace(/[()[\].]/g, '\\$&')))].join('|');
+
+/** Finds the signs in a log. It searches whole pieces of text at once, and cuts out only the lines that match. */
+export class LogScanner {
+  lines = 0;
+  readonly #file: string;
+  readonly #store: SignStore;
+  readonly #groups: GroupFiller;
+  readonly #search = new RegExp(ANY_TEXT, 'g');
+  /** The lines from `#from` on are unread. Those before it are kept, since an entry may have begun in them. */
+  #text = '';
+  #from = 0;
+  #lastAtMs: number | undefined;
+
+  constructor(file: string, store: SignStore) {
+    this.#file = file;
+    this.#store = store;
+    this.#groups = new GroupFiller((sign) => store.add(sign));
+  }
+
+  push(piece: string): void {
+    this.#text += piece.includes('\n') || !piece.slice(0, -1).includes('\r') ? piece : piece.replaceAll('\r', '\n');
+    if (this.#text.length - this.#from < 2 * ENTRY_AHEAD) return;
+    this.#readUpTo(this.#text.length - ENTRY_AHEAD - 1);
+    const keptFrom = Math.max(0, this.#from - ENTRY_BEHIND - 1);
+    this.#text = this.#text.slice(keptFrom, this.#text.lastIndexOf('\n') + 1 + MOST_LINE_CHARACTERS);
+    this.#from -= keptFrom;
+  }
+
+  end(): void {
+    if (this.#text !== '' && !this.#text.endsWith('\n')) this.#text += '\n';
+    this.#readUpTo(this.#text.length);
+    this.#groups.flush();
+    const lastLines = this.#text.slice(-ENTRY_BEHIND).split('\n').reverse();
+    this.#store.endOf(this.#file, lastLines.map((line) => timeIn(line)).find(Boolean) ?? this.#lastAtMs);
+  }
+
+  #readUpTo(limit: number): void {
+    const [text, search] = [this.#text, this.#search];
+    const nextMatch = (from: number): number => {
+      search.lastIndex = from;
+      return search.test(text) ? search.lastIndex : Infinity;
+    };
+    let start = this.#from;
+    let found = nextMatch(start);
+    for (let end = text.indexOf('\n', start); end >= 0 && end <= limit; end = text.indexOf('\n', start)) {
+      this.lines++;
+      if (found <= end) {
+        this.#read(start, end);
+        found = nextMatch(end);
+      }
+      start = end + 1;
+    }
+    this.#from = start;
+  }
+
+  #read(start: number, end: number): void {
+    const line = this.#text.slice(start, Math.min(end, start + MOST_LINE_CHARACTERS)).trimEnd();
+    for (const sign of readLine(line, this.#file, this.lines, () => restOfEntry(this.#text, start, end))) {
+      this.#lastAtMs = sign.atMs ?? this.#lastAtMs;
+      sign.atMs = this.#lastAtMs;
+      this.#groups.add(sign);
+    }
+  }
+}

@@ -1,0 +1,95 @@
+import { settle } from '../assignors/assignor.ts';
+import { usesTraffic } from '../assignors/strategies.ts';
+import { judgeSettings } from '../diagnose/settings-rules.ts';
+import type { Amounts } from '../group/group.ts';
+import type { IndexedGroup } from '../group/indexed-group.ts';
+import { NOBODY, type Owners } from '../group/topics.ts';
+import { BROKER } from '../profiles/broker.ts';
+import { plansOf } from '../scenario/plan.ts';
+import { planScenario } from '../scenario/plan-scenario.ts';
+import type { Scenario } from '../scenario/scenario.ts';
+import { groupAtEnd } from '../scenario/standing.ts';
+import type { SimulationEvent } from '../simulator/events.ts';
+import { type Run, runPlan } from '../simulator/run-scenario.ts';
+import { drillOf } from './drill.ts';
+
+/** Plain data, so that a worker thread can play it. */
+export interface Trial {
+  /** Without events. */
+  scenario: Scenario;
+
+  /** It is only to be judged, so its first fault ends it. */
+  stopsEarly: boolean;
+}
+
+export type Fault = 'loops' | 'falls-behind';
+
+export interface Played {
+  fault: Fault | null;
+  /** The part of its time that the busiest member needs at the end. */
+  busiest: number;
+  /** Absent if it stopped early. */
+  run?: Pick<Run, 'totals' | 'rebalances' | 'durationMs'> & { lag: Pick<Run['lag'], 'atMs' | 'total'> };
+}
+
+/** A member that needs all of its time never works off a backlog. */
+export const keepsUp = (busiest: number): boolean => busiest < 0.9999;
+
+function busiestIn(group: IndexedGroup, owners: Owners): number {
+  const needs = new Float64Array(group.members.length);
+  for (const [partition, owner] of owners.entries())
+    if (owner !== NOBODY) needs[owner] += (group.traffic?.work[partition] ?? 0) / group.capacities[owner];
+  return needs.reduce((most, each) => Math.max(most, each), 0);
+}
+
+/** By arithmetic, for a fresh deal by the members' own strategy. */
+export function freshBusiest(scenario: Scenario, phases: Amounts[]): number {
+  return Math.max(
+    ...phases.map((produce) => {
+      const plan = planScenario({ ...scenario, produce, duration: '1s' });
+      const members = plansOf(plan);
+      const group = groupAtEnd(plan, Object.fromEntries(members.map(({ id }) => [id, {}])));
+      const [assignor = BROKER.assignors[0]] = members[0].assignors;
+      return busiestIn(
+        group,
+        settle(assignor, usesTraffic(assignor) ? group : { ...group, traffic: undefined }, plan.seed),
+      );
+    }),
+  );
+}
+
+/** A full batch must fit its limit, whether or not the drill leaves enough of a backlog to fill one. */
+export function batchesFit(scenario: Scenario): boolean {
+  return plansOf(planScenario({ ...scenario, duration: '1s' })).every(({ settings, slowestRecordMs: processingMs }) =>
+    judgeSettings({ ...settings, processingMs, restartMs: 0 }).every(
+      ({ code }) => code !== 'slow-batch-loop' && code !== 'fetch-outlasts-session',
+    ),
+  );
+}
+
+const STOP = Symbol('stop');
+
+/** Plays the drill. Any member that is thrown out, but for the one that crashed, counts as a loop. */
+export function playTrial({ scenario, stopsEarly }: Trial): Played {
+  const plan = planScenario(drillOf(scenario));
+  let crashed: string | undefined;
+  let loops = false;
+  const onEvent = (event: SimulationEvent): void => {
+    if (event.type === 'action' && event.action.type === 'crash') crashed = event.action.member;
+    if (event.type === 'action' && event.action.type === 'leave') crashed = event.action.member;
+    loops ||= event.type === 'too-slow' || (event.type === 'expired' && event.member !== crashed);
+    if (event.type === 'expired') crashed = undefined;
+    if (loops && stopsEarly) throw STOP;
+  };
+  try {
+    const { totals, rebalances, durationMs, lag, assignment } = runPlan(plan, { onEvent });
+    const group = groupAtEnd(plan, assignment);
+    const busiest = busiestIn(group, group.claims.owners);
+    const isEndless = rebalances.some(({ endMs, cause }) => endMs >= durationMs && cause !== 'load-changed');
+    const fault = loops || isEndless ? 'loops' : keepsUp(busiest) ? null : 'falls-behind';
+    return { fault, busiest, run: { totals, rebalances, durationMs, lag: { atMs: lag.atMs, total: lag.total } } };
+  } catch (error) {
+    if (error === STOP) return { fault: 'loops', busiest: Number.NaN };
+    throw error;
+  }
+}

@@ -1,0 +1,121 @@
+import { about, type Finding, gravestFirst, type Offer, type Problem } from '../advice/finding.ts';
+import { advise, linesFor, offer } from '../advice/offer.ts';
+import { act } from '../advice/remedy.ts';
+import { alignedTopics } from '../assignors/range.ts';
+import { range, usesTraffic } from '../assignors/strategies.ts';
+import { indexGroup } from '../group/index-group.ts';
+import { STRATEGY } from '../profiles/keys.ts';
+import type { Settings } from '../profiles/settings.ts';
+
+import { parseScenario } from '../scenario/plan-scenario.ts';
+import type { Scenario } from '../scenario/scenario.ts';
+import type { Totals } from '../simulator/summary.ts';
+import { type Candidate, slowestOf, UNCHANGED } from './candidates.ts';
+import { drillOf } from './drill.ts';
+import { type Question, variantOf } from './question.ts';
+import { type Answer, type Player, search } from './search.ts';
+import { freshBusiest, keepsUp, type Played } from './trial.ts';
+
+export interface TuneOptions {
+  headroom: number;
+  /** How many sizes on either side of the answer are played. */
+  reach: number;
+  assumed: Problem[];
+  /** The user's own file, for its spelling. */
+  spelling?: Settings | undefined;
+}
+
+export type Drilled = Required<Played> & { members: number };
+
+export interface Tuning {
+  /** Null where no number is enough. */
+  members: number | null;
+  set: NonNullable<Offer['set']>;
+  /** `set`, to paste. */
+  lines: string[];
+  headroom: number;
+  /** The drill at today's traffic. */
+  before: Totals | null;
+  after: Totals | null;
+  runs: { before: Drilled | null; after: Drilled | null };
+  /** The drill with the new settings and the headroom, for sizes around the answer. */
+  sizes: Drilled[];
+  findings: Finding[];
+}
+
+/** Also returns the tuned scenario: today's traffic through the drill. */
+export async function tune(
+  question: Question,
+  { headroom, reach, spelling, assumed }: TuneOptions,
+  player: Player,
+): Promise<[Tuning, Scenario | undefined]> {
+  const found = await search(question, player);
+  const drill = async (members: number, candidate: Candidate, hasHeadroom = false): Promise<Drilled> => {
+    const scenario = variantOf(question, members, candidate, hasHeadroom ? question.phases[0] : undefined);
+    const played = (await player.play({ scenario, stopsEarly: false })) as Required<Played>;
+    const busiest = Math.max(played.busiest, hasHeadroom ? freshBusiest(scenario, question.phases) : 0);
+    return { ...played, members, busiest, fault: played.fault ?? (keepsUp(busiest) ? null : 'falls-behind') };
+  };
+  const answer = 'members' in found ? found : undefined;
+  const around = answer
+    ? Array.from({ length: 2 * reach + 1 }, (_, at) => answer.members - reach + at).filter((members) => members > 0)
+    : [];
+  const [before, after, ...sizes] = await Promise.all([
+    question.size > 0 ? drill(question.size, UNCHANGED) : null,
+    answer ? drill(answer.members, answer.candidate) : null,
+    ...around.map((members) => drill(members, answer?.candidate ?? UNCHANGED, true)),
+  ]);
+  const set = answer?.candidate.set ?? {};
+  const { settings } = slowestOf(variantOf(question, Math.max(1, question.size), UNCHANGED));
+  const problems = [...assumed, ...(answer ? remarksOn(question, answer, settings) : [found as Problem])];
+  const tuning: Tuning = {
+    members: answer?.members ?? null,
+    set,
+    lines: linesFor(set, spelling ?? settings),
+    headroom,
+    before: before?.run.totals ?? null,
+    after: after?.run.totals ?? null,
+    runs: { before, after },
+    sizes,
+    findings: gravestFirst(problems.map((problem) => advise(problem, []))),
+  };
+  return [tuning, answer && parseScenario(drillOf(variantOf(question, answer.members, answer.candidate)))];
+}
+
+function remarksOn(question: Question, { members, candidate }: Answer, settings: Settings): Problem[] {
+  const [was, is] = [UNCHANGED, candidate].map((each) => slowestOf(variantOf(question, members, each)));
+  const remark = (code: Problem['code'], message: string, ...fixes: string[]): Problem => ({
+    code,
+    severity: 'info',
+    subject: about('group'),
+    message,
+    remedies: fixes.map(act),
+  });
+  const hasJoins = alignedTopics(
+    indexGroup({ topics: question.today.topics, members: [{ id: 'any', topics: was.topics }] }),
+  ).some(({ topics }) => topics.length > 1);
+  const steps = candidate.remedies
+    .flatMap((remedy) => offer(remedy, settings) ?? [])
+    .filter(({ set }) => set && STRATEGY in set);
+  const leavesRange = was.assignors[0]?.name === range.name && is.assignors[0]?.name !== range.name;
+  return [
+    ...steps
+      .slice(0, 1)
+      .map(({ text }) =>
+        remark(
+          'strategy-changed',
+          `The answer needs another strategy.${hasJoins && leavesRange ? ' It does not keep topics aligned as range does, which a join by key needs.' : ''}`,
+          text,
+        ),
+      ),
+    ...(question.isWeighted && members > 1 && !is.assignors.some(usesTraffic)
+      ? [
+          remark(
+            'best-case',
+            'The work is uneven and the strategy only counts partitions, so the answer rests on where the busy ones fall.',
+            'Run doctor on the real group after a rebalance.',
+          ),
+        ]
+      : []),
+  ];
+}

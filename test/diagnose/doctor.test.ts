@@ -1,0 +1,228 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { diagnose } from '../../src/diagnose/doctor/doctor.ts';
+import { EvidenceReader } from '../../src/sources/evidence.ts';
+import { cli, cliJson, scratchFile } from '../support/cli.ts';
+import { dice, seeds } from '../support/random-group.ts';
+
+const LOOK_MS = 250;
+const TICK_MS = 10;
+
+/**
+ * Members with a partition each, played apart from the product. One takes up to `batch` records, handles `speed` a second,
+ * and commits after a batch once `everyMs` has passed.
+ */
+function windowOf(
+  members,
+  { seconds = 30, fromSecond = 0, state = () => 'Stable', ids = () => members.map((_, at) => `m${at}`) } = {},
+) {
+  const states = members.map(({ backlog = 0, phaseMs = 0 }) => ({
+    end: 100 + backlog,
+    at: 100,
+    until: 100,
+    commit: 100,
+    commitMs: -phaseMs,
+  }));
+  const looks = [];
+  for (let ms = 0; ms <= 1000 * (fromSecond + seconds); ms += TICK_MS) {
+    for (const [
+      at,
+      { rate = 0, speed = 1e6, batch = 1, everyMs = 0, hangsAtMs = Infinity, burst },
+    ] of members.entries()) {
+      const own = states[at];
+      own.end += (rate * TICK_MS) / 1000 + (burst?.atMs === ms ? burst.records : 0);
+      for (let work = ms < hangsAtMs ? (speed * TICK_MS) / 1000 : 0; work > 0; ) {
+        if (own.at >= own.until) {
+          if (ms - own.commitMs >= everyMs) Object.assign(own, { commit: own.until, commitMs: ms });
+          own.until = Math.min(Math.floor(own.end), own.until + batch);
+        }
+        const done = Math.min(work, own.until - own.at);
+        [own.at, work] = done === work ? [own.at + done, 0] : [own.until, done > 0 ? work - done : 0];
+      }
+    }
+    if (ms % LOOK_MS !== 0 || ms < 1000 * fromSecond) continue;
+    const offsets = (of) => new Map([['t', new Map(states.map((own, at) => [at, Math.floor(of(own))]))]]);
+    const seen = {
+      state: state(ms),
+      settled: /Stable|Empty/.test(state(ms)),
+      strategy: 'range',
+      members: ids(ms).flatMap((id, at) => (id ? { id, topics: ['t'], owned: new Map([['t', [at]]]), epoch: 1 } : [])),
+    };
+    looks.push({ atMs: ms, seen, ends: offsets(({ end }) => end), commits: offsets(({ commit }) => commit) });
+  }
+  const settled = looks.findLast(({ seen }) => seen.settled && seen.members.length > 0)?.seen.members ?? [];
+  const group = {
+    topics: { t: members.length },
+    members: settled.map(({ id, owned }) => ({ id, owned: Object.fromEntries(owned) })),
+    produce: { t: members.map(({ rate = 0 }) => rate) },
+  };
+  return {
+    id: 'g',
+    sampleMs: 1000 * seconds,
+    looks,
+    snapshot: { name: 'g', group, notes: [], client: 'java', sampleMs: 1000 * seconds },
+  };
+}
+
+function judged(window, files = {}, more = {}) {
+  const reader = new EvidenceReader(window?.id);
+  for (const [name, text] of Object.entries(files)) {
+    const file = reader.open(name);
+    file.push(text);
+    file.end();
+  }
+  const { groups, findings } = diagnose({ ...reader.finish(), windows: window && [window], ...more });
+  const grave = [...groups[0].findings, ...findings].filter(({ severity }) => severity !== 'info');
+  return { ...groups[0], outer: findings, grave: grave.map(({ severity, code }) => `${severity} ${code}`) };
+}
+
+const BUSY = { rate: 100, speed: 200, batch: 500, everyMs: 5000 };
+
+describe('by movement', () => {
+  test('no sound group gets a warning, whatever its rates, batches and commit interval', () => {
+    const statuses = seeds(300).map((seed) => {
+      const { pick, below } = dice(seed);
+      const speed = pick([2, 20, 200, 5000]);
+      const alike = {
+        speed,
+        batch: pick([1, 50, 500]),
+        everyMs: pick([0, 1000, 5000, 20_000, 180_000]),
+        backlog: pick([0, 0, 600 * speed]),
+      };
+      const members = seeds(1 + below(3)).map(() => ({
+        ...alike,
+        rate: speed * pick([0, 0.01, 0.5, 0.85]),
+        phaseMs: below(alike.everyMs),
+      }));
+      const { status, grave } = judged(windowOf(members, { fromSecond: 10 + below(20) }));
+      expect(grave, JSON.stringify({ seed, members })).toEqual([]);
+      return status;
+    });
+    expect(new Set(statuses)).toEqual(new Set(['ok', 'catching-up', 'unknown']));
+  });
+
+  test('a huge lag that shrinks is catching up, and a small one that grows is falling behind', () => {
+    expect(judged(windowOf([{ ...BUSY, backlog: 1e7 }]))).toMatchObject({
+      status: 'catching-up',
+      processing: { ms: expect.closeTo(5, 0) },
+    });
+    expect(judged(windowOf([{ ...BUSY, rate: 250 }]))).toMatchObject({
+      status: 'falling-behind',
+      grave: ['error falling-behind'],
+    });
+  });
+
+  test('a burst that is being worked off is no fault', () => {
+    for (const atMs of [2000, 12_000, 22_000, 29_000])
+      expect(
+        judged(windowOf([{ ...BUSY, everyMs: 1000, batch: 50, burst: { atMs, records: 20_000 } }])).grave,
+        `${atMs}`,
+      ).toEqual([]);
+  });
+
+  test('lag is given as time', () => {
+    expect(judged(windowOf([{ ...BUSY, everyMs: 0, batch: 1, backlog: 63_000 }])).window.lagMs).toBeCloseTo(
+      600_000,
+      -4,
+    );
+  });
+
+  test('a member that commits nothing is stalled only where something tells how often it should', () => {
+    const hung = { ...BUSY, hangsAtMs: 0 };
+    expect(judged(windowOf([hung, BUSY]))).toMatchObject({ status: 'stalled', grave: ['error stalled'] });
+    const alone = judged(windowOf([hung]));
+    expect([alone.status, alone.findings.map(({ code }) => code)]).toEqual(['unknown', ['window-too-short']]);
+    const settings = (everyMs) => ({ 'c.properties': `group.id=g\nauto.commit.interval.ms=${everyMs}` });
+    expect(judged(windowOf([hung]), settings(2000), { processingMs: 5 }).status).toBe('stalled');
+    expect(judged(windowOf([hung]), settings(50_000), { processingMs: 5 }).status).toBe('unknown');
+  });
+
+  test('a member that is slower than its peers is named, and more members are not advised', () => {
+    const { findings } = judged(windowOf([{ ...BUSY, speed: 40, batch: 20 }, BUSY, BUSY]));
+    expect(findings[0]).toMatchObject({ code: 'lag-on-one-member', subject: { name: 'm0' } });
+  });
+
+  test('a rebalance without end, and a group without members', () => {
+    const idle = [{ ...BUSY, hangsAtMs: 0 }];
+    expect(judged(windowOf(idle, { state: () => 'PreparingRebalance' }))).toMatchObject({
+      status: 'rebalancing',
+      grave: ['error held-up-rebalance'],
+    });
+    const empty = judged(windowOf(idle, { state: () => 'Empty', ids: () => [] }));
+    expect([empty.status, empty.findings[0].fix]).toEqual(['empty', expect.stringContaining('thrown out')]);
+    expect(judged(windowOf([BUSY], { state: () => 'Empty', ids: () => [] })).status).toBe('ok');
+  });
+
+  test('all members thrown out once, with nothing committed, is a loop, and settings put its fix in numbers', () => {
+    const id = (at, round) => `billing-0000000${round}-0000-0000-0000-00000000000${at}`;
+    const ids = (ms) =>
+      ms < 10_000 ? seeds(3).map((at) => id(at, 1)) : ms < 20_000 ? [] : seeds(3).map((at) => id(at, 2));
+    const window = windowOf(
+      seeds(3).map(() => ({ ...BUSY, hangsAtMs: 0 })),
+      { ids },
+    );
+    expect(judged(window)).toMatchObject({ status: 'rebalancing', grave: ['error thrown-out'] });
+    const file = { 'c.properties': 'group.id=g\nmax.poll.interval.ms=30000' };
+    expect(judged(window, file).findings[0].set).toEqual({ 'max.poll.records': 187 });
+    expect(judged(window, file, { processingMs: 100 })).toMatchObject({
+      grave: ['error slow-batch-loop'],
+      findings: [{ set: { 'max.poll.records': 150 } }, {}],
+    });
+  });
+});
+
+describe('from files', () => {
+  const [LOG, SETTINGS] = ['broker.log', 'application.yml'].map((name) =>
+    readFileSync(`examples/incident/${name}`, 'utf8'),
+  );
+
+  test("one loop is one finding, in the file's spelling, whatever the files are called", async () => {
+    const files = [scratchFile('a.yml', LOG), scratchFile('b.txt', SETTINGS)];
+    const { status, stdout } = await cli(['doctor', ...files, '--json']);
+    const [{ findings, ...group }] = JSON.parse(stdout).groups;
+    expect([status, group.group, group.status, findings.map(({ code }) => code)]).toEqual([
+      1,
+      'billing',
+      'rebalancing',
+      ['slow-batch-loop', 'missing-evidence'],
+    ]);
+    // The records of that run took 80 ms.
+    expect(group.processing.ms).toBeCloseTo(80, -1);
+    expect(findings[0].fix).toMatch(/^Set spring.kafka.consumer.max-poll-records to 1[78]\d\./);
+    expect((await cliJson(['doctor', ...files, '--processing', '100ms'])).groups[0].findings).toMatchObject([
+      {
+        code: 'slow-batch-loop',
+        set: { 'max.poll.records': 150 },
+        evidence: expect.arrayContaining(files.map((file) => expect.objectContaining({ file }))),
+      },
+      { code: 'missing-evidence' },
+    ]);
+  });
+
+  test('settings that the logs contradict give no numbers', () => {
+    const { grave, findings } = judged(undefined, { log: LOG, settings: SETTINGS.replace('30000', '600000') });
+    expect([grave, findings[0].set]).toEqual([['error slow-batch-loop', 'warning settings-not-in-force'], undefined]);
+  });
+
+  test("another group's settings are not used", () => {
+    const { outer, processing } = judged({ ...windowOf([BUSY]), id: 'shop' }, { settings: SETTINGS });
+    expect([outer[0].message, processing]).toEqual([expect.stringContaining('are for group "billing"'), undefined]);
+  });
+
+  test('a loop in the logs is only a warning for a group that is sound now', () => {
+    expect(judged({ ...windowOf([BUSY]), id: 'billing' }, { log: LOG })).toMatchObject({
+      status: 'ok',
+      grave: ['warning slow-batch-loop'],
+    });
+  });
+
+  test('describe output of several groups gives each its entry, and none the status ok', async () => {
+    const { groups } = await cliJson(['doctor', 'test/fixtures/describe/all-groups.txt']);
+    expect(groups.length).toBeGreaterThan(1);
+    expect(groups.map(({ status }) => status)).not.toContain('ok');
+  });
+
+  test.each([[[]], [['LICENSE']], [['missing.log']]])('%j is no all-clear', async (files) => {
+    expect((await cli(['doctor', ...files])).status).toBe(2);
+  });
+});
