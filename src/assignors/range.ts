@@ -86,7 +86,7 @@ function needsRacks(group: IndexedGroup, racks: Racks, set: AlignedTopics): bool
   const memberRacks = new Set(Array.from(set.subscribers, (member) => group.memberRacks[member]));
   return set.topics.some((topic) => {
     const used = [...new Set(racks.setOf.subarray(group.topicStart[topic], group.topicStart[topic + 1]))];
-    return used.length > 1 && used.some((index) => [...racks.sets[index]].some((rack) => memberRacks.has(rack)));
+    return used.length > 1 && used.some((index) => racks.sets[index].some((rack) => memberRacks.has(rack)));
   });
 }
 

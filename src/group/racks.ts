@@ -1,34 +1,63 @@
+import { seededRandom } from '../algorithms/seeded-random.ts';
 import { asList, mustBe } from '../text/shape.ts';
 import type { ReplicaRacks } from './group.ts';
 import type { Topics } from './topics.ts';
 import { partitionCount, partitionsIn } from './topics.ts';
 
 export interface Racks {
-  /** The distinct sets of replica racks. The first is the empty set. */
-  sets: ReadonlySet<string>[];
+  /** The distinct sets of replica racks, each sorted. The first is the empty set. */
+  sets: (readonly string[])[];
   setOf: Int32Array;
 }
 
-/** A trie over rack names: it finds a partition's set without building a key for it. */
-interface Branch {
-  next: Map<string, Branch>;
-  set: number;
+interface Mark {
+  key: number;
+  check: number;
+  seenAt: number;
 }
 
-const newBranch = (): Branch => ({ next: new Map(), set: -1 });
+/** Keeps a sum among V8's small integers. */
+const MASK = 2 ** 30 - 1;
+
+/**
+ * Numbers the sets, and adds each new one to `sets`. A set is known by two sums of its racks' random marks, so that it
+ * needs no sort and no text as its key. Two sets share both once in 2^60.
+ */
+function setNumbering(sets: string[][]): (replicas: readonly string[]) => number {
+  const random = seededRandom(1);
+  const marks = new Map<string, Mark>();
+  const [setByKey, checks] = [new Map([[0, 0]]), [0]];
+  let turn = 0;
+  return (replicas) => {
+    let key = 0;
+    let check = 0;
+    let hasRepeats = false;
+    turn++;
+    for (const rack of replicas) {
+      let mark = marks.get(rack);
+      if (!mark) {
+        mark = { key: (random() * MASK) | 0, check: (random() * MASK) | 0, seenAt: 0 };
+        marks.set(rack, mark);
+      }
+      if (mark.seenAt === turn) hasRepeats = true;
+      else {
+        mark.seenAt = turn;
+        key = (key + mark.key) & MASK;
+        check = (check + mark.check) & MASK;
+      }
+    }
+    for (let set = setByKey.get(key); set !== undefined; set = setByKey.get(++key))
+      if (checks[set] === check) return set;
+    setByKey.set(key, sets.length);
+    checks.push(check);
+    return sets.push((hasRepeats ? [...new Set(replicas)] : replicas).toSorted()) - 1;
+  };
+}
 
 export function indexRacks(topics: Topics, racksOf: (topic: string) => ReplicaRacks | undefined): Racks | undefined {
-  const sets: Set<string>[] = [new Set()];
+  const sets: string[][] = [[]];
   const setOf = new Int32Array(partitionCount(topics));
-  const setByKey = new Map([['[]', 0]]);
-  const root = newBranch();
-
-  const intern = (replicas: readonly string[]): number => {
-    const set = new Set(replicas.toSorted());
-    const key = JSON.stringify([...set]);
-    if (!setByKey.has(key)) setByKey.set(key, sets.push(set) - 1);
-    return setByKey.get(key) as number;
-  };
+  const numberOf = setNumbering(sets);
 
   topics.topicNames.forEach((name, topic) => {
     const perPartition = racksOf(name);
@@ -38,22 +67,12 @@ export function indexRacks(topics: Topics, racksOf: (topic: string) => ReplicaRa
     for (let partition = 0; partition < known; partition++) {
       const replicas = perPartition[partition];
       if (!Array.isArray(replicas)) throw mustBe('a list of racks', replicas, ['racks', name, partition]);
-      let branch = root;
-      for (const rack of replicas) {
-        let next = branch.next.get(rack);
-        if (next === undefined) {
-          next = newBranch();
-          branch.next.set(rack, next);
-        }
-        branch = next;
-      }
-      if (branch.set < 0) branch.set = intern(replicas);
-      setOf[topics.topicStart[topic] + partition] = branch.set;
+      setOf[topics.topicStart[topic] + partition] = numberOf(replicas);
     }
   });
   return sets.length > 1 ? { sets, setOf } : undefined;
 }
 
 export function isLocal(racks: Racks, partition: number, rack: string | undefined): boolean {
-  return rack !== undefined && racks.sets[racks.setOf[partition]].has(rack);
+  return rack !== undefined && racks.sets[racks.setOf[partition]].includes(rack);
 }

@@ -1,4 +1,4 @@
-import { type Buckets, lastAtMost } from '../../algorithms/buckets.ts';
+import { type Buckets, bucketBy, lastAtMost } from '../../algorithms/buckets.ts';
 import type { Classes } from '../../group/classes.ts';
 import { type IndexedGroup, indexOfNames } from '../../group/indexed-group.ts';
 import { MAX_PARTITIONS } from '../../group/limits.ts';
@@ -8,6 +8,7 @@ import type { Racks } from '../../group/racks.ts';
 export interface RackNumbers {
   /** Per member. -1 for none. */
   rackOf: Int32Array;
+  members: Buckets;
   sets: Buckets;
   /** Per partition index. */
   setOf: Int32Array;
@@ -132,12 +133,12 @@ function numberRacks({ sets, setOf }: Racks, memberRacks: (string | undefined)[]
   const start = new Int32Array(sets.length + 1);
   const items: number[] = [];
   for (let set = 0; set < sets.length; set++) {
-    for (const rack of sets[set]) if (numbers.has(rack)) items.push(numbers.get(rack) as number);
+    for (const rack of sets[set]) {
+      const number = numbers.get(rack);
+      if (number !== undefined) items.push(number);
+    }
     start[set + 1] = items.length;
   }
-  return {
-    rackOf: Int32Array.from(memberRacks, (rack) => numbers.get(rack as string) ?? -1),
-    sets: { start, items: new Int32Array(items) },
-    setOf,
-  };
+  const rackOf = Int32Array.from(memberRacks, (rack) => numbers.get(rack as string) ?? -1);
+  return { rackOf, members: bucketBy(rackOf, numbers.size), sets: { start, items: new Int32Array(items) }, setOf };
 }

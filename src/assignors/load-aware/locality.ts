@@ -1,6 +1,6 @@
 import { bucket } from '../../algorithms/buckets.ts';
 import { NOBODY } from '../../group/topics.ts';
-import { isLocalTo, subscribes } from './job.ts';
+import { isLocalTo, type RackNumbers, subscribes } from './job.ts';
 import type { Layout } from './layout.ts';
 
 /** Brings loose items into a rack of theirs by moves and swaps that leave the peak as it is. */
@@ -17,12 +17,19 @@ export function localise(layout: Layout): void {
 }
 
 function bringHome(layout: Layout, item: number, peak: number): boolean {
+  const { sets, setOf, members } = layout.job.racks as RackNumbers;
+  const set = setOf[layout.job.partitions[item]];
+  for (let at = sets.start[set]; at < sets.start[set + 1]; at++)
+    if (handToOneOf(bucket(members, sets.items[at]), layout, item, peak)) return true;
+  return false;
+}
+
+function handToOneOf(locals: Int32Array, layout: Layout, item: number, peak: number): boolean {
   const { job } = layout;
   const from = layout.owners[item];
-  const subscribers = bucket(job.classes.subscribers, job.classOf[item]);
-  layout.budget -= 4 * subscribers.length;
-  for (const taker of subscribers) {
-    if (!isLocalTo(job, taker, item)) continue;
+  layout.budget -= 50 + 8 * locals.length;
+  for (const taker of locals) {
+    if (!subscribes(job, taker, item)) continue;
     const lacking = job.work[item] - layout.roomOf(taker, peak);
     const spare = job.work[item] + layout.roomOf(from, peak);
     const isFairTrade = (back: number): boolean =>
@@ -34,7 +41,7 @@ function bringHome(layout: Layout, item: number, peak: number): boolean {
     // A plain move may not make the taker the busier of the two, or a hot partition would excuse any imbalance below it.
     const isPlainMove = layout.counts[from] > 1 && job.work[item] <= layout.roomOf(taker, layout.strainOf(from));
     const back = isPlainMove ? NOBODY : layout.itemsOf(taker).find(isFairTrade);
-    layout.budget -= layout.counts[taker];
+    layout.budget -= 4 * layout.counts[taker];
     if (back === undefined) continue;
     layout.give(item, taker);
     if (back !== NOBODY) layout.give(back, from);

@@ -39,9 +39,9 @@ export function splitIntoLots(group: IndexedGroup, classes: Classes, levels: Lev
   }
   for (let member = 0; member < room.length; member++) room[member] = levels.base[levels.ofMember[member]] + 1;
   for (let lot = 0; group.racks && lot < count; lot++) {
-    const replicas: ReadonlySet<string | undefined> = group.racks.sets[rackSets[lot]];
+    const replicas: readonly (string | undefined)[] = group.racks.sets[rackSets[lot]];
     for (let edge = edgeStart[lot]; edge < edgeStart[lot + 1]; edge++) {
-      remote[edge] = replicas.has(group.memberRacks[edgeMember[edge]]) ? 0 : 1;
+      remote[edge] = replicas.includes(group.memberRacks[edgeMember[edge]]) ? 0 : 1;
     }
   }
 
