@@ -88,8 +88,11 @@ export function confluentJs(): string | undefined {
   return ready() ? folder : undefined;
 }
 
-export function findChromium(): string | undefined {
-  const names = ['chromium', 'chromium-browser', 'google-chrome'];
-  const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
-  return process.env.CHROMIUM ?? onPath.find((file) => existsSync(file));
+function onPath(names: string[]): string | undefined {
+  const files = (process.env.PATH ?? '').split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
+  return files.find((file) => existsSync(file));
 }
+
+export const findChromium = (): string | undefined =>
+  process.env.CHROMIUM ?? onPath(['chromium', 'chromium-browser', 'google-chrome']);
+export const findFirefox = (): string | undefined => process.env.FIREFOX ?? onPath(['firefox-esr', 'firefox']);

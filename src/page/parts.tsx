@@ -195,17 +195,18 @@ export function Picker(props: {
   value: string | undefined;
   onPick: (value: string) => void;
 }): JSX.Element {
+  const id = useId();
   return (
-    <label>
-      {props.label}
-      <select value={props.value} onChange={({ currentTarget }) => props.onPick(currentTarget.value)}>
+    <div class="picker">
+      <label for={id}>{props.label}</label>
+      <select id={id} value={props.value} onChange={({ currentTarget }) => props.onPick(currentTarget.value)}>
         {props.options.map((option) => (
           <option key={option} value={option}>
             {props.labels?.get(option) ?? option}
           </option>
         ))}
       </select>
-    </label>
+    </div>
   );
 }
 

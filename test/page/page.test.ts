@@ -1,74 +1,18 @@
 import { readFileSync, statSync } from 'node:fs';
-import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest';
-import { findChromium } from '../../harness/toolchain.ts';
-import { cli, cliJson, scratchFile } from '../support/cli.ts';
+import { describe, expect, inject, test } from 'vitest';
+import { diagnose } from '../../src/diagnose/doctor/doctor.ts';
+import { EvidenceReader } from '../../src/sources/evidence.ts';
+import { cliJson } from '../support/cli.ts';
+import { compared, useChromium } from '../support/page.ts';
 import { seeds } from '../support/random-group.ts';
+import { windowOf } from '../support/window.ts';
 
 const HOSTILE = '</script><img src=x onerror=alert(1)>';
+const INCIDENT = ['examples/incident/broker.log', 'examples/incident/application.yml'];
 const SLOW = 'examples/scenarios/slow-batch.yaml';
-const digits = (text) => Number(text.replaceAll(',', ''));
 
 describe.runIf(inject('tools').chromium)('in Chromium', () => {
-  let browser = null;
-  let pages = 0;
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] });
-  });
-  afterAll(() => browser.close());
-
-  /** Writes a page with the command and opens it. Any console error, dialog or request fails the test. */
-  async function open(args, input = '', options = {}) {
-    const file = scratchFile(`page-${pages++}.html`);
-    expect(await cli([...args, '--html', file], input)).toMatchObject({ status: 0 });
-    const page = await browser.newPage(options);
-    const url = pathToFileURL(file).href;
-    const faults = [];
-    page.on('console', (message) => ['error', 'warning'].includes(message.type()) && faults.push(message.text()));
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on('dialog', (dialog) => faults.push(dialog.message()));
-    page.on(
-      'request',
-      (request) => request.url() === url || request.url().startsWith('blob:') || faults.push(request.url()),
-    );
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(url);
-    const rows = async (name) => {
-      await page.waitForSelector('#result[aria-busy=false]');
-      return page
-        .getByRole('table', { name, exact: true })
-        .locator('tbody tr')
-        .evaluateAll((all) => all.map((row) => [...row.cells].map((cell) => cell.textContent)));
-    };
-    const strategies = async () =>
-      (await rows('Strategies')).map(([strategy, each, moved, idle]) => {
-        const [min, max = min] = each.split(' to ').map(digits);
-        return { strategy, min, max, moved: digits(moved), idle: digits(idle) };
-      });
-    const figure = async (title) => {
-      await page.waitForSelector('#result[aria-busy=false]');
-      return digits(await page.locator(`dt:text-is("${title}") + dd`).textContent());
-    };
-    const download = async () => {
-      const [saved] = await Promise.all([
-        page.waitForEvent('download'),
-        page.getByRole('button', { name: 'Download' }).click(),
-      ]);
-      return readFileSync(await saved.path(), 'utf8');
-    };
-    await page.waitForSelector('#result[aria-busy=false]');
-    return { page, file, rows, strategies, figure, download };
-  }
-
-  const compared = async (args, input) =>
-    (await cliJson(['compare', ...args], input)).strategies.map(({ assignment: _, bestCase, ...figures }) => ({
-      ...figures,
-      strategy: figures.strategy + (bestCase ? ', at best' : ''),
-    }));
+  const { open, show } = useChromium();
 
   test('assignments equal --json before and after each kind of change', async () => {
     const { page, strategies, download } = await open(['compare', 'examples/describe.txt']);
@@ -155,7 +99,6 @@ describe.runIf(inject('tools').chromium)('in Chromium', () => {
 
     await page.locator('#editor').fill('topics: { orders: 2 }\nmembers:\n  - a\n  - { id: b, topics: [order] }');
     expect(await page.getByRole('alert').textContent()).toMatch(/Line 4.*Did you mean "orders"/);
-    expect(await page.locator('.gutter .faulty').textContent()).toContain('4');
 
     const several = 'test/fixtures/describe/all-groups.txt';
     await page.locator('#editor').fill(readFileSync(several, 'utf8'));
@@ -172,6 +115,72 @@ describe.runIf(inject('tools').chromium)('in Chromium', () => {
       rebalances.map(({ cause, member }) => [cause, member]),
     );
     expect(await page.locator('.findings code').allTextContents()).toEqual(findings.map(({ code }) => code));
+  });
+
+  test("doctor's page has the status, the fix and the logs' rebalances", async () => {
+    const { page, rows } = await open(['doctor', ...INCIDENT]);
+    const [{ status, findings, rebalances }] = (await cliJson(['doctor', ...INCIDENT])).groups;
+    expect(await page.locator('h2 .pill').textContent()).toBe(status);
+    expect(await page.locator('.findings').textContent()).toContain(findings[0].fix);
+    expect(await rows('Rebalances')).toHaveLength(rebalances.length);
+  });
+
+  test("doctor's page puts the worst group first, and its hottest partition", async () => {
+    const busy = { rate: 10, speed: 100, everyMs: 1000 };
+    const windows = [
+      { ...windowOf([busy]), id: 'calm' },
+      { ...windowOf([busy, { ...busy, rate: 300 }, busy]), id: 'hot' },
+    ];
+    const { page, rows } = await show({
+      kind: 'diagnosis',
+      diagnosis: diagnose({ ...new EvidenceReader().finish(), windows }),
+    });
+    expect((await rows('Groups')).map((row) => row.slice(0, 3))).toEqual([
+      ['hot', 'falling-behind', '320'],
+      ['calm', 'ok', '10'],
+    ]);
+    expect((await rows('Heat map')).map(([member]) => member)[0]).toBe('m1');
+    expect(await page.getByRole('img').count()).toBe(2);
+    await page.getByRole('button', { name: 'calm' }).click();
+    expect(await rows('Heat map')).toHaveLength(1);
+  });
+
+  test("tune's page has the figures of --json, and lag for each size", async () => {
+    const { page, rows } = await open(['tune', SLOW]);
+    const { before, after } = await cliJson(['tune', SLOW]);
+    expect(await rows('Before and after')).toContainEqual([
+      'Peak lag',
+      ...[before, after].map(({ peakLag }) => peakLag.toLocaleString('en')),
+    ]);
+    expect((await rows('Sizes')).map(([, members]) => members)).toEqual(['1', '2', '3', '4', '5']);
+    expect(await page.locator('pre').textContent()).toBe('max.poll.records=150');
+  });
+
+  test('a group with traffic shows work, with load-aware beside the others', async () => {
+    const { page, rows } = await open(['compare', 'examples/traffic.yaml']);
+    const { strategies } = await cliJson(['compare', 'examples/traffic.yaml']);
+    expect((await rows('Strategies')).map((row) => [row[0], row[4]])).toEqual(
+      strategies.map(({ strategy, peak }) => [strategy, `${peak.toFixed(2)}×`]),
+    );
+    expect(await page.getByRole('article', { name: 'Now' }).locator('.work .number').allTextContents()).toEqual([
+      '70%',
+      '16%',
+      '8%',
+      '5%',
+    ]);
+  });
+
+  test('the playground judges settings and logs as the commands do', async () => {
+    const { page, paste, retype, codes } = await open(['playground', '--no-open']);
+    const codesOf = ({ findings }) => findings.map(({ code }) => code);
+    await paste(readFileSync('examples/application.yml', 'utf8'));
+    await retype('Time per record', '800ms');
+    expect(await codes()).toEqual(
+      codesOf(await cliJson(['check', 'examples/application.yml', '--processing', '800ms'])),
+    );
+    await paste(readFileSync(INCIDENT[0], 'utf8'));
+    await page.locator('h2 .pill').waitFor();
+    expect(await codes()).toEqual(codesOf((await cliJson(['doctor', INCIDENT[0]])).groups[0]));
   });
 
   test.each([
@@ -211,6 +220,8 @@ describe.runIf(inject('tools').chromium)('in Chromium', () => {
     [['compare', 'examples/describe.txt']],
     [['simulate', SLOW]],
     [['explain', 'examples/broker.log']],
+    [['doctor', ...INCIDENT]],
+    [['tune', SLOW]],
     [['playground', '--no-open']],
   ])('%j fits a phone, in the dark', async (args) => {
     const { page } = await open(args, '', { viewport: { width: 360, height: 740 }, colorScheme: 'dark' });

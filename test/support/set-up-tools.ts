@@ -1,17 +1,18 @@
-import { findChromium, hasJava, javaArgs, newNode, pythonWithClients } from '../../harness/toolchain.ts';
+import { findChromium, findFirefox, hasJava, javaArgs, newNode, pythonWithClients } from '../../harness/toolchain.ts';
 
 const TOOLS = {
   java: ['a JDK (17 or newer) and Maven', () => hasJava() && javaArgs('Oracle')],
   node: ['Node 22.22 or newer, or micromamba to install it', () => hasJava() && newNode()],
   python: ['Python 3 with venv', () => hasJava() && pythonWithClients()],
   chromium: ['Chromium on the PATH or in CHROMIUM', findChromium],
+  firefox: ['Firefox on the PATH or in FIREFOX', findFirefox],
 };
 
 export default function setUp(project) {
   const tools = {};
   for (const [name, [needs, find]] of Object.entries(TOOLS)) {
     tools[name] = Boolean(find());
-    if (tools[name] || (name !== 'java' && name !== 'chromium' && !tools.java)) continue;
+    if (tools[name] || (['node', 'python'].includes(name) && !tools.java)) continue;
     if (process.env.CI) throw new Error(`CI is set, so every test must run. Install ${needs}.`);
     console.warn(`SKIPPING the tests that need ${needs}.`);
   }

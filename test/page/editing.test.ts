@@ -1,0 +1,132 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, inject, test } from 'vitest';
+import { cliJson } from '../support/cli.ts';
+import { compared, TYPING, useChromium } from '../support/page.ts';
+import { seeds } from '../support/random-group.ts';
+
+const SLOW = 'examples/scenarios/slow-batch.yaml';
+const PLAYGROUND = ['playground', '--no-open'];
+const RACKED = `topics: { t: 3 }
+racks: { t: [[a], [b], [b]] }
+members: [{ id: m1, rack: a, topics: [t] }, { id: m2, rack: b, topics: [t] }, { id: m3, rack: b, topics: [t] }]`;
+const COMMENTED = `# my group
+topics:
+  orders: 4 # grows soon
+members:
+  - a # the first
+  - b
+`;
+
+describe.runIf(inject('tools').chromium)('editing, key by key', () => {
+  const { open } = useChromium();
+
+  test('a number field holds what was typed, and says what is wrong with it', async () => {
+    const { page, retype, figure } = await open(['simulate', SLOW]);
+    expect(await (await retype('max.poll.records', '150')).inputValue()).toBe('150');
+    const { totals } = await cliJson(['simulate', SLOW, '--set', 'max.poll.records=150']);
+    expect(await figure('Records handled')).toBe(totals.processed);
+    for (const text of ['0', '-5', '']) {
+      await retype('max.poll.records', text);
+      expect(await page.getByRole('alert').textContent(), text).toContain('max.poll.records');
+    }
+  });
+
+  test('a topic keeps its racks on the way to 12 partitions, and cannot shrink', async () => {
+    const { page, retype, download } = await open(['compare', '-'], RACKED);
+    await retype('Partitions', '1');
+    expect(await page.getByRole('alert').textContent()).toContain('Kafka cannot remove any');
+    await page.getByLabel('Partitions').press('2');
+    const { group } = await cliJson(['inspect', '-'], await download());
+    expect([group.topics, group.racks.t.slice(0, 3)]).toEqual([{ t: 12 }, [['a'], ['b'], ['b']]]);
+  });
+
+  test('a double click removes one member, and a newcomer is the one of --remove with --add', async () => {
+    const { page, download, strategies } = await open(['compare', '-'], RACKED);
+    await page.getByRole('button', { name: 'Remove it' }).dblclick();
+    await page.getByRole('button', { name: 'Add a member' }).click();
+    expect(await strategies()).toMatchObject(
+      (await compared(['-', '--remove', 'm1', '--add', '1'], RACKED)).map(({ local: _, ...figures }) => figures),
+    );
+    const { group } = await cliJson(['inspect', '-'], await download());
+    expect(group.members.map(({ id, rack }) => `${id} ${rack}`)).toEqual(['m2 b', 'm3 b', 'new-1 a']);
+  });
+
+  test("a member's own settings show and outlive an edit, and a download keeps the seed", async () => {
+    const scenario = (shared) => `topics: { t: 4 }
+members: [a, { id: b, config: { max.poll.records: 7 } }]
+produce: { t: 20 }
+processing: { min: 10ms, max: 190ms }
+config: { max.poll.records: ${shared} }
+events: [{ at: 30s, crash: a }]
+duration: 2m`;
+    const { page, retype, download } = await open(['simulate', '-', '--seed', '9'], scenario(300));
+    await page.getByText('Not for b, which has 7').waitFor();
+    await retype('max.poll.records', '40');
+    await page.getByLabel('Settings of').selectOption('b');
+    expect(await page.getByLabel('max.poll.records').inputValue()).toBe('7');
+    expect(await cliJson(['simulate', '-'], await download())).toEqual(
+      await cliJson(['simulate', '-', '--seed', '9'], scenario(40)),
+    );
+  });
+
+  test.each([
+    ['slow-batch-loop', readFileSync(SLOW, 'utf8'), /^Set max.poll.records/],
+    ['restarts-rebalance', readFileSync('examples/scenarios/rolling-restart.yaml', 'utf8'), /static/],
+  ])('a button takes the advice of %s', async (code, scenario, name) => {
+    const { page, codes } = await open(['simulate', '-'], scenario);
+    expect(await codes()).toContain(code);
+    await page.getByRole('button', { name }).click();
+    expect(await codes()).not.toContain(code);
+  });
+
+  test('typed text and its comments outlive the controls, an example and a reload, and Undo works', async () => {
+    const { page, paste, retype, editorText, atRest } = await open(PLAYGROUND);
+    await paste(COMMENTED);
+    await page.keyboard.type('# typed', TYPING);
+    await page.getByText('2 members, 4 partitions').waitFor();
+    await atRest();
+    await retype('Partitions', '12');
+    await atRest();
+    await page.getByRole('button', { name: 'Add a member' }).click();
+    const edited = `${COMMENTED.replace('4', '12')}  - new-1\n# typed`;
+    expect(await editorText()).toBe(edited);
+
+    await page.getByLabel('Start from').selectOption('describe.txt');
+    await page.getByRole('button', { name: 'Undo', exact: true }).click();
+    expect(await editorText()).toBe(edited);
+    await page.getByRole('button', { name: 'Undo', exact: true }).click();
+    await page.getByText('2 members, 12 partitions').waitFor();
+
+    await page.getByLabel('Start from').selectOption('describe.txt');
+    await page.reload();
+    await page.getByLabel('Start from').selectOption('Your text');
+    expect(await editorText()).toBe(`${COMMENTED.replace('4', '12')}# typed`);
+  });
+
+  test('a slip is named at its own line, and its button goes there', async () => {
+    const { page, paste } = await open(PLAYGROUND);
+    await paste(
+      `topics: { t: 2 }\nmembers:\n${seeds(400)
+        .map((at) => (at === 90 ? '  - { id: open' : `  - m${at}`))
+        .join('\n')}`,
+    );
+    expect(await page.getByRole('alert').textContent()).toMatch(/^Line 92 .*"\{" on this line is never closed/);
+    await page.getByRole('button', { name: 'Line 92' }).click();
+    const line = page.locator('.cm-line', { hasText: 'id: open' });
+    const [box, editor] = [await line.boundingBox(), await page.locator('.editor').boundingBox()];
+    expect(box.y).toSatisfy((y) => y >= editor.y && y < editor.y + editor.height);
+  });
+
+  test('a leftover search or group name hides nothing of the next input', async () => {
+    const { page, paste, retype, rows } = await open(PLAYGROUND);
+    await paste(readFileSync('test/fixtures/describe/all-groups.txt', 'utf8'));
+    await page.getByLabel('Group', { exact: true }).pressSequentially('shop', TYPING);
+    await page.getByText('Group shop:').waitFor();
+    await retype('Find members', 'zebra');
+    await page.getByLabel('Start from').selectOption('describe.txt');
+    expect(await rows('Strategies')).toHaveLength(5);
+    await page.getByText('No match').waitFor();
+    await retype('Find members', '');
+    expect(await page.getByRole('article', { name: 'Now' }).locator('li').count()).toBe(3);
+  });
+});
