@@ -1,4 +1,5 @@
-import { describe, inject, test } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { describe, expect, inject, test } from 'vitest';
 import { until } from '../../harness/until.ts';
 import { cliJson, scratchFile, startCli } from '../support/cli.ts';
 import { realGroup } from '../support/real-group.ts';
@@ -6,18 +7,29 @@ import { realGroup } from '../support/real-group.ts';
 const broker = inject('broker');
 const JOINED = 'member-joined';
 
+const inIndia = (log) =>
+  log.replace(/(\d{4}-\d\d-\d\d)([ T])(\d\d:\d\d)/g, (_, day, gap, time) =>
+    new Date(Date.parse(`${day}T${time}-05:30`)).toISOString().slice(0, 16).replace('T', gap),
+  );
+
 /** What `explain` makes of the logs that the broker and the members really wrote, alone and together. */
 async function explainAll(group) {
-  const memberLogs = [...group.members].map(([name, { log }]) => scratchFile(`${group.id}-${name}.log`, log));
+  const save = (suffix, change) =>
+    [...group.members].map(([name, { log }]) => scratchFile(`${group.id}-${name}.${suffix}`, change(log)));
+  const [memberLogs, inOtherZone] = [save('log', String), save('txt', inIndia)];
+  const brokerLog = scratchFile(`${group.id}.log`, readFileSync(broker.logFile));
   const explain = async (files) => {
     const { rebalances, findings } = await cliJson(['explain', '--group', group.id, ...files]);
     return { causes: rebalances.map(({ cause }) => cause), rebalances, codes: findings.map(({ code }) => code) };
   };
-  return {
-    broker: await explain([broker.logFile]),
-    members: await explain(memberLogs),
-    both: await explain([broker.logFile, ...memberLogs]),
-  };
+  const [alone, members, both, zoned] = await Promise.all(
+    [[brokerLog], memberLogs, [brokerLog, ...memberLogs], [...inOtherZone, brokerLog]].map(explain),
+  );
+  expect([zoned.causes, zoned.codes], `${[...group.members.keys()]} in another time zone`).toEqual([
+    both.causes,
+    both.codes,
+  ]);
+  return { broker: alone, members, both };
 }
 
 /** Starts `watch`. `step` makes a change and waits until the group has settled and `watch` has told of it. */

@@ -118,3 +118,20 @@ test('past its limit it keeps the latest lines, and says so', () => {
     'logs-cut-short',
   ]);
 });
+
+describe("a member's log", () => {
+  const joined = (time, generation) =>
+    `[2026-12-31 ${time},000] INFO [Consumer clientId=billing, groupId=billing] Successfully joined group with generation ${generation}`;
+  const timesWith = (...lines) =>
+    explain({ app: lines.join('\n'), broker: LOG }).rebalances.map(({ at }) => at.slice(11, 19));
+
+  test("from another time zone adds no rebalance to the broker's", () => {
+    expect(timesWith(joined('05:52:57', 1), joined('05:53:03', 3))).toEqual(
+      explain({ LOG }).rebalances.map(({ at }) => at.slice(11, 19)),
+    );
+  });
+
+  test('of a later time keeps its time, though a join falls on a second of the broker', () => {
+    expect(timesWith(joined('01:23:03', 40)).at(-1)).toBe('01:23:03');
+  });
+});

@@ -1,3 +1,4 @@
+import { zoneShifts } from './clocks.ts';
 import { type Sign, since } from './sign.ts';
 
 /** Past this many, the oldest signs are let go, so that memory does not follow the size of the logs. */
@@ -44,6 +45,15 @@ export class SignStore {
 
   /** In order of time. A line that names no group belongs to the only one of its file, or of all files. */
   byGroup(): Map<string | undefined, Sign[]> {
+    const groups = this.#grouped();
+    const shifts = new Map([...groups.values()].flatMap((signs) => [...zoneShifts(signs)]));
+    if (shifts.size === 0) return groups;
+    for (const sign of this.#signs) if (sign.atMs !== undefined) sign.atMs += shifts.get(sign.file) ?? 0;
+    for (const [file, atMs] of this.ends) this.ends.set(file, atMs && atMs + (shifts.get(file) ?? 0));
+    return this.#grouped();
+  }
+
+  #grouped(): Map<string | undefined, Sign[]> {
     this.#keepNewest();
     const named = new Set(this.#groupOfFile.values());
     const sole = this.only ?? (named.size === 1 ? [...named][0] : SEVERAL);
