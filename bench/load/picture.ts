@@ -34,7 +34,7 @@ export function drawPicture(atOneLevel: Outcome[], sustained: Map<string, number
       const points = lags.flatMap((lag, second) => (second % 2 ? `${Math.round(x(second))},${y(lag).toFixed(1)}` : []));
       return `<polyline points="${points.join(' ')}" fill="none" stroke="${COLOURS[at]}" stroke-width="2.5"/>`;
     }),
-    text(580, 26, 'Highest traffic sustained, of the ideal', 'font-weight="600"'),
+    text(580, 26, 'Traffic sustained, of the ideal', 'font-weight="600"'),
     ...[...sustained].flatMap(([name, level], at) => [
       text(580, 70 + 58 * at, name),
       `<rect x="580" y="${78 + 58 * at}" width="${Math.round(220 * level)}" height="20" fill="${COLOURS[at]}"/>`,

@@ -92,7 +92,7 @@ export function LoggedRebalances({
           <code key="at">{at?.slice(0, 19).replace('T', ' ')}</code>,
           group ?? '?',
           <code key="cause">{cause}</code>,
-          member ?? '?',
+          <code key="member">{member ?? '?'}</code>,
           listSome(witnesses, 3),
           `${evidence[0].file}:${evidence[0].line}`,
         ]}

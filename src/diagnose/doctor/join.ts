@@ -69,7 +69,11 @@ export function joinClues(clues: Clue[], settings: Settings | undefined): Clue[]
   return clues
     .filter((clue) => causeOf(clue) === clue)
     .map((cause) => {
-      const shown = clues.filter((clue) => clue !== cause && causeOf(clue) === cause).map(({ problem }) => problem);
+      // That members failed at one moment adds nothing to a loop that they are all in.
+      const shown = clues
+        .filter((clue) => clue !== cause && causeOf(clue) === cause)
+        .map(({ problem }) => problem)
+        .filter(({ code }) => code !== 'common-cause' || !cause.problem.code.endsWith('-loop'));
       const all = [cause.problem, ...shown];
       const told = shown.filter(({ severity }) => severity !== 'info').map(({ message }) => firstSentence(message));
       const evidence = [
