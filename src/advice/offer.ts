@@ -110,10 +110,18 @@ function offerToAny(remedy: Remedy, candidates: readonly Settings[]): Offer[] {
 export function advise({ remedies: all, ...problem }: Problem, candidates: readonly Settings[]): Finding {
   const offers = all.flatMap((remedy) => offerToAny(remedy, candidates));
   const remedies = offers.filter(({ text }, at) => offers.findIndex((each) => each.text === text) === at);
-  const isAlternative = (at: number): boolean =>
-    at > 0 &&
-    [remedies[at - 1], remedies[at]].every(({ remedy, text }) => remedy.kind !== 'act' && !text.startsWith('In '));
-  const fix = remedies.map(({ text }, at) => (isAlternative(at) ? `Or ${lowerFirst(text)}` : text)).join(' ');
+  // The alternatives for one client stand together, under one mention of it.
+  const whom = ({ text }: Offer): string => text.match(/^In [^:]+: /)?.[0] ?? '';
+  const firstFor = (each: Offer): number =>
+    whom(each) ? remedies.findIndex((other) => whom(other) === whom(each)) : remedies.indexOf(each);
+  const fix = remedies
+    .toSorted((left, right) => firstFor(left) - firstFor(right))
+    .map((each, at, sorted) => {
+      const isAlternative =
+        at > 0 && [sorted[at - 1], each].every((one) => one.remedy.kind !== 'act' && whom(one) === whom(each));
+      return isAlternative ? `Or ${lowerFirst(each.text.slice(whom(each).length))}` : each.text;
+    })
+    .join(' ');
   const { code, severity, subject, message, evidence } = problem;
   const set = remedies.find((each) => each.set)?.set;
   return {

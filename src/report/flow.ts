@@ -7,7 +7,12 @@ export const FLOW_TITLES = ['In/s>', 'Out/s>', 'Lag>', 'Behind by>'];
 
 export const flowCells = (flow: Flow | undefined): string[] =>
   flow
-    ? [perSecond(flow.in), perSecond(flow.out), count(flow.lag), flow.lagMs === null ? '?' : formatDuration(flow.lagMs)]
+    ? [
+        perSecond(flow.in),
+        perSecond(flow.out),
+        flow.lag === 0 && flow.lagMs === null ? '?' : count(flow.lag),
+        flow.lagMs === null ? '?' : formatDuration(flow.lagMs),
+      ]
     : ['', '', '', ''];
 
 const SOURCES = {

@@ -95,6 +95,15 @@ describe('by movement', () => {
     expect(judged(windowOf([BUSY], { state: () => 'Empty', ids: () => [] })).status).toBe('ok');
   });
 
+  test('members that go with no commit are told from members that close, though none is back yet', () => {
+    const goingAt = (member) => judged(windowOf([member], { ids: (ms) => (ms < 12_000 ? ['m'] : []) }));
+    expect(goingAt({ ...BUSY, backlog: 900, hangsAtMs: 0 })).toMatchObject({
+      status: 'empty',
+      grave: ['error thrown-out'],
+    });
+    expect(goingAt({ ...BUSY, hangsAtMs: 12_000 })).toMatchObject({ status: 'empty', grave: ['error no-members'] });
+  });
+
   test('all members thrown out once, with nothing committed, is a loop, and settings put its fix in numbers', () => {
     const id = (at, round) => `billing-0000000${round}-0000-0000-0000-00000000000${at}`;
     const ids = (ms) =>

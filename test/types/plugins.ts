@@ -10,6 +10,8 @@ new Kafka({ brokers: [] }).consumer({
   partitionAssigners: [
     forKafkaJs.sticky,
     forKafkaJs.fromAssignor('range', { rack: 'a' }),
+    forKafkaJs.loadAware,
+    forKafkaJs.fromAssignor('load-aware', { capacity: 2, cost: { images: 5 }, tolerance: 0.2 }),
     PartitionAssigners.roundRobin,
   ],
 });
@@ -21,3 +23,5 @@ export const consumer: Consumer = forPlatformatic.sticky(
 export const nest: KafkaOptions = {
   options: { consumer: { groupId: 'g', partitionAssigners: [forKafkaJs.sticky, forKafkaJs.fromAssignor('range')] } },
 };
+
+export const weighted: Consumer = forPlatformatic.fromAssignor('load-aware', { capacity: 2 })(consumer);

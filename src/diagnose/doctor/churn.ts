@@ -64,6 +64,8 @@ export function longestAbsenceMs({ stays }: Churn): number | undefined {
 
 const STORM = 3;
 const LEAST_WINDOW_MS = 5000;
+/** A member that closes commits less than this before it goes. */
+const CLOSING_MS = 3000;
 
 /** An error means that the group rebalances again and again, or without end. */
 export function churnProblem(churn: Churn, tracks: Track[], times: number[], group: string): Problem | undefined {
@@ -95,6 +97,19 @@ export function churnProblem(churn: Churn, tracks: Track[], times: number[], gro
       subject,
       message: `${goings}, and ${seen}. ${isLoop ? 'Members' : 'If that recurs, members'} are most likely thrown out because their work outlasts a timeout. A record that crashes the process looks the same from outside.`,
       remedies: [...slowWorkRemedies(), act("A member's log tells which it is.")],
+    };
+  }
+  const wasOwed = stuck.some((track) => (track.hasCommit ? lagOf(track, 0) : track.ends[0]) > MARKERS);
+  if (isStuck && wasOwed && came.length === 0 && went.some(({ wentMs }) => Number(wentMs) - times[0] > CLOSING_MS)) {
+    return {
+      code: 'thrown-out',
+      severity: 'warning',
+      subject,
+      message: `${namesIn(went)} went with no commit on ${plural(stuck.length, 'partition')} with records waiting. A member that closes commits first. One that goes without was killed, or thrown out because its work outlasts a timeout, and is then still at that work.`,
+      remedies: [
+        ...slowWorkRemedies(),
+        act("A member's log tells which it is, and a longer --sample whether it recurs."),
+      ],
     };
   }
   if (cameAndWent) {

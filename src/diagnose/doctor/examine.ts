@@ -57,15 +57,17 @@ export function examine({ id, looks, snapshot, sampleMs, fault }: GroupWindow, k
   const movements = new Map(readers.map((reader) => [reader, movementOf(reader, setting)]));
   const speeds = [...movements].flatMap(([reader, movement]) => speedOf(reader, movement, churn.settledFrom) ?? []);
   const speed = speeds.length > 0 ? speeds.sort((left, right) => left - right)[speeds.length >> 1] : undefined;
-  const ofChurn = churnProblem(churn, tracks, times, id);
+  const seenInChurn = churnProblem(churn, tracks, times, id);
 
   const isEmpty =
     !hasMembers && (churn.stays.length > 0 || readers.every(({ commitLooks }) => commitLooks.length === 0));
+  const areAllOut = isEmpty && seenInChurn?.code === 'thrown-out';
+  const ofChurn = areAllOut ? { ...seenInChurn, severity: 'error' as const } : seenInChurn;
   const verdict: Examination =
-    ofChurn?.severity === 'error'
+    seenInChurn?.severity === 'error'
       ? { status: 'rebalancing', problems: [] }
       : isEmpty
-        ? { status: 'empty', problems: [emptyProblem(id, readers, churn, known)] }
+        ? { status: 'empty', problems: areAllOut ? [] : [emptyProblem(id, readers, churn, known)] }
         : byMovement(movements, setting, snapshot, speed ?? (known.recordMs ? 1000 / known.recordMs : undefined));
   const isTroubled = verdict.problems.some(({ severity }) => severity === 'error');
   const remarks = problemsOfGroup({ ...snapshot, rebalancing: churn.settledFrom > 0 || !hasMembers })
@@ -137,12 +139,14 @@ function emptyProblem(group: string, readers: Reader[], { stays }: Churn, { isNa
   const lag = readers.reduce((sum, { lags }) => sum + lags[lags.length - 1], 0);
   const inRate = readers.reduce((sum, each) => sum + each.inRate, 0);
   const isOwed = readers.some(({ stillMs }) => stillMs > 0) || (stays.length > 0 && lag > 0);
+  // Without a commit, nothing tells which topics it reads, or that nothing waits there.
+  const isInDoubt = isNamed && readers.length === 0;
   const flow = inRate > 0 ? `, and ${perSecond(inRate)} more come each second` : '';
   return {
     code: 'no-members',
-    severity: !isOwed ? 'info' : inRate > 0 && (isNamed || stays.length > 0) ? 'error' : 'warning',
+    severity: !isOwed && !isInDoubt ? 'info' : inRate > 0 && (isNamed || stays.length > 0) ? 'error' : 'warning',
     subject: about('group', group),
-    message: `The group ${stays.length > 0 ? 'lost its members in' : 'had no member throughout'} the window.${isOwed ? ` ${plural(lag, 'record')} wait${flow}.` : ''}`,
+    message: `The group ${stays.length > 0 ? 'lost its members in' : 'had no member throughout'} the window.${isOwed ? ` ${plural(lag, 'record')} wait${flow}.` : isInDoubt ? ' It has no commit either.' : ''}`,
     remedies: [
       act(
         'If no consumer runs, start one. If they do run, they were thrown out and are still working through their batches: give their logs, or a longer --sample.',

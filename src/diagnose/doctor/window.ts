@@ -73,9 +73,10 @@ export const lagOf = ({ ends, commits }: Track, look: number): number => Math.ma
 export const nameOfTrack = ({ topic, partition }: Track): string => `${topic}-${partition}`;
 export const growthOf = (values: number[]): number => values[values.length - 1] - values[0];
 
-/** How long ago the oldest waiting record came: seen, or worked out from the rate. Null where nothing comes in. */
+/** How long ago the oldest waiting record came: seen, or worked out from the rate. Null where nothing tells. */
 export function lagMsOf(track: Track, times: number[]): number | null {
   const last = times.length - 1;
+  if (!track.hasCommit && track.ends[0] > MARKERS) return null;
   if (lagOf(track, last) <= MARKERS) return 0;
   const cameAt = track.ends.findIndex((end) => end > track.commits[last]);
   if (cameAt > 0) return times[last] - times[cameAt];
