@@ -1,4 +1,5 @@
 import { tracingChannel } from 'node:diagnostics_channel';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { Consumer } from '@platformatic/kafka';
 import * as plugin from 'kafka-rebalance/platformatic';
@@ -42,13 +43,14 @@ await followOrders(async ({ config, topics, strategies, capacity }) => {
     heartbeatInterval: config['heartbeat.interval.ms'],
     rebalanceTimeout: config['max.poll.interval.ms'] ?? Math.max(40_000, config['session.timeout.ms']),
   };
-  const readAgain = (error) => {
+  const readAgain = (some, error) => {
     log(error);
-    setTimeout(() => consumer.closed || read().catch(readAgain), 200);
+    setTimeout(() => consumer.closed || read(some), 200);
   };
-  const read = async () => {
+  const read = (some) => open(some).catch((error) => readAgain(some, error));
+  const open = async (some) => {
     const stream = await consumer.consume({
-      topics,
+      topics: some,
       mode: 'committed',
       fallbackMode: 'earliest',
       autocommit: 200,
@@ -59,8 +61,10 @@ await followOrders(async ({ config, topics, strategies, capacity }) => {
       report('record', { topic, partition, offset: Number(offset), value: String(value) });
     });
     // The client ends a stream on any error that outlasts its retries, and leaves it to the application to open another.
-    stream.once('error', readAgain);
+    stream.once('error', (error) => readAgain(some, error));
   };
-  await read().catch(readAgain);
+  // Each topic gets a stream of its own, this long after the one before.
+  const gapMs = config['stream.gap.ms'];
+  await Promise.all(gapMs ? topics.map((topic, at) => sleep(at * gapMs).then(() => read([topic]))) : [read(topics)]);
   return () => consumer.close(true);
 });

@@ -35,6 +35,7 @@ export interface Consumer {
   generationId: number;
   coordinatorId: number | null;
   assignments: TopicPartitions[] | null;
+  topics: { current: string[] };
   closed: boolean;
   streamsCount: number;
   currentMetadata: Metadata | undefined;

@@ -17,6 +17,8 @@ export interface Protocols {
   offered: { name: string; version: number }[];
   /** What the group last chose. */
   chosen: Assignor;
+  /** The topics of the last join that went out. */
+  subscribed: readonly string[];
   /** A leader's assignments that have user data of their own. The client would give every member the same. */
   bequests: Map<string, Uint8Array>;
 }
@@ -31,6 +33,7 @@ export function translateProtocols(
   const protocols: Protocols = {
     offered: assignors.map((each) => ({ name: nameForClient(each), version: NEWEST_VERSION })),
     chosen: assignors[0],
+    subscribed: [],
     bequests: new Map(),
   };
   const subscriptionFor = (assignor: Assignor, metadata: Uint8Array): Uint8Array => {
@@ -40,7 +43,9 @@ export function translateProtocols(
   };
   interceptCall<{ protocolName: string | null } | undefined>(consumer, 'JoinGroup', (fields) => {
     load.pause();
-    fields[PROTOCOLS_FIELD] = (fields[PROTOCOLS_FIELD] as { metadata: Buffer }[]).map(({ metadata }, rank) => ({
+    const offers = fields[PROTOCOLS_FIELD] as { metadata: Buffer }[];
+    protocols.subscribed = decodeSubscription(offers[0].metadata).topics;
+    fields[PROTOCOLS_FIELD] = offers.map(({ metadata }, rank) => ({
       name: assignors[rank].name,
       metadata: asBuffer(subscriptionFor(assignors[rank], metadata)),
     }));

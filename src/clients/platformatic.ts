@@ -129,6 +129,10 @@ function attach(consumer: Consumer, assignors: Assignor[], load: LoadRole, onReb
   });
   for (const event of ['consumer:group:leave', 'client:close']) consumer.on(event, () => load.pause());
   consumer.on('consumer:heartbeat:end', () => {
+    // The client merges a join into one that is under way, and so loses the topics of a stream that was opened meanwhile.
+    const known = new Set(protocols.subscribed);
+    if (consumer.generationId > 0 && consumer.topics.current.some((topic) => !known.has(topic)))
+      return rebalance('subscription-changed');
     if (consumer.generationId !== watchedGeneration) return;
     watch?.poll();
     if (watch?.changed) rebalance('partitions-changed');

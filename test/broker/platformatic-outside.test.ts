@@ -43,7 +43,10 @@ describe.runIf(inject('tools').node)('a platformatic member', { concurrent: true
     context.expect(records(cut).filter(({ at }) => at > tookOverAt)).toEqual([]);
 
     cutOff.delete(name);
-    await until(() => records(cut).at(-1).at > tookOverAt, 'it to read again');
+    await until(
+      () => records(cut).at(-1).at > tookOverAt,
+      () => `it to read again:\n${cut.log}`,
+    );
     context.expect(Object.values(await group.settled()).map(({ a }) => a.length)).toEqual([2, 2]);
     await group.drained();
   });
@@ -61,6 +64,12 @@ describe.runIf(inject('tools').node)('a platformatic member', { concurrent: true
       () => group.member('stale').events.some(({ event }) => event === 'record'),
       () => group.member('stale').log,
     );
+  });
+
+  test('reads a topic whose stream was opened during a join', async (context) => {
+    const group = await realGroup(context, { a: 1, b: 1 }, address);
+    await group.join('twice', 'platformatic', { strategies: ['sticky'], config: { 'stream.gap.ms': 400 } });
+    context.expect((await group.settled()).twice).toEqual({ a: [0], b: [0] });
   });
 
   test('keeps the timeouts given to consume when a topic grows', async (context) => {
