@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { defineConfig, type UserConfig } from 'tsdown';
 
 import { licences } from './scripts/licences.js';
+import { packed } from './scripts/packed.js';
 
 const bundled = { alwaysBundle: [/./], onlyBundle: false as const };
 
@@ -14,7 +15,7 @@ const withoutNode = {
   load: (id: string) => (id === EMPTY ? '' : null),
 };
 
-const page = (name: string, entry: string): UserConfig => ({
+const page = (name: string, entry: string, isPacked = false): UserConfig => ({
   entry: { [name]: entry },
   format: 'iife',
   platform: 'browser',
@@ -23,7 +24,7 @@ const page = (name: string, entry: string): UserConfig => ({
   minify: true,
   deps: bundled,
   alias: { 'node:util': resolve('src/page/browser-util.ts') },
-  plugins: [withoutNode, licences(`${name}-licences.txt`)],
+  plugins: [withoutNode, licences(`${name}-licences.txt`), isPacked && packed],
   outputOptions: { entryFileNames: `${name}.js` },
   copy: 'src/page/page.css',
 });
@@ -42,7 +43,7 @@ export default defineConfig([
     fixedExtension: false,
   },
   page('page', 'src/page/main.tsx'),
-  page('playground', 'src/page/playground-main.tsx'),
+  page('playground', 'src/page/playground-main.tsx', true),
   // With its libraries inside, so that those who want only a plug-in install no other package.
   {
     entry: { cli: 'src/cli/main.ts', 'tune-worker': 'src/cli/tune-worker.ts' },
