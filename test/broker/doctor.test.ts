@@ -1,7 +1,8 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, inject, test } from 'vitest';
 import { until } from '../../harness/until.ts';
-import { cli, cliJson, scratchFile } from '../support/cli.ts';
+import { cliJson, scratchFile, startCli } from '../support/cli.ts';
 import { realGroup, SHORT_TIMEOUTS } from '../support/real-group.ts';
 
 const broker = inject('broker');
@@ -17,8 +18,12 @@ const properties = (config) =>
     .map((entry) => entry.join('='))
     .join('\n');
 
-async function doctor(group, args = [], sample = '8s') {
-  const { status, stdout, stderr } = await cli(['doctor', ...on(group), '--sample', sample, '--json', ...args]);
+/** `runs` gets the command as soon as it has started. */
+async function doctor(group, args = [], sample = '8s', runs = []) {
+  const run = startCli(['doctor', ...on(group), '--sample', sample, '--json', ...args]);
+  runs.push(run);
+  const [status] = await once(run.child, 'close');
+  const { stdout, stderr } = run;
   if (status > 1) throw new Error(stderr);
   const {
     groups: [diagnosis],
@@ -33,10 +38,10 @@ async function doctor(group, args = [], sample = '8s') {
 }
 
 /** From the live group alone, and in the same window with the logs so far and any settings. */
-function bothWays(group, settings, sample = undefined) {
+function bothWays(group, settings, sample = undefined, runs = []) {
   const logs = [...group.members].flatMap(([name, { log }]) => (log ? scratchFile(`${group.id}-${name}`, log) : []));
   const files = [...logs, broker.logFile, ...(settings ? [scratchFile(`${group.id}-settings`, settings)] : [])];
-  return Promise.all([[], files].map((args) => doctor(group, args, sample)));
+  return Promise.all([[], files].map((args) => doctor(group, args, sample, runs)));
 }
 
 async function running(context, size, names, client, start) {
@@ -201,8 +206,9 @@ describe.runIf(tools.java && tools.python)('doctor on a real incident', { concur
   test('a rolling deploy is no fault', async (context) => {
     const group = await running(context, 6, THREE, 'kafkajs', PLUGIN);
     group.startFlow();
-    const diagnosing = bothWays(group, undefined, '14s');
-    await sleep(3000);
+    const runs = [];
+    const diagnosing = bothWays(group, undefined, '14s', runs);
+    await until(() => runs.every(({ stderr }) => stderr.includes('Watching')), 'both windows to open');
     for (const name of THREE) {
       await group.member(name).close();
       group.start(name, { ...PLUGIN, config: { ...SHORT_TIMEOUTS, ...OFTEN } });

@@ -1,4 +1,6 @@
+// Each of these takes about a hundred seconds. Load-aware only waits, so they run side by side.
 import { describe, inject, test } from 'vitest';
+import { soak } from '../../harness/soak/soak.ts';
 import { until } from '../../harness/until.ts';
 import { cliJson, scratchFile } from '../support/cli.ts';
 import { explain } from '../support/explain.ts';
@@ -54,3 +56,14 @@ describe.runIf(tools.java && tools.node)('load-aware', { concurrent: true }, () 
     },
   );
 });
+
+test.runIf(tools.node && tools.python)(
+  'a short soak on three brokers has every record handled, by one owner at a time',
+  { timeout: 400_000, concurrent: true },
+  async ({ expect }) => {
+    const { violations, played, written } = await soak({ faults: 14, seed: 1, groups: 3, between: 2 });
+    expect(violations).toEqual([]);
+    expect(played).toMatchObject({ 'coordinator killed and restarted': 1, 'leaderless partition': 1 });
+    expect(written).toBeGreaterThan(500);
+  },
+);
