@@ -16,6 +16,11 @@ function run(command: string, args: string[]): void {
   execFileSync(command, args, { stdio: ['ignore', process.stderr, process.stderr] });
 }
 
+function digestOf(files: string[]): string {
+  const hash = createHash('sha256').update(files.map((file) => readFileSync(file, 'utf8')).join());
+  return hash.digest('hex').slice(0, 12);
+}
+
 export function hasJava(): boolean {
   return works('javac', '--release', '17', '-version') && works('mvn', '-version');
 }
@@ -25,8 +30,7 @@ function classPathArgumentFile(): string {
   const files = readdirSync(JAVA_SOURCES, { withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(JAVA_SOURCES, entry.name));
-  const hash = createHash('sha256').update(files.map((file) => readFileSync(file, 'utf8')).join());
-  const folder = join(CACHE, `java-${hash.digest('hex').slice(0, 12)}`);
+  const folder = join(CACHE, `java-${digestOf(files)}`);
   const finished = join(folder, 'class-path');
   if (!existsSync(finished)) {
     console.error('Resolving Apache Kafka through Maven...');
@@ -62,16 +66,19 @@ export function newNode(): string | undefined {
   return existsSync(node) ? node : undefined;
 }
 
-/** A Python with confluent-kafka, which carries librdkafka, and with kafka-python. */
+/**
+ * A Python with confluent-kafka, which carries librdkafka, and with kafka-python. A file marks a finished install:
+ * each member's start asks, and running Python to find out would hold up every test in the process.
+ */
 export function pythonWithClients(): string | undefined {
-  const prefix = join(CACHE, 'python');
-  const python = join(prefix, 'bin', 'python');
-  const ready = (): boolean => works(python, '-c', 'import confluent_kafka, kafka');
-  if (!ready() && works('python3', '-m', 'venv', prefix)) {
+  const requirements = join(ROOT, 'harness', 'members', 'requirements.txt');
+  const prefix = join(CACHE, `python-${digestOf([requirements])}`);
+  const [python, finished] = [join(prefix, 'bin', 'python'), join(prefix, 'finished')];
+  if (!existsSync(finished) && works('python3', '-m', 'venv', prefix)) {
     console.error('Installing the Python clients...');
-    works(python, '-m', 'pip', 'install', '-r', join(ROOT, 'harness', 'members', 'requirements.txt'));
+    if (works(python, '-m', 'pip', 'install', '-r', requirements)) writeFileSync(finished, '');
   }
-  return ready() ? python : undefined;
+  return existsSync(finished) ? python : undefined;
 }
 
 const CONFLUENT_JS = '@confluentinc/kafka-javascript';
