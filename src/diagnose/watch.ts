@@ -4,6 +4,7 @@ import type { Client } from '../profiles/profile.ts';
 export interface ObservedMember {
   id: string;
   instanceId: string | undefined;
+  host: string;
   rack: string | undefined;
   /** As it states it under load-aware. */
   capacity?: number | undefined;

@@ -104,6 +104,19 @@ describe('by movement', () => {
     expect(goingAt({ ...BUSY, hangsAtMs: 12_000 })).toMatchObject({ status: 'empty', grave: ['error no-members'] });
   });
 
+  test('a deploy of a group that does not commit is told from a loop by its hosts, or the doubt is stated', () => {
+    const members = seeds(3).map(() => ({ ...BUSY, everyMs: Infinity }));
+    const ids = (ms) => members.map((_, at) => (ms < 5000 * (at + 1) ? `old-${at}` : `new-${at}`));
+    const deployed = judged(windowOf(members, { ids, hostOf: (id) => id }));
+    expect([deployed.status, deployed.grave]).toEqual(['unknown', []]);
+    expect(deployed.findings.map(({ code }) => code)).toContain('rolling-deploy');
+    const inPlace = windowOf(members, { ids, hostOf: (id) => id.at(-1) });
+    expect(judged(inPlace).grave).toEqual(['error thrown-out']);
+    expect(judged(inPlace).findings[0].message).not.toContain('may be a deploy');
+    for (const { commits } of inPlace.looks) commits.clear();
+    expect(judged(inPlace).findings[0].message).toContain('may be a deploy');
+  });
+
   test('all members thrown out once, with nothing committed, is a loop, and settings put its fix in numbers', () => {
     const id = (at, round) => `billing-0000000${round}-0000-0000-0000-00000000000${at}`;
     const ids = (ms) =>

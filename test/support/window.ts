@@ -7,7 +7,13 @@ const TICK_MS = 10;
  */
 export function windowOf(
   members,
-  { seconds = 30, fromSecond = 0, state = () => 'Stable', ids = () => members.map((_, at) => `m${at}`) } = {},
+  {
+    seconds = 30,
+    fromSecond = 0,
+    hostOf = () => '/10.0.0.1',
+    state = () => 'Stable',
+    ids = () => members.map((_, at) => `m${at}`),
+  } = {},
 ) {
   const states = members.map(({ backlog = 0, phaseMs = 0 }) => ({
     end: 100 + backlog,
@@ -39,7 +45,9 @@ export function windowOf(
       state: state(ms),
       settled: /Stable|Empty/.test(state(ms)),
       strategy: 'range',
-      members: ids(ms).flatMap((id, at) => (id ? { id, topics: ['t'], owned: new Map([['t', [at]]]), epoch: 1 } : [])),
+      members: ids(ms).flatMap((id, at) =>
+        id ? { id, host: hostOf(id), topics: ['t'], owned: new Map([['t', [at]]]), epoch: 1 } : [],
+      ),
     };
     looks.push({ atMs: ms, seen, ends: offsets(({ end }) => end), commits: offsets(({ commit }) => commit) });
   }

@@ -9,6 +9,7 @@ import { growthOf, type Look, lagOf, MARKERS, type Track } from './window.ts';
 
 interface Stay {
   member: string;
+  host: string;
   /** Undefined if it was there at the first look, or at the last. */
   cameMs: number | undefined;
   wentMs: number | undefined;
@@ -32,10 +33,11 @@ export function churnIn(looks: Look[]): Churn {
   looks.forEach(({ atMs, seen }, look) => {
     const present = new Set(seen.members.map(({ id }) => id));
     let changed = false;
-    for (const { id, owned } of seen.members) {
+    for (const { id, host, owned } of seen.members) {
       changed ||= look > 0 && !stays.has(id);
       const stay = stays.get(id) ?? {
         member: id,
+        host,
         cameMs: look > 0 ? atMs : undefined,
         wentMs: undefined,
         held: new Set(),
@@ -86,7 +88,13 @@ export function churnProblem(churn: Churn, tracks: Track[], times: number[], gro
 
   const isStuck = stuck.length > 0 && (cameAndWent || stuck.length === waiting.length);
   const hitsAll = cameAndWent && stays.every(({ cameMs, wentMs }) => (cameMs ?? wentMs) !== undefined);
-  if (went.length > 0 && came.length > 0 && (isStuck || hitsAll)) {
+  // A member that was thrown out returns from its own host. Newcomers from elsewhere were deployed.
+  const hostsLeft = new Set(went.map(({ host }) => host));
+  const isBack = cameAndWent || came.some(({ host }) => hostsLeft.has(host));
+  const doubt = tracks.some(({ hasCommit }) => hasCommit)
+    ? ''
+    : ' The group has no commit at all: if it keeps its offsets elsewhere, this may be a deploy.';
+  if (isBack && (isStuck || hitsAll)) {
     const isLoop = went.length > 1;
     const seen = isStuck
       ? `${plural(stuck.length, 'partition')} with records waiting got no commit`
@@ -95,7 +103,7 @@ export function churnProblem(churn: Churn, tracks: Track[], times: number[], gro
       code: 'thrown-out',
       severity: isLoop ? 'error' : 'warning',
       subject,
-      message: `${goings}, and ${seen}. ${isLoop ? 'Members' : 'If that recurs, members'} are most likely thrown out because their work outlasts a timeout. A record that crashes the process looks the same from outside.`,
+      message: `${goings}, and ${seen}. ${isLoop ? 'Members' : 'If that recurs, members'} are most likely thrown out because their work outlasts a timeout. A record that crashes the process looks the same from outside.${doubt}`,
       remedies: [...slowWorkRemedies(), act("A member's log tells which it is.")],
     };
   }
@@ -105,7 +113,7 @@ export function churnProblem(churn: Churn, tracks: Track[], times: number[], gro
       code: 'thrown-out',
       severity: 'warning',
       subject,
-      message: `${namesIn(went)} went with no commit on ${plural(stuck.length, 'partition')} with records waiting. A member that closes commits first. One that goes without was killed, or thrown out because its work outlasts a timeout, and is then still at that work.`,
+      message: `${namesIn(went)} went with no commit on ${plural(stuck.length, 'partition')} with records waiting. A member that closes commits first. One that goes without was killed, or thrown out because its work outlasts a timeout, and is then still at that work.${doubt}`,
       remedies: [
         ...slowWorkRemedies(),
         act("A member's log tells which it is, and a longer --sample whether it recurs."),

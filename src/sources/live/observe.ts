@@ -130,13 +130,14 @@ function fromClassic(group: Answer<'DescribeGroups'>['groups'][number]): Observa
     throw notAConsumerGroup(group.groupId, group.protocolType);
   const clues: Clues[] = [];
   const members = group.members.map(
-    ({ memberId, clientId, groupInstanceId, memberMetadata, memberAssignment }): ObservedMember => {
+    ({ memberId, clientId, clientHost, groupInstanceId, memberMetadata, memberAssignment }): ObservedMember => {
       // The broker leaves both out during a rebalance.
       const subscription = memberMetadata.length > 0 ? decodeSubscription(memberMetadata) : undefined;
       clues.push({ id: clientId, strategy: group.protocolData, subscription });
       return {
         id: memberId,
         instanceId: groupInstanceId ?? undefined,
+        host: clientHost,
         rack: subscription?.rack || undefined,
         capacity:
           subscription && group.protocolData === loadAware.name
@@ -171,6 +172,7 @@ function fromNewProtocol(group: Answer<'ConsumerGroupDescribe'>['groups'][number
     (member): ObservedMember => ({
       id: member.memberId,
       instanceId: member.instanceId ?? undefined,
+      host: member.clientHost,
       rack: member.rackId || undefined,
       topics: [...new Set([...member.subscribedTopicNames, ...(matched.get(member.subscribedTopicRegex) ?? [])])],
       owned: new Map(member.assignment.topicPartitions.map(({ topicName, partitions }) => [topicName, partitions])),
