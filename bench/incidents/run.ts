@@ -114,7 +114,9 @@ async function throughputRatio(bootstrap: string): Promise<number> {
 }
 
 export async function benchIncidents(): Promise<Section> {
-  const contenders = [ALONE, PLUGIN, ...(confluentJs() ? [CONFLUENT] : [])];
+  const hasConfluent = confluentJs() !== undefined;
+  if (!hasConfluent) console.error("Skipping Confluent's client: its native part could not be downloaded or built.");
+  const contenders = [ALONE, PLUGIN, ...(hasConfluent ? [CONFLUENT] : [])];
   const broker = await new Broker().start({ settings: { 'group.initial.rebalance.delay.ms': 1000 } });
   const rebalancesSince = async (group: string, sinceMs: number): Promise<number> => {
     const store = new SignStore(group);
