@@ -1,6 +1,6 @@
 import { fitsAnyClient } from '../diagnose/consumer-config.ts';
 import type { Evidence } from '../diagnose/doctor/cases.ts';
-import { analyseLogs } from '../diagnose/logs/explain.ts';
+import { analyseLogs, type LogAnalysis } from '../diagnose/logs/explain.ts';
 import { SignStore } from '../diagnose/logs/sign-store.ts';
 import type { Snapshot } from '../group/snapshot.ts';
 import { CLIENTS } from '../profiles/clients.ts';
@@ -36,6 +36,7 @@ export class EvidenceReader {
   readonly #snapshots: Snapshot[] = [];
   readonly #settings: SettingsFile[] = [];
   #lines: number | undefined;
+  #logs: LogAnalysis | undefined;
 
   constructor(group: string | undefined) {
     this.#group = group;
@@ -76,9 +77,10 @@ export class EvidenceReader {
     return { push, end };
   }
 
-  /** Where only its keys tell a file's client, what the group or the logs show of it goes first. */
+  /** For after the last file. Where only its keys tell a file's client, what the group or the logs show of it goes first. */
   finish(chosen: Client | undefined, seen: (string | undefined)[] = []): Evidence {
-    const logs = this.#lines === undefined ? undefined : analyseLogs(this.#store, this.#lines);
+    if (this.#lines !== undefined) this.#logs ??= analyseLogs(this.#store, this.#lines);
+    const logs = this.#logs;
     const writers = logs?.stories.flatMap(({ signs }) => [...new Set(signs.map(({ writer }) => writer))]) ?? [];
     const all = new Set([...seen, ...this.#snapshots.map(({ client }) => client), ...writers]);
     const shown = CLIENTS.filter((client) => all.has(client));

@@ -33,11 +33,11 @@ function forSlowWork({ settings, slowestRecordMs: recordMs }: MemberPlan): Remed
   ];
 }
 
-const FOR_BALANCE: Remedy[] = [
+const BY_COUNT: Remedy[] = [
   { kind: 'balance', what: 'totals' },
   { kind: 'balance', what: 'each-topic' },
-  { kind: 'balance', what: 'work' },
 ];
+const BY_WORK: Remedy = { kind: 'balance', what: 'work' };
 
 /** At most one remedy for the balance and one for slow work. The fewest changed keys come first. */
 export function candidatesFor(scenario: Scenario, isWeighted: boolean): Candidate[] {
@@ -51,7 +51,7 @@ export function candidatesFor(scenario: Scenario, isWeighted: boolean): Candidat
   };
   // Where the work is uneven, a strategy that weighs it does not rest on luck.
   const forBalance = ({ assignors }: MemberPlan): Remedy[] =>
-    assignors.some(usesTraffic) ? [] : isWeighted ? [FOR_BALANCE[2], ...FOR_BALANCE] : FOR_BALANCE.slice(0, 2);
+    assignors.some(usesTraffic) ? [] : isWeighted ? [BY_WORK, ...BY_COUNT] : BY_COUNT;
   const all = extend(UNCHANGED, forBalance).flatMap((base) => extend(base, forSlowWork));
   const distinct = all.filter(
     ({ set }, at) => all.findIndex((each) => JSON.stringify(each.set) === JSON.stringify(set)) === at,

@@ -10,7 +10,7 @@ import { type Churn, churnIn, churnProblem, longestAbsenceMs } from './churn.ts'
 import { figuresOf, type WindowFigures } from './figures.ts';
 import { behindProblem, stalledProblem } from './lag-problems.ts';
 import { commitIntervalOf, type Movement, movementOf, type Setting, speedOf } from './movement.ts';
-import { type Reader, readersOf } from './readers.ts';
+import { longestGapOf, type Reader, readersOf } from './readers.ts';
 import { type GroupWindow, growthOf, tracksOf } from './window.ts';
 
 /** The worst first. */
@@ -53,7 +53,13 @@ export function examine({ id, looks, snapshot, sampleMs, fault }: GroupWindow, k
   const hasMembers = looks[looks.length - 1].seen.members.length > 0;
   const read = snapshot.group.members.length > 0 ? tracks.filter(({ owner }) => owner) : tracks;
   const readers = readersOf(read, times, churn.settledFrom);
-  const setting: Setting = { times, readers, settledFrom: churn.settledFrom, ...known };
+  const setting: Setting = {
+    times,
+    readers,
+    seenGapMs: longestGapOf(readers),
+    settledFrom: churn.settledFrom,
+    ...known,
+  };
   const movements = new Map(readers.map((reader) => [reader, movementOf(reader, setting)]));
   const speeds = [...movements].flatMap(([reader, movement]) => speedOf(reader, movement, churn.settledFrom) ?? []);
   const speed = speeds.length > 0 ? speeds.sort((left, right) => left - right)[speeds.length >> 1] : undefined;

@@ -11,6 +11,8 @@ export interface Setting {
   /** The first look after the last rebalance. */
   settledFrom: number;
   readers: Reader[];
+  /** The longest wait for a commit that any of them showed. */
+  seenGapMs: number | undefined;
   settings: Settings | undefined;
   recordMs: number | undefined;
 }
@@ -22,20 +24,16 @@ const PATIENCE_MS = { least: 4000, most: 10_000 };
 const HARMLESS_LAG_SECONDS = 30;
 
 /** The longest that a sound member of this group may go without a commit. Undefined where nothing tells. */
-export function commitIntervalOf(reader: Reader, { readers, settings, recordMs }: Setting): number | undefined {
-  const gaps = readers.some(({ commitLooks }) => commitLooks.length > 1)
-    ? readers.map(({ longestGapMs }) => longestGapMs)
-    : [];
-  const seenMs = gaps.length > 0 ? gaps.reduce((most, each) => Math.max(most, each)) : undefined;
+export function commitIntervalOf(reader: Reader, { seenGapMs, settings, recordMs }: Setting): number | undefined {
   const commitsBy = ['enable.auto.commit', 'auto.commit.interval.ms', 'max.poll.records'] as const;
   if (!settings || commitsBy.some((key) => settings.unknown.has(key)) || !settings.values['enable.auto.commit'])
-    return seenMs;
+    return seenGapMs;
   const everyMs = settings.values['auto.commit.interval.ms'];
   // Without an interval, a client that takes whole fetches commits only after all of a partition's.
   const records = settings.profile.play?.loop === 'fetches' && everyMs === 0 ? Infinity : batchOf(settings);
   const waiting = reader.lags[reader.commitLooks.at(-1) ?? 0] + reader.slack;
   if (recordMs !== undefined) return everyMs + Math.min(records, waiting) * recordMs;
-  if (seenMs !== undefined || records === 1) return Math.max(seenMs ?? 0, everyMs);
+  if (seenGapMs !== undefined || records === 1) return Math.max(seenGapMs ?? 0, everyMs);
   return records < Infinity ? everyMs + (workLimitOf(settings)?.ms ?? Infinity) / MISSED_COMMITS : undefined;
 }
 

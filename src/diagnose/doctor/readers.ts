@@ -76,3 +76,9 @@ export function readersOf(tracks: Track[], times: number[], settledFrom: number)
       : [read(own)];
   });
 }
+
+/** Undefined unless some reader committed twice. */
+export const longestGapOf = (readers: Reader[]): number | undefined =>
+  readers.some(({ commitLooks }) => commitLooks.length > 1)
+    ? readers.reduce((most, { longestGapMs }) => Math.max(most, longestGapMs), 0)
+    : undefined;

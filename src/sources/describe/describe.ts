@@ -8,7 +8,12 @@ import { isBlank, type PlacedRow, readTables } from './rows.ts';
 
 export const DESCRIBE_COMMAND = 'kafka-consumer-groups --bootstrap-server HOST --describe --group ID';
 
-function tablesIn(text: string, file: string): { rows: PlacedRow[]; names: string[] } | undefined {
+interface Tables {
+  rows: PlacedRow[];
+  names: string[];
+}
+
+function tablesIn(text: string, file: string): Tables | undefined {
   const fail = (message: string): Error => invalidAt(file, undefined, message);
   const { headers, rows } = readTables(text, file);
   if (headers.length === 0) {
@@ -34,8 +39,10 @@ function tablesIn(text: string, file: string): { rows: PlacedRow[]; names: strin
 /** Reads what `kafka-consumer-groups --describe` or `rpk group describe` printed. Undefined for any other text. */
 export function readDescribeOutput(text: string, file: string, groupId?: string): Snapshot | undefined {
   const tables = tablesIn(text, file);
-  if (!tables) return undefined;
-  const { rows, names } = tables;
+  return tables && chosenGroup(tables, text, file, groupId);
+}
+
+function chosenGroup({ rows, names }: Tables, text: string, file: string, groupId: string | undefined): Snapshot {
   const fail = (message: string): Error => invalidAt(file, undefined, message);
   const found = listSome(names, 20);
   if (groupId === undefined && names.length > 1)
@@ -57,7 +64,7 @@ export function readDescribeOutput(text: string, file: string, groupId?: string)
 export function readEachDescribed(text: string, file: string, groupId?: string): Snapshot[] | undefined {
   const tables = tablesIn(text, file);
   if (!tables) return undefined;
-  if (groupId !== undefined || tables.names.length <= 1) return [readDescribeOutput(text, file, groupId) as Snapshot];
+  if (groupId !== undefined || tables.names.length <= 1) return [chosenGroup(tables, text, file, groupId)];
   const rowsOf = new Map<string | undefined, PlacedRow[]>(tables.names.map((name) => [name, []]));
   for (const row of tables.rows) rowsOf.get(row.group)?.push(row);
   const warnings = (text.match(/^.*' is rebalancing.*$/gm) ?? []).join();
