@@ -127,8 +127,9 @@ export interface Finding extends Omit<Problem, 'remedies'> {
   remedies: Offer[];
 }
 
-const ORDER: Severity[] = ['error', 'warning', 'info'];
+/** The gravest first. */
+export const SEVERITIES: Severity[] = ['error', 'warning', 'info'];
 
 export function gravestFirst<Found extends { severity: Severity }>(findings: Found[]): Found[] {
-  return findings.toSorted((left, right) => ORDER.indexOf(left.severity) - ORDER.indexOf(right.severity));
+  return findings.toSorted((left, right) => SEVERITIES.indexOf(left.severity) - SEVERITIES.indexOf(right.severity));
 }

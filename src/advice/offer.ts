@@ -1,6 +1,5 @@
 import { JAVA } from '../profiles/java.ts';
-import type { Key, Value, Values } from '../profiles/keys.ts';
-import { STRATEGY } from '../profiles/keys.ts';
+import { type Key, STRATEGY, type Value, type Values } from '../profiles/keys.ts';
 import type { Profile } from '../profiles/profile.ts';
 import {
   isBrokerKey,

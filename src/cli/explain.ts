@@ -1,10 +1,8 @@
 import type { Command } from 'commander';
 import { explainSigns } from '../diagnose/logs/explain.ts';
-
 import { SignStore } from '../diagnose/logs/sign-store.ts';
 import { showExplanation } from '../report/terminal/explanation.ts';
 import { scanLog } from '../sources/logs/scan.ts';
-
 import { addExamples, refuseOverwritingInput } from './arguments.ts';
 import { htmlOption, savePage } from './html.ts';
 import { print, printJson } from './output.ts';

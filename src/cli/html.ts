@@ -1,5 +1,4 @@
 import { readFile } from 'node:fs/promises';
-
 import { Option } from 'commander';
 import type { Content } from '../report/html/content.ts';
 import { htmlDocument } from '../report/html/document.ts';

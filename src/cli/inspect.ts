@@ -4,7 +4,6 @@ import { groupContent } from '../report/html/content.ts';
 import { showInspection } from '../report/terminal/inspection.ts';
 import { table } from '../report/terminal/text.ts';
 import { scenarioOf } from '../scenario/from-group.ts';
-
 import { invalid } from '../text/error.ts';
 import { addExamples, refuseOverwritingInput } from './arguments.ts';
 import { addGroupInput, type GroupOptions, loadGroup } from './group-input.ts';

@@ -38,10 +38,15 @@ export const sampleOption = (description = 'measure the traffic of a live group 
     return ms;
   });
 
-export async function readLiveGroup(options: LiveOptions): Promise<Snapshot> {
-  const { group, sample } = options;
+export function namedGroup({ group }: LiveOptions): string {
   if (group === undefined)
     throw invalid('--bootstrap-server needs --group. Run inspect without --group to list the groups.');
+  return group;
+}
+
+export async function readLiveGroup(options: LiveOptions): Promise<Snapshot> {
+  const group = namedGroup(options);
+  const { sample } = options;
   if (sample) note(`Measuring the traffic for ${formatDuration(sample)}.`);
   return withCluster(options, (groups) => groups.snapshot(group, sample));
 }

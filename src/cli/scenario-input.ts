@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { ConsumerConfig } from '../diagnose/consumer-config.ts';
-import { fitsAnyClient } from '../diagnose/consumer-config.ts';
+import { type ConsumerConfig, fitsAnyClient } from '../diagnose/consumer-config.ts';
 import { examine } from '../diagnose/doctor/examine.ts';
 import { CLIENTS } from '../profiles/clients.ts';
 import type { Client } from '../profiles/profile.ts';
@@ -14,7 +13,7 @@ import { formatDuration } from '../text/duration.ts';
 import { invalid, invalidAt, KafkaRebalanceError } from '../text/error.ts';
 import { listSome, quote } from '../text/words.ts';
 import { duration, keyAndValue, repeatable, wholeNumber } from './arguments.ts';
-import { addLiveOptions, type LiveOptions, SHORT_SAMPLE_MS, sampleOption, surveyCluster } from './live.ts';
+import { addLiveOptions, type LiveOptions, namedGroup, SHORT_SAMPLE_MS, sampleOption, surveyCluster } from './live.ts';
 import { note } from './output.ts';
 import { readSettingsFiles } from './settings-input.ts';
 
@@ -87,11 +86,10 @@ export async function withScenario<Result>(
   options: ScenarioOptions,
   use: Use<Result>,
 ): Promise<Result> {
-  const { bootstrapServer, group, config, client, sample = SHORT_SAMPLE_MS } = options;
+  const { bootstrapServer, config, client, sample = SHORT_SAMPLE_MS } = options;
   if ((path === undefined) === (bootstrapServer === undefined))
     throw invalid('give one source: a scenario file, - for standard input, or --bootstrap-server with --group.');
-  if (path === undefined && group === undefined)
-    throw invalid('--bootstrap-server needs --group. Run inspect without --group to list the groups.');
+  const group = path === undefined ? namedGroup(options) : options.group;
   const consumer = config === undefined ? undefined : await readConsumer(config, group, client);
   /** Keys alone may not tell a client from the one that the group is known to have. */
   const settingsFor = async (shown: unknown): Promise<Settings | undefined> => {

@@ -17,8 +17,7 @@ import { htmlOption, savePage } from './html.ts';
 import { loadStrategy } from './load-strategy.ts';
 import { print, printJson } from './output.ts';
 import { Progress } from './progress.ts';
-import type { ScenarioOptions } from './scenario-input.ts';
-import { addScenarioInput, overridesOf, withScenario } from './scenario-input.ts';
+import { addScenarioInput, overridesOf, type ScenarioOptions, withScenario } from './scenario-input.ts';
 
 interface Options extends ScenarioOptions {
   strategy?: string[];
@@ -29,7 +28,6 @@ type Run = [strategy: string, result: Simulation];
 export function addSimulate(program: Command): void {
   const command = addScenarioInput(program.command('simulate').description('play a group over time, with no broker'))
     .option('--strategy <name>', 'a name or ./module.js; repeat it, or give all, to compare', repeatable(String))
-
     .addOption(htmlOption())
     .action(run);
   addExamples(command, [

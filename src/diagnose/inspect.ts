@@ -1,5 +1,4 @@
-import type { Problem } from '../advice/finding.ts';
-import { about, type Finding, gravestFirst } from '../advice/finding.ts';
+import { about, type Finding, gravestFirst, type Problem } from '../advice/finding.ts';
 import { advise } from '../advice/offer.ts';
 import { sticky } from '../assignors/strategies.ts';
 import { mergeAlikeTopics } from '../group/classes.ts';

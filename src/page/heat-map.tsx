@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { WindowFigures } from '../diagnose/doctor/figures.ts';
+import { nameOfTrack } from '../diagnose/doctor/window.ts';
 import { FLOW_TITLES, flowCells } from '../report/flow.ts';
 import { matching } from '../report/search.ts';
 import { count, perSecond, plural } from '../text/words.ts';
@@ -10,7 +11,6 @@ const MOST_CELLS = 60;
 const MEASURES = { Lag: 'lag', 'Records in': 'in', 'Records out': 'out' } as const;
 
 type Partition = WindowFigures['partitions'][number];
-const nameOf = ({ topic, partition }: Partition): string => `${topic}-${partition}`;
 
 /** A row for each member, with a cell for each of its partitions. Each cell has its figure too, so that none rests on its colour. */
 export function HeatMap({ window: { members, partitions } }: { window: WindowFigures }): JSX.Element {
@@ -18,8 +18,8 @@ export function HeatMap({ window: { members, partitions } }: { window: WindowFig
   const [query, setQuery] = useState('');
   const key = MEASURES[measure];
   const most = partitions.reduce((top, each) => Math.max(top, each[key]), 0);
-  const exact = partitions.filter((each) => nameOf(each).toLowerCase() === query.trim().toLowerCase());
-  const found = exact.length > 0 ? exact : matching(partitions, query, (each) => `${each.owner} ${nameOf(each)}`);
+  const exact = partitions.filter((each) => nameOfTrack(each).toLowerCase() === query.trim().toLowerCase());
+  const found = exact.length > 0 ? exact : matching(partitions, query, (each) => `${each.owner} ${nameOfTrack(each)}`);
   const held = new Map<string | null, Partition[]>(query.trim() ? [] : members.map(({ id }) => [id, []]));
   for (const each of found.toSorted((left, right) => right[key] - left[key])) {
     if (!held.has(each.owner)) held.set(each.owner, []);
@@ -32,11 +32,11 @@ export function HeatMap({ window: { members, partitions } }: { window: WindowFig
     <div class="heat">
       {own.slice(0, MOST_CELLS).map((each) => (
         <span
-          key={nameOf(each)}
+          key={nameOfTrack(each)}
           style={{ '--heat': `${Math.round((65 * each[key]) / (most || 1))}%` }}
-          title={nameOf(each)}
+          title={nameOfTrack(each)}
         >
-          {hasOneTopic ? each.partition : nameOf(each)}
+          {hasOneTopic ? each.partition : nameOfTrack(each)}
           <b>{key === 'lag' ? count(each.lag) : perSecond(each[key])}</b>
         </span>
       ))}

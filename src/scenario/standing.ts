@@ -30,3 +30,7 @@ export function groupAtEnd(plan: Plan, assignment: AssignmentJson): IndexedGroup
   });
   return { ...group, traffic: indexTraffic(group, { produce, backlog: new Map(), cost: plan.cost }) };
 }
+
+/** The same, before anybody owns anything. */
+export const freshGroup = (plan: Plan): IndexedGroup =>
+  groupAtEnd(plan, Object.fromEntries(plansOf(plan).map(({ id }) => [id, {}])));

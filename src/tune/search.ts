@@ -5,9 +5,8 @@ import { mergeAlikeTopics } from '../group/classes.ts';
 import type { IndexedGroup } from '../group/indexed-group.ts';
 import { totalOf } from '../group/traffic.ts';
 import { MAX_SIMULATED_MEMBERS } from '../scenario/limits.ts';
-import { plansOf } from '../scenario/plan.ts';
 import { planScenario } from '../scenario/plan-scenario.ts';
-import { groupAtEnd } from '../scenario/standing.ts';
+import { freshGroup } from '../scenario/standing.ts';
 import { count, percent, plural } from '../text/words.ts';
 import { type Candidate, UNCHANGED } from './candidates.ts';
 import { type Question, variantOf } from './question.ts';
@@ -30,10 +29,9 @@ const MOST_LOOPING_SIZES = 3;
 /** The fewest members, and for those the smallest change. Sizes are tried in turn, since more members can balance worse. */
 export async function search(question: Question, player: Player): Promise<Answer | Problem> {
   const { phases, size } = question;
-  const groups = phases.map((produce) => {
-    const plan = planScenario({ ...variantOf(question, Math.max(1, size), UNCHANGED, produce), duration: '1s' });
-    return groupAtEnd(plan, Object.fromEntries(plansOf(plan).map(({ id }) => [id, {}])));
-  });
+  const groups = phases.map((produce) =>
+    freshGroup(planScenario({ ...variantOf(question, Math.max(1, size), UNCHANGED, produce), duration: '1s' })),
+  );
   const busy = groups
     .filter(({ traffic }) => traffic)
     .map((group) => ({ group, flows: flowsOf(group, mergeAlikeTopics(group)) }));

@@ -8,7 +8,7 @@ import { BROKER } from '../profiles/broker.ts';
 import { plansOf } from '../scenario/plan.ts';
 import { planScenario } from '../scenario/plan-scenario.ts';
 import type { Scenario } from '../scenario/scenario.ts';
-import { groupAtEnd } from '../scenario/standing.ts';
+import { freshGroup, groupAtEnd } from '../scenario/standing.ts';
 import type { SimulationEvent } from '../simulator/events.ts';
 import { type Run, runPlan } from '../simulator/run-scenario.ts';
 import { drillOf } from './drill.ts';
@@ -47,9 +47,8 @@ export function freshBusiest(scenario: Scenario, phases: Amounts[]): number {
   return Math.max(
     ...phases.map((produce) => {
       const plan = planScenario({ ...scenario, produce, duration: '1s' });
-      const members = plansOf(plan);
-      const group = groupAtEnd(plan, Object.fromEntries(members.map(({ id }) => [id, {}])));
-      const [assignor = BROKER.assignors[0]] = members[0].assignors;
+      const group = freshGroup(plan);
+      const [assignor = BROKER.assignors[0]] = plansOf(plan)[0].assignors;
       return busiestIn(
         group,
         settle(assignor, usesTraffic(assignor) ? group : { ...group, traffic: undefined }, plan.seed),
@@ -75,8 +74,8 @@ export function playTrial({ scenario, stopsEarly }: Trial): Played {
   let crashed: string | undefined;
   let loops = false;
   const onEvent = (event: SimulationEvent): void => {
-    if (event.type === 'action' && event.action.type === 'crash') crashed = event.action.member;
-    if (event.type === 'action' && event.action.type === 'leave') crashed = event.action.member;
+    if (event.type === 'action' && (event.action.type === 'crash' || event.action.type === 'leave'))
+      crashed = event.action.member;
     loops ||= event.type === 'too-slow' || (event.type === 'expired' && event.member !== crashed);
     if (event.type === 'expired') crashed = undefined;
     if (loops && stopsEarly) throw STOP;

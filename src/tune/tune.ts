@@ -6,7 +6,6 @@ import { range, usesTraffic } from '../assignors/strategies.ts';
 import { indexGroup } from '../group/index-group.ts';
 import { STRATEGY } from '../profiles/keys.ts';
 import type { Settings } from '../profiles/settings.ts';
-
 import { parseScenario } from '../scenario/plan-scenario.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import type { Totals } from '../simulator/summary.ts';

@@ -2,7 +2,6 @@ import { accumulate, type Buckets, bucketBy } from '../../algorithms/buckets.ts'
 import type { Classes } from '../../group/classes.ts';
 import type { IndexedGroup } from '../../group/indexed-group.ts';
 import { NOBODY, partitionCount } from '../../group/topics.ts';
-
 import type { Levels } from './levels.ts';
 import { createNetwork, type Network } from './network.ts';
 

@@ -81,7 +81,7 @@ export function churnProblem(churn: Churn, tracks: Track[], times: number[], gro
   const waiting = tracks.filter(
     (track) =>
       (theirs.size === 0 || theirs.has(`${track.topic} ${track.partition}`)) &&
-      (track.hasCommit ? lagOf(track, times.length >> 1) : track.ends[0] + growthOf(track.ends)) > MARKERS,
+      (track.hasCommit ? lagOf(track, times.length >> 1) : track.ends[times.length - 1]) > MARKERS,
   );
   const stuck = waiting.filter(({ commits }) => growthOf(commits) === 0);
   const goings = `In ${formatDuration(windowMs)}, ${namesIn(went)} went ${howOften(went)} and ${plural(came.length, 'member')} came`;

@@ -1,4 +1,4 @@
-import { about, type Finding, gravestFirst, type Problem } from '../../advice/finding.ts';
+import { about, type Finding, gravestFirst, type Problem, SEVERITIES } from '../../advice/finding.ts';
 import { adviseWriters } from '../../advice/log-only.ts';
 import { advise } from '../../advice/offer.ts';
 import { act } from '../../advice/remedy.ts';
@@ -36,16 +36,13 @@ const isRelevant = ({ severity, code }: Pick<Problem, 'severity' | 'code'>): boo
 
 export function diagnose(evidence: Evidence): Diagnosis {
   const { cases, logged, consumers, problems } = sortIntoCases(evidence);
-  const rank = ({ findings, status }: GroupDiagnosis): number =>
-    STATUSES.indexOf(status) +
-    STATUSES.length *
-      ['error', 'warning'].filter((each) => !findings.some(({ severity }) => severity === each || severity === 'error'))
-        .length;
+  const gravity = ({ findings }: GroupDiagnosis): number => SEVERITIES.indexOf(findings[0]?.severity ?? 'info');
   const groups = cases
     .map((each) => diagnoseGroup(each, evidence))
     .sort(
       (a, b) =>
-        rank(a) - rank(b) ||
+        gravity(a) - gravity(b) ||
+        STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status) ||
         (b.window?.lagMs ?? 0) - (a.window?.lagMs ?? 0) ||
         compareNames(a.group ?? '', b.group ?? ''),
     );

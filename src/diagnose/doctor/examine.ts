@@ -10,7 +10,7 @@ import { type Churn, churnIn, churnProblem, longestAbsenceMs } from './churn.ts'
 import { figuresOf, type WindowFigures } from './figures.ts';
 import { behindProblem, stalledProblem } from './lag-problems.ts';
 import { commitIntervalOf, type Movement, movementOf, type Setting, speedOf } from './movement.ts';
-import { longestGapOf, type Reader, readersOf } from './readers.ts';
+import { lagNow, longestGapOf, nameOfReader, type Reader, readersOf } from './readers.ts';
 import { type GroupWindow, growthOf, tracksOf } from './window.ts';
 
 /** The worst first. */
@@ -118,10 +118,7 @@ function byMovement(
 
 function tooShort(group: string | undefined, unknown: Reader[], windowMs: number): Problem {
   const silent = unknown.filter(({ commitLooks }) => commitLooks.length === 0);
-  const names = listSome(
-    unknown.map(({ member }) => member ?? 'a consumer outside the group'),
-    3,
-  );
+  const names = listSome(unknown.map(nameOfReader), 3);
   const seen =
     unknown.length === 0
       ? 'The group did not settle.'
@@ -142,7 +139,7 @@ function tooShort(group: string | undefined, unknown: Reader[], windowMs: number
 }
 
 function emptyProblem(group: string, readers: Reader[], { stays }: Churn, { isNamed }: Knowledge): Problem {
-  const lag = readers.reduce((sum, { lags }) => sum + lags[lags.length - 1], 0);
+  const lag = readers.reduce((sum, each) => sum + lagNow(each), 0);
   const inRate = readers.reduce((sum, each) => sum + each.inRate, 0);
   const isOwed = readers.some(({ stillMs }) => stillMs > 0) || (stays.length > 0 && lag > 0);
   // Without a commit, nothing tells which topics it reads, or that nothing waits there.

@@ -12,15 +12,9 @@ export interface Clue {
 const SLOW_WORK: FindingCode[] = ['slow-batch', 'slow-batch-loop', 'thrown-out'];
 /** How slow work looks for a client that cannot heartbeat through it. */
 const LOST_SESSIONS: FindingCode[] = ['missed-heartbeats', 'missed-heartbeats-loop', 'crash-loop', 'common-cause'];
+const GRAVE_SYMPTOMS: FindingCode[] = ['thrown-out', 'crash-loop', 'held-up-rebalance', 'rebalance-storm'];
 /** From outside, any trouble with members looks like one of these. */
-const SYMPTOMS: FindingCode[] = [
-  'thrown-out',
-  'crash-loop',
-  'held-up-rebalance',
-  'rebalance-storm',
-  'rolling-deploy',
-  'rebalancing',
-];
+const SYMPTOMS: FindingCode[] = [...GRAVE_SYMPTOMS, 'rolling-deploy', 'rebalancing'];
 const NO_PROGRESS: FindingCode[] = ['no-members', 'stalled', 'window-too-short'];
 const STOPS_PROGRESS: FindingCode[] = [
   'slow-batch',
@@ -43,7 +37,7 @@ function accountsFor(cause: Clue, clue: Clue, settings: Settings | undefined): b
     const isLoop = code === 'slow-batch-loop' || code === 'fetch-outlasts-session';
     const follows =
       clue.from === 'live'
-        ? [...SYMPTOMS.slice(0, -2), ...NO_PROGRESS].includes(seen)
+        ? [...GRAVE_SYMPTOMS, ...NO_PROGRESS].includes(seen)
         : seen === 'rebalance-storm' || seen === 'held-up-rebalance';
     return isLoop && clue.from !== 'settings' && (follows || mayBeSlowWork(clue.problem, settings));
   }

@@ -8,11 +8,8 @@ import { totalOf } from '../../group/traffic.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { count, listSome, percent, perSecond, plural } from '../../text/words.ts';
 import { balancedByWork, flowsOf, HEADROOM, hotFlows, partitionName, SPREAD_THE_KEY, topicOf } from '../work.ts';
-import { type Reader, wasCaughtUp } from './readers.ts';
+import { lagNow, nameOfReader, type Reader, wasCaughtUp } from './readers.ts';
 import { nameOfTrack } from './window.ts';
-
-const nameOf = ({ member }: Reader): string => member ?? 'a consumer outside the group';
-const lagNow = ({ lags }: Reader): number => lags[lags.length - 1];
 
 export function stalledProblem(stalled: Reader[], all: Reader[], intervalMs: number): Problem {
   const [worst] = stalled.toSorted((left, right) => lagNow(right) - lagNow(left));
@@ -20,13 +17,13 @@ export function stalledProblem(stalled: Reader[], all: Reader[], intervalMs: num
   const partitions = listSome(worst.tracks.map(nameOfTrack), 3);
   const others =
     stalled.length > 1
-      ? ` ${listSome(stalled.filter((each) => each !== worst).map(nameOf), 3)} did not commit either.`
+      ? ` ${listSome(stalled.filter((each) => each !== worst).map(nameOfReader), 3)} did not commit either.`
       : '';
   return {
     code: 'stalled',
     severity: 'error',
     subject: about('member', worst.member),
-    message: `${nameOf(worst)} has committed nothing on ${partitions} for ${formatDuration(worst.stillMs)}, with ${plural(lagNow(worst), 'record')} waiting. A commit is due at least every ${formatDuration(intervalMs)}.${readsOn ? ' It reads its other partitions.' : ''}${others}`,
+    message: `${nameOfReader(worst)} has committed nothing on ${partitions} for ${formatDuration(worst.stillMs)}, with ${plural(lagNow(worst), 'record')} waiting. A commit is due at least every ${formatDuration(intervalMs)}.${readsOn ? ' It reads its other partitions.' : ''}${others}`,
     remedies: [
       act(
         readsOn
@@ -50,7 +47,7 @@ export function behindProblem(
       ? `has committed nothing for ${formatDuration(worst.stillMs)}`
       : `handles ${perSecond(worst.outRate)}`;
   const more = behind.length > 1 ? ` ${plural(behind.length - 1, 'other member')} lost ground too.` : '';
-  const seen = `${nameOf(worst)} gets ${perSecond(worst.inRate)} records a second and ${handles}, and is ${count(lagNow(worst))} behind.${more}`;
+  const seen = `${nameOfReader(worst)} gets ${perSecond(worst.inRate)} records a second and ${handles}, and is ${count(lagNow(worst))} behind.${more}`;
   const { message, ...cause } = causeOf(worst, all, group, speed);
   return { severity: 'error', subject: about('member', worst.member), ...cause, message: `${seen} ${message}` };
 }
@@ -62,7 +59,7 @@ function causeOf(worst: Reader, all: Reader[], group: IndexedGroup, speed: numbe
   if (quicker && quicker.inRate > 0.8 * worst.inRate) {
     return {
       code: 'lag-on-one-member',
-      message: `${nameOf(quicker)} keeps up with ${perSecond(quicker.inRate)}, so this member or its records are slower.`,
+      message: `${nameOfReader(quicker)} keeps up with ${perSecond(quicker.inRate)}, so this member or its records are slower.`,
       remedies: [act('Compare its host with the others, and look for costly records in its partitions.')],
     };
   }

@@ -55,6 +55,9 @@ function toReader(member: string | undefined, tracks: Track[], times: number[], 
   };
 }
 
+export const nameOfReader = ({ member }: Reader): string => member ?? 'a consumer outside the group';
+export const lagNow = ({ lags }: Reader): number => lags[lags.length - 1];
+
 /** The lag right after its last commit was next to none. */
 export const wasCaughtUp = ({ lags, commitLooks, slack }: Reader): boolean =>
   lags[commitLooks.at(-1) ?? -1] <= 2 * slack;

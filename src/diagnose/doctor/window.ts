@@ -70,7 +70,8 @@ export function tracksOf(looks: Look[], { group }: Snapshot): Track[] {
 export const MARKERS = 2;
 
 export const lagOf = ({ ends, commits }: Track, look: number): number => Math.max(0, ends[look] - commits[look]);
-export const nameOfTrack = ({ topic, partition }: Track): string => `${topic}-${partition}`;
+export const nameOfTrack = ({ topic, partition }: Pick<Track, 'topic' | 'partition'>): string =>
+  `${topic}-${partition}`;
 export const growthOf = (values: number[]): number => values[values.length - 1] - values[0];
 
 /** How long ago the oldest waiting record came: seen, or worked out from the rate. Null where nothing tells. */

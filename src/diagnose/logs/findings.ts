@@ -1,5 +1,4 @@
 import { about, type Problem } from '../../advice/finding.ts';
-
 import { type Writer, writerOfClientId } from '../../profiles/logs/writers.ts';
 import type { Departure } from './episode.ts';
 import { commonCause, coordinatorTrouble } from './rules/cluster.ts';

@@ -2,9 +2,7 @@ import type { Observation } from '../../diagnose/watch.ts';
 import type { Member } from '../../group/group.ts';
 import { type Snapshot, totalsOf } from '../../group/snapshot.ts';
 import { compareNames, listSome } from '../../text/words.ts';
-
 import { type Answer, errorName } from './calls.ts';
-
 import { type Ends, lagIn, type Offsets } from './offsets.ts';
 
 /** The group's own topics, and then those where it has only old offsets. */

@@ -1,6 +1,5 @@
 import type { Look } from '../../diagnose/doctor/window.ts';
-import type { Observation } from '../../diagnose/watch.ts';
-import { GONE } from '../../diagnose/watch.ts';
+import { GONE, type Observation } from '../../diagnose/watch.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
 import { KafkaRebalanceError } from '../../text/error.ts';
 import { type Address, BrokerFailure, showAddress } from './broker-link.ts';

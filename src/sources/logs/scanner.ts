@@ -1,9 +1,7 @@
 import type { SignStore } from '../../diagnose/logs/sign-store.ts';
 import { PATTERNS } from '../../profiles/logs/writers.ts';
-
 import { ENTRY_AHEAD, ENTRY_BEHIND, restOfEntry } from './entry.ts';
 import { GroupFiller } from './fill-groups.ts';
-
 import { readLine } from './read-line.ts';
 import { timeIn } from './time.ts';
 
