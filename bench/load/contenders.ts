@@ -1,5 +1,5 @@
 import kafkajs, { type PartitionAssigner } from 'kafkajs';
-import { loadAware, sticky } from '../../src/clients/kafkajs.ts';
+import { loadAware, sticky } from '../../src/clients/kafkajs/index.ts';
 
 /** As the lag-based assignors that exist: the most lag first, to the member with the fewest partitions and then the least lag. */
 const greedyByLag =

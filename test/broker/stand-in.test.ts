@@ -4,7 +4,7 @@ import kafkajs from 'kafkajs';
 import { describe, inject, test } from 'vitest';
 import { LOGIN } from '../../harness/broker.ts';
 import { until } from '../../harness/until.ts';
-import { cooperativeSticky, fromAssignor } from '../../src/clients/kafkajs.ts';
+import { cooperativeSticky, fromAssignor } from '../../src/clients/kafkajs/index.ts';
 import { explain } from '../support/explain.ts';
 import { realGroup } from '../support/real-group.ts';
 

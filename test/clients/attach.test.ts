@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import * as forKafkaJs from '../../src/clients/kafkajs.ts';
+import * as forKafkaJs from '../../src/clients/kafkajs/index.ts';
 import { Lease } from '../../src/clients/lease.ts';
-import * as forPlatformatic from '../../src/clients/platformatic.ts';
+import * as forPlatformatic from '../../src/clients/platformatic/index.ts';
 
 test.each([
   ['KafkaJS 2.2.4', () => forKafkaJs.sticky({ cluster: { findGroupCoordinator() {} }, logger: console })],

@@ -2,8 +2,8 @@
 import type { KafkaOptions } from '@nestjs/microservices';
 import { Consumer } from '@platformatic/kafka';
 import { Kafka, PartitionAssigners } from 'kafkajs';
-import * as forKafkaJs from '../../src/clients/kafkajs.ts';
-import * as forPlatformatic from '../../src/clients/platformatic.ts';
+import * as forKafkaJs from '../../src/clients/kafkajs/index.ts';
+import * as forPlatformatic from '../../src/clients/platformatic/index.ts';
 
 new Kafka({ brokers: [] }).consumer({
   groupId: 'g',

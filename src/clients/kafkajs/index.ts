@@ -1,27 +1,27 @@
-import type { Assignor } from '../assignors/assignor.ts';
-import { keepingReplyPartitions } from '../assignors/reply-partitions.ts';
-import { resolveStrategy, type Strategy, usesTraffic, withTolerance } from '../assignors/strategies.ts';
-import { subscribedTopics } from '../protocol/lead.ts';
+import type { Assignor } from '../../assignors/assignor.ts';
+import { keepingReplyPartitions } from '../../assignors/reply-partitions.ts';
+import { resolveStrategy, type Strategy, usesTraffic, withTolerance } from '../../assignors/strategies.ts';
+import { subscribedTopics } from '../../protocol/lead.ts';
 import {
   encodeCooperativeUserData,
   encodeStickyUserData,
   encodeSubscription,
   NEWEST_VERSION,
   type StickyUserData,
-} from '../protocol/messages.ts';
-import { freshSeed } from '../seed.ts';
-import { invalid } from '../text/error.ts';
-import { tapInto } from './kafkajs-cluster.ts';
-import { assignorFailed } from './kafkajs-errors.ts';
-import type { GroupAssignment, JoinReply } from './kafkajs-link.ts';
-import type { Logger } from './kafkajs-member.ts';
-import { fetchLayout } from './kafkajs-metadata.ts';
-import type { LoadOptions } from './load-role.ts';
-import { LoadRole, loadTermsOf } from './load-role.ts';
-import type { OnRebalance } from './rebalance-report.ts';
-import { asBuffer } from './topic-layout.ts';
+} from '../../protocol/messages.ts';
+import { freshSeed } from '../../seed.ts';
+import { invalid } from '../../text/error.ts';
+import type { LoadOptions } from '../load-role.ts';
+import { LoadRole, loadTermsOf } from '../load-role.ts';
+import type { OnRebalance } from '../rebalance-report.ts';
+import { asBuffer } from '../topic-layout.ts';
+import { tapInto } from './cluster.ts';
+import { assignorFailed } from './errors.ts';
+import type { GroupAssignment, JoinReply } from './link.ts';
+import type { Logger } from './member.ts';
+import { fetchLayout } from './metadata.ts';
 
-export type { RebalanceReport } from './rebalance-report.ts';
+export type { RebalanceReport } from '../rebalance-report.ts';
 
 export interface AssignerOptions extends LoadOptions {
   /** This member's rack, as `client.rack` in Java. */

@@ -1,9 +1,9 @@
-import { encodeAssignment } from '../protocol/messages.ts';
-import type { Driver } from './kafkajs-driver.ts';
-import { failureOf, isOut, type KafkaJsError, mustRejoin, unreachable } from './kafkajs-errors.ts';
-import type { Coordinator, GroupAssignment, JoinReply } from './kafkajs-link.ts';
-import { listsOf, type PartitionKey } from './rebalance-report.ts';
-import { asBuffer } from './topic-layout.ts';
+import { encodeAssignment } from '../../protocol/messages.ts';
+import { listsOf, type PartitionKey } from '../rebalance-report.ts';
+import { asBuffer } from '../topic-layout.ts';
+import type { Driver } from './driver.ts';
+import { failureOf, isOut, type KafkaJsError, mustRejoin, unreachable } from './errors.ts';
+import type { Coordinator, GroupAssignment, JoinReply } from './link.ts';
 
 const RETRY_MS = 50;
 const PASSING_REFUSALS = ['NOT_COORDINATOR_FOR_GROUP', 'GROUP_COORDINATOR_NOT_AVAILABLE', 'GROUP_LOAD_IN_PROGRESS'];

@@ -1,6 +1,6 @@
 import type { Broker } from 'kafkajs';
-import type { ConsumerCluster } from './kafkajs-metadata.ts';
-import type { DescribedGroup } from './load-watch.ts';
+import type { DescribedGroup } from '../load-watch.ts';
+import type { ConsumerCluster } from './metadata.ts';
 
 export interface Protocol {
   name: string;

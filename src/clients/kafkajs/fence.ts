@@ -1,5 +1,5 @@
 import type { Broker } from 'kafkajs';
-import type { ConsumerCluster } from './kafkajs-metadata.ts';
+import type { ConsumerCluster } from './metadata.ts';
 
 const HELD_BACK_MS = 100;
 /** A partition has another leader. KafkaJS would join anew for that, and forget its positions. */

@@ -1,9 +1,9 @@
-import type { Assignor } from '../assignors/assignor.ts';
-import { cooperativeSticky, usesTraffic } from '../assignors/strategies.ts';
-import { decodeSubscription, encodeSubscription, NEWEST_VERSION } from '../protocol/messages.ts';
-import type { LoadRole } from './load-role.ts';
-import { type Consumer, interceptCall } from './platformatic-consumer.ts';
-import { asBuffer } from './topic-layout.ts';
+import type { Assignor } from '../../assignors/assignor.ts';
+import { cooperativeSticky, usesTraffic } from '../../assignors/strategies.ts';
+import { decodeSubscription, encodeSubscription, NEWEST_VERSION } from '../../protocol/messages.ts';
+import type { LoadRole } from '../load-role.ts';
+import { asBuffer } from '../topic-layout.ts';
+import { type Consumer, interceptCall } from './consumer.ts';
 
 const PROTOCOLS_FIELD = 6;
 const PROTOCOL_NAME_FIELD = 5;

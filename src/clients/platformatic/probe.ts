@@ -1,7 +1,7 @@
-import type { DescribedGroup, PartitionOffset, Probe } from './load-watch.ts';
-import { type Callback, type Consumer, hidden } from './platformatic-consumer.ts';
-import { fetchLayout } from './platformatic-metadata.ts';
-import type { BrokerAddress } from './topic-layout.ts';
+import type { DescribedGroup, PartitionOffset, Probe } from '../load-watch.ts';
+import type { BrokerAddress } from '../topic-layout.ts';
+import { type Callback, type Consumer, hidden } from './consumer.ts';
+import { fetchLayout } from './metadata.ts';
 
 const CONSUMER = -1;
 const READ_UNCOMMITTED = 0;

@@ -1,5 +1,5 @@
-import { requireMethods, unsupportedClient } from './client-shape.ts';
-import type { BrokerAddress } from './topic-layout.ts';
+import { requireMethods, unsupportedClient } from '../client-shape.ts';
+import type { BrokerAddress } from '../topic-layout.ts';
 
 const PLATFORMATIC = '@platformatic/kafka 2.15';
 

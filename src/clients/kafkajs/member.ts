@@ -1,27 +1,21 @@
-import type { Assignor } from '../assignors/assignor.ts';
-import type { Cause } from '../group/rebalance.ts';
-import type { Join, Rebalanced } from '../membership/messages.ts';
-import { timingOf } from '../membership/timing.ts';
-import { subscribedTopics } from '../protocol/lead.ts';
-import { decodeAssignment, type StickyUserData } from '../protocol/messages.ts';
-import { formatDuration } from '../text/duration.ts';
-import { messageOf } from '../text/error.ts';
-import { Driver, type Principal } from './kafkajs-driver.ts';
-import {
-  CoordinatorLink,
-  type FindCoordinator,
-  type GroupAssignment,
-  type JoinReply,
-  type Protocol,
-} from './kafkajs-link.ts';
-import type { Connections } from './kafkajs-probe.ts';
-import { probeOf } from './kafkajs-probe.ts';
-import { StandIn } from './kafkajs-stand-in.ts';
-import type { LoadRole } from './load-role.ts';
-import type { Probe } from './load-watch.ts';
-import { listsOf, notify, type OnRebalance, type PartitionKey, toReport } from './rebalance-report.ts';
-import type { TopicLayout } from './topic-layout.ts';
-import { TopicWatch } from './topic-watch.ts';
+import type { Assignor } from '../../assignors/assignor.ts';
+import type { Cause } from '../../group/rebalance.ts';
+import type { Join, Rebalanced } from '../../membership/messages.ts';
+import { timingOf } from '../../membership/timing.ts';
+import { subscribedTopics } from '../../protocol/lead.ts';
+import { decodeAssignment, type StickyUserData } from '../../protocol/messages.ts';
+import { formatDuration } from '../../text/duration.ts';
+import { messageOf } from '../../text/error.ts';
+import type { LoadRole } from '../load-role.ts';
+import type { Probe } from '../load-watch.ts';
+import { listsOf, notify, type OnRebalance, type PartitionKey, toReport } from '../rebalance-report.ts';
+import type { TopicLayout } from '../topic-layout.ts';
+import { TopicWatch } from '../topic-watch.ts';
+import { Driver, type Principal } from './driver.ts';
+import { CoordinatorLink, type FindCoordinator, type GroupAssignment, type JoinReply, type Protocol } from './link.ts';
+import type { Connections } from './probe.ts';
+import { probeOf } from './probe.ts';
+import { StandIn } from './stand-in.ts';
 
 export interface Logger {
   info(message: string, extra?: object): void;

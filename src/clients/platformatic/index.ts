@@ -1,28 +1,28 @@
-import type { Assignor } from '../assignors/assignor.ts';
-import { resolveStrategy, type Strategy, withTolerance } from '../assignors/strategies.ts';
-import type { Cause } from '../group/rebalance.ts';
-import { decodeAssignment, encodeStickyUserData, encodeSubscription } from '../protocol/messages.ts';
-import type { JoinedMember } from '../protocol/read-members.ts';
-import { freshSeed } from '../seed.ts';
-import type { LoadOptions } from './load-role.ts';
-import { LoadRole, loadTermsOf } from './load-role.ts';
+import type { Assignor } from '../../assignors/assignor.ts';
+import { resolveStrategy, type Strategy, withTolerance } from '../../assignors/strategies.ts';
+import type { Cause } from '../../group/rebalance.ts';
+import { decodeAssignment, encodeStickyUserData, encodeSubscription } from '../../protocol/messages.ts';
+import type { JoinedMember } from '../../protocol/read-members.ts';
+import { freshSeed } from '../../seed.ts';
+import type { LoadOptions } from '../load-role.ts';
+import { LoadRole, loadTermsOf } from '../load-role.ts';
+import type { OnRebalance } from '../rebalance-report.ts';
+import type { TopicLayout } from '../topic-layout.ts';
+import { TopicWatch } from '../topic-watch.ts';
 import {
   asConsumer,
   type Consumer,
   type DecodedMember,
   mergeRepeatedTopics,
   type TopicPartitions,
-} from './platformatic-consumer.ts';
-import { fenceReading } from './platformatic-fence.ts';
-import { fetchLayout, guardUnknownPartitions, interceptMetadata } from './platformatic-metadata.ts';
-import { probeOf } from './platformatic-probe.ts';
-import { translateProtocols } from './platformatic-protocols.ts';
-import { RebalanceReporter } from './platformatic-report.ts';
-import type { OnRebalance } from './rebalance-report.ts';
-import type { TopicLayout } from './topic-layout.ts';
-import { TopicWatch } from './topic-watch.ts';
+} from './consumer.ts';
+import { fenceReading } from './fence.ts';
+import { fetchLayout, guardUnknownPartitions, interceptMetadata } from './metadata.ts';
+import { probeOf } from './probe.ts';
+import { translateProtocols } from './protocols.ts';
+import { RebalanceReporter } from './report.ts';
 
-export type { RebalanceReport } from './rebalance-report.ts';
+export type { RebalanceReport } from '../rebalance-report.ts';
 
 export interface PluginOptions extends LoadOptions {
   /** A second strategy to offer while a running group moves over. The client's own default is `roundrobin`. */

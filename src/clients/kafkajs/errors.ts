@@ -1,4 +1,4 @@
-import type { Failure } from '../membership/messages.ts';
+import type { Failure } from '../../membership/messages.ts';
 
 export interface KafkaJsError extends Error {
   type?: string;

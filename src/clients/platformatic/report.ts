@@ -1,8 +1,8 @@
-import type { Cause } from '../group/rebalance.ts';
-import { Holdings } from '../membership/holdings.ts';
-import { messageOf } from '../text/error.ts';
-import type { Consumer } from './platformatic-consumer.ts';
-import { keysOf, notify, type OnRebalance, type PartitionKey, toReport } from './rebalance-report.ts';
+import type { Cause } from '../../group/rebalance.ts';
+import { Holdings } from '../../membership/holdings.ts';
+import { messageOf } from '../../text/error.ts';
+import { keysOf, notify, type OnRebalance, type PartitionKey, toReport } from '../rebalance-report.ts';
+import type { Consumer } from './consumer.ts';
 
 /** The client takes a cooperative round and its follow-up as one join, so they are reported as one. */
 export class RebalanceReporter {

@@ -1,10 +1,10 @@
 import type { Broker } from 'kafkajs';
-import { requireMethods } from './client-shape.ts';
-import { fatal } from './kafkajs-errors.ts';
-import { endSpinningFetchers, fenceFetches } from './kafkajs-fence.ts';
-import { type Consumer, GroupMember, type JoinRequest, type Logger } from './kafkajs-member.ts';
-import { type ConsumerCluster, readAroundLeaderless, TESTED_KAFKAJS } from './kafkajs-metadata.ts';
-import { giveOwnOffsetCache } from './kafkajs-offsets.ts';
+import { requireMethods } from '../client-shape.ts';
+import { fatal } from './errors.ts';
+import { endSpinningFetchers, fenceFetches } from './fence.ts';
+import { type Consumer, GroupMember, type JoinRequest, type Logger } from './member.ts';
+import { type ConsumerCluster, readAroundLeaderless, TESTED_KAFKAJS } from './metadata.ts';
+import { giveOwnOffsetCache } from './offsets.ts';
 
 export interface Tap extends Consumer {
   /** From KafkaJS's first join until it stops. */

@@ -1,9 +1,9 @@
-import { Membership, type Terms } from '../membership/membership.ts';
-import type { Failure, Heartbeat, Join, Output, Rebalanced, Sync } from '../membership/messages.ts';
-import { decodeAssignment } from '../protocol/messages.ts';
-import { failureOf, fatal, type KafkaJsError } from './kafkajs-errors.ts';
-import type { CoordinatorLink, GroupAssignment, JoinReply, Protocol } from './kafkajs-link.ts';
-import { keysOf, type PartitionKey } from './rebalance-report.ts';
+import { Membership, type Terms } from '../../membership/membership.ts';
+import type { Failure, Heartbeat, Join, Output, Rebalanced, Sync } from '../../membership/messages.ts';
+import { decodeAssignment } from '../../protocol/messages.ts';
+import { keysOf, type PartitionKey } from '../rebalance-report.ts';
+import { failureOf, fatal, type KafkaJsError } from './errors.ts';
+import type { CoordinatorLink, GroupAssignment, JoinReply, Protocol } from './link.ts';
 
 /** What the driver needs of the consumer that it is in the group for. */
 export interface Principal {

@@ -1,8 +1,8 @@
-import { decodeAssignment } from '../protocol/messages.ts';
-import type { Metadata } from './platformatic-consumer.ts';
-import { type Callback, type Consumer, hidden, interceptCall, replaceHidden } from './platformatic-consumer.ts';
-import type { BrokerAddress } from './topic-layout.ts';
-import { type TopicLayout, topicLayout } from './topic-layout.ts';
+import { decodeAssignment } from '../../protocol/messages.ts';
+import type { BrokerAddress } from '../topic-layout.ts';
+import { type TopicLayout, topicLayout } from '../topic-layout.ts';
+import type { Metadata } from './consumer.ts';
+import { type Callback, type Consumer, hidden, interceptCall, replaceHidden } from './consumer.ts';
 
 interface Reply {
   brokers: BrokerAddress[];

@@ -1,6 +1,6 @@
 import type { Broker, BrokerMetadata, Cluster } from 'kafkajs';
-import { requireMethods } from './client-shape.ts';
-import { type TopicLayout, topicLayout } from './topic-layout.ts';
+import { requireMethods } from '../client-shape.ts';
+import { type TopicLayout, topicLayout } from '../topic-layout.ts';
 
 export const TESTED_KAFKAJS = 'KafkaJS 2.2.4';
 /** How soon a consumer looks again for a partition's leader. */

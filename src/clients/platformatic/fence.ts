@@ -1,6 +1,6 @@
-import { DROPPED, Lease } from './lease.ts';
-import type { Consumer, Failure } from './platformatic-consumer.ts';
-import { interceptCall } from './platformatic-consumer.ts';
+import { DROPPED, Lease } from '../lease.ts';
+import type { Consumer, Failure } from './consumer.ts';
+import { interceptCall } from './consumer.ts';
 
 const LOOK_EVERY_MS = 100;
 const REJOIN_AFTER_MS = 1000;

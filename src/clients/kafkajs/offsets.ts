@@ -1,4 +1,4 @@
-import type { ConsumerCluster } from './kafkajs-metadata.ts';
+import type { ConsumerCluster } from './metadata.ts';
 
 type Offsets = Record<string, string>;
 type Cache = Record<string, Offsets>;

@@ -1,6 +1,6 @@
-import type { CoordinatorLink } from './kafkajs-link.ts';
-import { type ConsumerCluster, fetchLayout } from './kafkajs-metadata.ts';
-import type { PartitionOffset, Probe } from './load-watch.ts';
+import type { PartitionOffset, Probe } from '../load-watch.ts';
+import type { CoordinatorLink } from './link.ts';
+import { type ConsumerCluster, fetchLayout } from './metadata.ts';
 
 interface Offsets {
   responses: { topic: string; partitions: { partition: number; offset: string }[] }[];
