@@ -175,6 +175,8 @@ describe.runIf(tools.java && tools.python)('doctor on a real incident', { concur
     }
     expect(tuned).toMatchObject({ members: 3, set: {} });
     await group.stopFlow();
+    // A member whose partitions happen to be caught up would not show what it can do.
+    await group.write(() => 150);
     flowAt(1.2 * 96);
     const lagNow = async () => {
       const ends = await group.admin.fetchTopicOffsets(group.topic('t'));

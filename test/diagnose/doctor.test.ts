@@ -117,6 +117,19 @@ describe('by movement', () => {
     expect(judged(inPlace).findings[0].message).toContain('may be a deploy');
   });
 
+  test('a loop is no deploy when the window opens in a rebalance, where a group without commits hides its topics', () => {
+    const members = seeds(2).map(() => ({ backlog: 2000, hangsAtMs: 0 }));
+    const ids = (ms) => (ms < 4000 ? ['a-1', 'b-1'] : ms < 6000 ? [] : ['a-2', 'b-2']);
+    const window = windowOf(members, {
+      seconds: 10,
+      ids,
+      state: (ms) => (ms < 2000 ? 'PreparingRebalance' : 'Stable'),
+    });
+    for (const { atMs, commits, ends } of window.looks)
+      for (const offsets of atMs < 2000 ? [commits, ends] : [commits]) offsets.clear();
+    expect(judged(window)).toMatchObject({ status: 'rebalancing', grave: ['error thrown-out'] });
+  });
+
   test('all members thrown out once, with nothing committed, is a loop, and settings put its fix in numbers', () => {
     const id = (at, round) => `billing-0000000${round}-0000-0000-0000-00000000000${at}`;
     const ids = (ms) =>

@@ -150,7 +150,8 @@ export function churnProblem(churn: Churn, tracks: Track[], times: number[], gro
       remedies: [act("The broker's log names the member that asks each time, and often why.")],
     };
   }
-  if (went.length > 1 && came.length > 1) {
+  // Without a look at any partition, members that were thrown out once cannot be told from a deploy.
+  if (went.length > 1 && came.length > 1 && tracks.length > 0) {
     return {
       code: 'rolling-deploy',
       severity: 'info',

@@ -33,7 +33,10 @@ export interface Track {
   hasCommit: boolean;
 }
 
-/** A look that missed a partition has the offsets of the one before. One that the first look missed is left out. */
+/**
+ * A look that missed a partition has the offsets of the one before. One that was missing when its topic was first seen is left out.
+ * That need not be at the first look: during a rebalance, a group without commits does not show its topics.
+ */
 export function tracksOf(looks: Look[], { group }: Snapshot): Track[] {
   const owners = new Map(
     group.members.flatMap(({ id, owned = {} }) =>
@@ -45,7 +48,8 @@ export function tracksOf(looks: Look[], { group }: Snapshot): Track[] {
       const [ends, commits] = (['ends', 'commits'] as const).map((key) =>
         looks.map((look) => look[key].get(topic)?.get(partition)),
       );
-      if (ends[0] === undefined) return [];
+      const firstEnd = ends[looks.findIndex((look) => look.ends.has(topic))];
+      if (firstEnd === undefined) return [];
       const firstCommit = commits.find((each) => each !== undefined);
       const filled = (values: (number | undefined)[], first: number): number[] =>
         values.reduce<number[]>((all, value) => {
@@ -57,8 +61,8 @@ export function tracksOf(looks: Look[], { group }: Snapshot): Track[] {
           topic,
           partition,
           owner: owners.get(`${topic} ${partition}`),
-          ends: filled(ends, ends[0]),
-          commits: filled(commits, Math.min(ends[0], firstCommit ?? Infinity)),
+          ends: filled(ends, firstEnd),
+          commits: filled(commits, Math.min(firstEnd, firstCommit ?? Infinity)),
           hasCommit: firstCommit !== undefined,
         },
       ];
