@@ -14,6 +14,8 @@ const LAYERS = [
 ];
 const PURE = LAYERS.slice(2).flat();
 
+const KAFKAJS = 'node_modules/kafkajs/';
+
 const within = (folders) => `^src/(${folders.join('|')})/`;
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });
 
@@ -35,8 +37,12 @@ module.exports = {
     rule(
       'entry-points-load-no-package',
       { path: '^src/([^/]+|clients/.*)\\.ts$' },
-      { pathNot: [within([...PURE, 'clients']), '^src/seed\\.ts$'], dependencyTypesNot: ['type-only'] },
+      {
+        pathNot: [within([...PURE, 'clients']), '^src/seed\\.ts$', KAFKAJS],
+        dependencyTypesNot: ['type-only', 'core'],
+      },
     ),
+    rule('only-its-plug-in-loads-kafkajs', { pathNot: '^src/clients/kafkajs/' }, { path: KAFKAJS }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

@@ -1,27 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as plugin from 'kafka-rebalance/kafkajs';
 import kafkajs from 'kafkajs';
+import OffsetManager from 'kafkajs/src/consumer/offsetManager/index.js';
 import { dieIfOrdered, followOrders, handlerTaking, onRebalance, pluginStrategy, report } from './orders.js';
 
 // Standard output carries the events, so the client's own log lines go to standard error.
 console.info = console.error;
 
-const watched = new WeakSet();
-
-/** KafkaJS has no event for these. */
-function reportFailedCommits(cluster) {
-  watched.add(cluster);
-  const find = cluster.findGroupCoordinator.bind(cluster);
-  cluster.findGroupCoordinator = async (group) => {
-    const coordinator = await find(group);
-    const offsetCommit = (request) =>
-      coordinator.offsetCommit(request).catch((error) => {
-        report('commit-failed');
-        throw error;
-      });
-    return Object.create(coordinator, { offsetCommit: { value: offsetCommit } });
-  };
-}
+// KafkaJS has no event for a commit that fails.
+const { commitOffsets } = OffsetManager.prototype;
+OffsetManager.prototype.commitOffsets = function (offsets) {
+  return commitOffsets.call(this, offsets).catch((error) => {
+    report('commit-failed');
+    throw error;
+  });
+};
 
 await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'], processingMs, capacity }) => {
   const options = { rack: config['client.rack'], instanceId: config['group.instance.id'], onRebalance, capacity };
@@ -45,9 +38,7 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
       };
       return broker;
     };
-    const assigner = factory(consumer);
-    if (!watched.has(consumer.cluster)) reportFailedCommits(consumer.cluster);
-    return assigner;
+    return factory(consumer);
   };
   let closing = false;
   const consumer = new kafkajs.Kafka({

@@ -1,13 +1,14 @@
 import type { Assignor } from '../assignors/assignor.ts';
 import { usesTraffic } from '../assignors/strategies.ts';
 import { asCosts, asFactor } from '../group/read-traffic.ts';
-import type { Estimate } from '../group/traffic.ts';
-import { heirsAmong, LoadPolicy } from '../membership/load-policy.ts';
+import { LoadPolicy } from '../membership/load-policy.ts';
+import type { OffsetReading } from '../membership/traffic-meter.ts';
 import { type LeaderInput, leadGroup } from '../protocol/lead.ts';
-import { decodeEstimate, decodeLoadUserData, encodeEstimate, encodeLoadUserData } from '../protocol/load-data.ts';
-import { decodeAssignment, decodeSubscription, encodeAssignment } from '../protocol/messages.ts';
-import { KafkaRebalanceError } from '../text/error.ts';
-import { type LoadListener, LoadWatch, type Probe } from './load-watch.ts';
+import { encodeLoadUserData } from '../protocol/load-data.ts';
+import { recallTraffic } from './load-recall.ts';
+import { type LoadListener, LoadWatch } from './load-watch.ts';
+import type { Probe } from './probe.ts';
+import type { TopicLayout } from './topic-layout.ts';
 
 /** For `load-aware`, and custom assignors that take traffic. */
 export interface LoadOptions {
@@ -29,46 +30,32 @@ export const loadTermsOf = ({ capacity = 1, cost }: LoadOptions): LoadTerms => (
   cost: asCosts(cost),
 });
 
-/** A consumer's part in a strategy that goes by traffic: it states its capacity, keeps rates for the next leader, and may lead. */
+/** A consumer's part in a strategy that goes by traffic: it states its capacity, and may lead. */
 export class LoadRole {
   readonly #terms: LoadTerms;
   #policy: LoadPolicy | undefined;
   #watch: LoadWatch | undefined;
-  #handed: Uint8Array | null = null;
+  #recalled: OffsetReading[] | undefined;
 
   constructor(terms: LoadTerms) {
     this.#terms = terms;
   }
 
   userData(remembered: Uint8Array | null): Uint8Array {
-    return encodeLoadUserData({ capacity: this.#terms.capacity, remembered, handed: this.#handed });
+    return encodeLoadUserData({ capacity: this.#terms.capacity, remembered });
+  }
+
+  /** Call before `lead`. It never fails: a leader without rates keeps owners as they are until it has measured. */
+  async prepareToLead(assignor: Assignor, probe: Probe, layout: TopicLayout): Promise<void> {
+    const needsRecall = usesTraffic(assignor) && (this.#policy?.needsRecall ?? true);
+    this.#recalled = needsRecall ? await recallTraffic(probe, layout) : undefined;
   }
 
   /** `leadGroup`, with the traffic. */
-  lead(input: LeaderInput & { strategy: Assignor }, ownId: string | undefined): ReturnType<typeof leadGroup> {
+  lead(input: LeaderInput & { strategy: Assignor }): ReturnType<typeof leadGroup> {
     if (!usesTraffic(input.strategy)) return leadGroup(input);
     this.#policy ??= new LoadPolicy(this.#terms.cost);
-    const strategy = this.#policy.leading(
-      input.strategy,
-      performance.now(),
-      this.#policy.estimate ?? inheritance(input),
-    );
-    const assignments = leadGroup({ ...input, strategy });
-    const userData = this.#policy.estimate && encodeEstimate(this.#policy.estimate);
-    const heirs = userData
-      ? heirsAmong(
-          assignments.map(({ id }) => id),
-          ownId,
-        )
-      : [];
-    return assignments.map(({ id, assignment }) => ({
-      id,
-      assignment: heirs.includes(id) ? encodeAssignment({ ...decodeAssignment(assignment), userData }) : assignment,
-    }));
-  }
-
-  onAssignment(bytes: Uint8Array): void {
-    this.#handed = decodeAssignment(bytes).userData;
+    return leadGroup({ ...input, strategy: this.#policy.leading(input.strategy, performance.now(), this.#recalled) });
   }
 
   /** After each rebalance, with the strategy if this member now leads. */
@@ -82,19 +69,4 @@ export class LoadRole {
   pause(): void {
     this.#watch?.stop();
   }
-}
-
-/** The newest rates that a member was handed. */
-function inheritance({ members }: LeaderInput): Estimate | undefined {
-  const offers = members.flatMap(({ metadata }) => {
-    try {
-      const { userData, generation } = decodeSubscription(metadata);
-      const { handed } = decodeLoadUserData(userData);
-      return handed?.length ? { generation, estimate: decodeEstimate(handed) } : [];
-    } catch (error) {
-      if (error instanceof KafkaRebalanceError) return [];
-      throw error;
-    }
-  });
-  return offers.sort((left, right) => right.generation - left.generation)[0]?.estimate;
 }

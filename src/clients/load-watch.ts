@@ -2,27 +2,13 @@ import type { Assignor } from '../assignors/assignor.ts';
 import { indexGroup } from '../group/index-group.ts';
 import type { IndexedGroup } from '../group/indexed-group.ts';
 import type { LoadPolicy } from '../membership/load-policy.ts';
-import { type PerPartition, READ_EVERY_MS } from '../membership/traffic-meter.ts';
+import { READ_EVERY_MS } from '../membership/traffic-meter.ts';
 import { subscribedTopics } from '../protocol/lead.ts';
 import { decodeLoadUserData } from '../protocol/load-data.ts';
 import { decodeAssignment, decodeSubscription } from '../protocol/messages.ts';
 import { messageOf } from '../text/error.ts';
-import type { BrokerAddress, TopicLayout } from './topic-layout.ts';
-
-export interface DescribedGroup {
-  state: string;
-  members: { memberId: string; memberMetadata: Uint8Array; memberAssignment: Uint8Array }[];
-}
-
-export type PartitionOffset = [topic: string, partition: number, offset: number];
-
-/** The requests that measuring needs, over the client's own connections. */
-export interface Probe {
-  describe(): Promise<DescribedGroup | undefined>;
-  layout(topics: string[]): Promise<TopicLayout>;
-  ends(leader: BrokerAddress, partitions: PerPartition): Promise<PartitionOffset[]>;
-  commits(partitions: PerPartition): Promise<PartitionOffset[]>;
-}
+import { type DescribedGroup, inOrder, LATEST, offsetsAt, type Probe } from './probe.ts';
+import type { TopicLayout } from './topic-layout.ts';
 
 export interface LoadListener {
   onShift(): void;
@@ -77,8 +63,7 @@ export class LoadWatch {
     if (!this.#timer) return;
     this.#group ??= groupIn(described as DescribedGroup, layout);
     const all = new Map([...layout.topics].map(([topic, length]) => [topic, Array.from({ length }, (_, at) => at)]));
-    const asked = [...byLeader(layout)].map(([leader, led]) => this.#probe.ends(leader, led));
-    const ends = inOrder(layout, (await Promise.all(asked)).flat());
+    const ends = await offsetsAt(this.#probe, layout, LATEST);
     const atMs = performance.now();
     const unanswered = [...ends].find(([, offsets]) => offsets.includes(-1));
     if (unanswered) throw new Error(`no end offset for a partition of ${unanswered[0]}`);
@@ -100,23 +85,4 @@ function groupIn({ members }: DescribedGroup, layout: TopicLayout): IndexedGroup
       return { id, topics, owned, rack: rack ?? undefined, capacity: decodeLoadUserData(userData).capacity };
     }),
   });
-}
-
-function byLeader({ leaders }: TopicLayout): Map<BrokerAddress, PerPartition> {
-  const led = new Map<BrokerAddress, PerPartition>();
-  for (const [topic, brokers] of leaders) {
-    for (const [partition, broker] of brokers.entries()) {
-      if (!broker) throw new Error(`${topic}-${partition} has no leader`);
-      const lists: PerPartition = led.get(broker) ?? new Map();
-      if (!lists.has(topic)) led.set(broker, lists.set(topic, []));
-      lists.get(topic)?.push(partition);
-    }
-  }
-  return led;
-}
-
-function inOrder({ topics }: TopicLayout, offsets: PartitionOffset[]): PerPartition {
-  const lists = new Map([...topics].map(([topic, size]) => [topic, new Array<number>(size).fill(-1)]));
-  for (const [topic, partition, offset] of offsets) lists.get(topic)?.fill(offset, partition, partition + 1);
-  return lists;
 }

@@ -18,18 +18,27 @@ export type OnRebalance = (report: RebalanceReport) => void;
 /** A partition as one comparable value. A topic's name has no space. */
 export type PartitionKey = string;
 
+export const keyOf = (topic: string, partition: number): PartitionKey => `${topic} ${partition}`;
+
+export function placeOf(key: PartitionKey): [topic: string, partition: number] {
+  const [topic, number] = key.split(' ');
+  return [topic, Number(number)];
+}
+
 export const keysOf = (lists: Iterable<[string, Iterable<number>]>): PartitionKey[] =>
-  [...lists].flatMap(([topic, numbers]) => [...numbers].map((number) => `${topic} ${number}`));
+  [...lists].flatMap(([topic, numbers]) => [...numbers].map((number) => keyOf(topic, number)));
 
 export function listsOf(keys: Iterable<PartitionKey>): Map<string, number[]> {
   const lists = new Map<string, number[]>();
   for (const key of keys) {
-    const [topic, number] = key.split(' ');
+    const [topic, number] = placeOf(key);
     if (!lists.has(topic)) lists.set(topic, []);
-    lists.get(topic)?.push(Number(number));
+    lists.get(topic)?.push(number);
   }
   return lists;
 }
+
+export const toLists = (keys: Iterable<PartitionKey>): PartitionLists => Object.fromEntries(listsOf(keys));
 
 export function toReport({
   generation,
@@ -40,7 +49,7 @@ export function toReport({
   durationMs,
 }: Pick<RebalanceReport, 'generation' | 'cause' | 'durationMs'> &
   Record<'gained' | 'lost' | 'held', PartitionKey[]>): RebalanceReport {
-  const [gainedLists, lostLists, heldLists] = [gained, lost, held].map((keys) => Object.fromEntries(listsOf(keys)));
+  const [gainedLists, lostLists, heldLists] = [gained, lost, held].map(toLists);
   return {
     generation,
     cause,

@@ -1,50 +1,58 @@
+import { assert } from '../text/error.ts';
+
 const NOTHING: ReadonlySet<never> = new Set();
 
 const without = <Item>(all: ReadonlySet<Item>, some: ReadonlySet<Item>): Item[] =>
   [...all].filter((each) => !some.has(each));
 
-/** What the group gave a member, and what its application reads. The second follows the first only across a stop. */
+/** What the group assigned to a member, and what its application holds. The second follows the first partition by partition. */
 export class Holdings<Partition> {
-  /** Undefined while the group has given it nothing, not even an empty list. */
-  granted: ReadonlySet<Partition> | undefined;
-  /** Undefined while the application is stopped. */
-  reading: ReadonlySet<Partition> | undefined;
-  /** It reads something else than it was given. */
-  areApart = false;
-  /** It reads something that is no longer its own, and that nobody else can have until it stops. */
-  overstays = false;
+  /** Undefined while the group has assigned it nothing, not even an empty list. */
+  assigned: ReadonlySet<Partition> | undefined;
+  /** Held, and no longer assigned. */
+  revoked: readonly Partition[] = [];
+  readonly #held = new Set<Partition>();
+  /** Assigned, and not yet held. */
+  #gained: Partition[] = [];
   #reported: ReadonlySet<Partition> = NOTHING;
 
-  get owned(): Partition[] {
-    return this.granted ? [...new Set([...this.granted, ...(this.reading ?? NOTHING)])] : [];
+  get held(): ReadonlySet<Partition> {
+    return this.#held;
   }
 
-  grant(partitions: Iterable<Partition>): { gained: Partition[]; lost: Partition[]; held: Partition[] } {
+  /** For a JoinGroup request. It includes what is revoked but still held, so that no leader gives that to another member. */
+  get owned(): Partition[] {
+    return this.assigned ? [...this.assigned, ...this.revoked] : [];
+  }
+
+  assign(partitions: Iterable<Partition>): { gained: Partition[]; lost: Partition[]; held: Partition[] } {
     const [before, now] = [this.#reported, new Set(partitions)];
-    this.granted = this.#reported = now;
+    this.assigned = this.#reported = now;
     this.#compare();
     return { gained: without(now, before), lost: without(before, now), held: [...now] };
   }
 
   /** For an eager rebalance, or because the member is out. */
   giveUp(): void {
-    this.granted = undefined;
+    this.assigned = undefined;
     this.#compare();
   }
 
-  stop(): void {
-    this.reading = undefined;
-    this.#compare();
+  take(): Partition[] {
+    const gained = this.#gained;
+    this.#gained = [];
+    for (const partition of gained) this.#held.add(partition);
+    return gained;
   }
 
-  start(): void {
-    this.reading = this.granted;
+  release(partitions: Iterable<Partition>): void {
+    for (const partition of partitions) assert(this.#held.delete(partition), 'only a held partition is released');
     this.#compare();
   }
 
   #compare(): void {
-    const { granted, reading } = this;
-    this.overstays = reading !== undefined && (!granted || without(reading, granted).length > 0);
-    this.areApart = reading !== undefined && (this.overstays || reading.size !== granted?.size);
+    const { assigned = NOTHING } = this;
+    this.revoked = without(this.#held, assigned);
+    this.#gained = without(assigned, this.#held);
   }
 }

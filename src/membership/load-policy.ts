@@ -22,6 +22,7 @@ export class LoadPolicy {
   /** The next round is to carry out a plan that was made from `estimate`. */
   #isFrozen = false;
   #askedMs = -Infinity;
+  #hasLed = false;
 
   constructor(cost: ReadonlyMap<string, number>) {
     this.#cost = cost;
@@ -31,15 +32,24 @@ export class LoadPolicy {
     this.#meter.add(reading);
   }
 
-  /** The assignor for one round. Until a new leader has readings of its own, it goes by those of the last one. */
-  leading(assignor: Assignor, nowMs: number, inherited: Estimate | undefined): Assignor {
+  /** A new leader that has measured nothing should look up the last `RECALL_MS` of traffic before it assigns. */
+  get needsRecall(): boolean {
+    return !this.#hasLed && !this.estimate;
+  }
+
+  /** The assignor for one round. `recalled` has the end offsets of now and of `RECALL_MS` ago. */
+  leading(assignor: Assignor, nowMs: number, recalled: OffsetReading[] | undefined): Assignor {
     return {
       ...assignor,
       solve: (group, seed, note) => {
-        this.estimate ??= inherited;
+        // A new group has no owners to protect, so it waits for readings, which do not rest on producers' timestamps.
+        if (recalled && group.claims.owners.some((owner) => owner !== NOBODY))
+          this.estimate ??= this.#measure(assignor, group, recalled, new Map());
+        this.#hasLed = true;
         const edges = this.#meter.edges(nowMs).slice(0, WINDOWS);
         const isEnough = edges.length > (this.estimate ? WINDOWS - 1 : 1);
-        if (isEnough && !this.#isFrozen) this.estimate = this.#measure(assignor, group, edges) ?? this.estimate;
+        if (isEnough && !this.#isFrozen)
+          this.estimate = this.#measure(assignor, group, edges, this.#meter.lag) ?? this.estimate;
         const { tolerance = assignor.tolerance } = this.estimate ?? {};
         const owners = { ...assignor, tolerance }.solve(this.#weigh(group, this.estimate), seed, note);
         this.#isFrozen = awaitsFollowUp(group, owners);
@@ -69,7 +79,8 @@ export class LoadPolicy {
       return { peakOf, toBeat: peakOf(owners) / gain };
     });
     const estimate =
-      trials.every(({ toBeat }) => toBeat > 1) && this.#measure(assignor, group, edges.slice(0, WINDOWS));
+      trials.every(({ toBeat }) => toBeat > 1) &&
+      this.#measure(assignor, group, edges.slice(0, WINDOWS), this.#meter.lag);
     if (!estimate) return false;
     const plan = settle({ ...assignor, tolerance: estimate.tolerance }, this.#weigh(group, estimate), 0);
     if (!trials.every(({ peakOf, toBeat }) => peakOf(plan) < toBeat)) return false;
@@ -77,7 +88,12 @@ export class LoadPolicy {
     return true;
   }
 
-  #measure(assignor: Assignor, { members }: IndexedGroup, edges: OffsetReading[]): Estimate | undefined {
+  #measure(
+    assignor: Assignor,
+    { members }: IndexedGroup,
+    edges: OffsetReading[],
+    lag: PerPartition,
+  ): Estimate | undefined {
     const [newest, oldest] = [edges[0], edges[edges.length - 1]];
     const produce = ratesBetween(oldest, newest);
     const rates = [...produce.values()].flat();
@@ -85,12 +101,12 @@ export class LoadPolicy {
     if (records < FEWEST_RECORDS) return undefined;
     const mean = totalOf(rates) / rates.length;
     const backlog: PerPartition = new Map();
-    for (const [topic, lags] of this.#meter.lag) {
+    for (const [topic, lags] of lag) {
       const most = (at: number): number =>
         MOST_LAG_SHARE * BACKLOG_SECONDS * Math.max(mean, Number(produce.get(topic)?.[at]));
       backlog.set(
         topic,
-        lags.map((lag, at) => Math.min(lag, most(at))),
+        lags.map((waiting, at) => Math.min(waiting, most(at))),
       );
     }
     return { produce, backlog, tolerance: Number(assignor.tolerance) + chanceIn(records) };
@@ -108,9 +124,3 @@ function awaitsFollowUp(group: IndexedGroup, owners: Owners): boolean {
       topicClass >= 0 && owners.subarray(topicStart[topic], topicStart[topic + 1]).includes(NOBODY),
   );
 }
-
-const HEIRS = 2;
-
-/** Any member's user data reaches the next leader, so a few copies of the rates are enough. */
-export const heirsAmong = <Id>(members: Iterable<Id>, leader: Id): Id[] =>
-  [...members].filter((id) => id !== leader).slice(0, HEIRS);

@@ -1,24 +1,24 @@
 import { NO_GENERATION } from '../group/group.ts';
 import type { Cause } from '../group/rebalance.ts';
+import { assert } from '../text/error.ts';
 import { Holdings } from './holdings.ts';
+import { Lease } from './lease.ts';
 import type { Credentials, Failure, Heartbeat, Join, Output, Sync } from './messages.ts';
-import { Tenure } from './tenure.ts';
-import type { Timing } from './timing.ts';
+import { followUpHeartbeatMs, type Timing } from './timing.ts';
 
-export interface Terms extends Timing {
-  /** It reads on through a rebalance. Otherwise it stops and gives everything up before it joins. */
+export interface MembershipConfig extends Timing {
+  /** It keeps its partitions through a rebalance (KIP-429). Otherwise it releases all of them before it joins. */
   cooperative: boolean;
   isStatic: boolean;
 }
 
 const RETRY_MS = 200;
-/** A newcomer's first round is often empty, and its partitions come with the follow-up, within this many heartbeats. */
-const HEARTBEATS_TO_FOLLOW_UP = 3;
-const HEARTBEATS_TO_LET_GO = 1;
+/** How long a member that is still releasing partitions keeps another member's follow-up waiting. */
+const HEARTBEATS_TO_RELEASE = 1;
 
 type State<Id, Partition> =
   | { name: 'stable' }
-  /** A follow-up waits until the application has let go of what it lost. */
+  /** A follow-up waits until the application has released what was revoked. */
   | { name: 'to-join'; isFollowUp: boolean; isRetry: boolean; notBeforeMs: number }
   | { name: 'joining'; request: Join<Id, Partition> }
   | { name: 'to-sync'; declared: Partition[] }
@@ -30,8 +30,8 @@ type State<Id, Partition> =
  * It has no clock, socket or timer, so the plug-in and the simulator run the same code.
  */
 export class Membership<Id, Partition> {
-  readonly #terms: Terms;
-  readonly #tenure: Tenure;
+  readonly #config: MembershipConfig;
+  readonly #lease: Lease;
   readonly #holdings = new Holdings<Partition>();
   #state: State<Id, Partition> = { name: 'to-join', isFollowUp: false, isRetry: false, notBeforeMs: 0 };
   #outbox: Output<Id, Partition>[] = [];
@@ -41,58 +41,64 @@ export class Membership<Id, Partition> {
   #round: { cause: Cause; startedMs: number };
   /** A rebalance that was asked for while another was under way. */
   #nextCause: Cause | undefined;
-  #progressMs: number;
+  #busySinceMs = Infinity;
   #heartbeatDueMs = 0;
   #unansweredSinceMs: number | undefined;
-  #patientUntilMs: number | undefined;
+  #lastSync: { atMs: number; groupSize: number } | undefined;
 
-  constructor(terms: Terms, nowMs: number) {
-    this.#terms = terms;
-    this.#tenure = new Tenure(terms);
+  constructor(config: MembershipConfig, nowMs: number) {
+    this.#config = config;
+    this.#lease = new Lease(config);
     this.#round = { cause: 'member-joined', startedMs: nowMs };
-    this.#progressMs = nowMs;
   }
 
-  /** The application must finish what it has in hand, commit, and call `stopped`. */
-  get mustStop(): boolean {
-    const isCalled = !this.#terms.cooperative && this.#state.name !== 'stable';
-    return this.#holdings.areApart || (isCalled && this.#holdings.reading !== undefined);
+  /** The application must finish what it has in hand of these partitions, commit, and call `release`. */
+  get revoked(): readonly Partition[] {
+    return this.#mayHold ? this.#holdings.revoked : [...this.#holdings.held];
   }
 
-  /** For a commit. Undefined while the application is stopped or the member is out. */
+  /** The member is out of the group, so what the application still holds may have another owner. */
+  get isOut(): boolean {
+    return this.#generation === NO_GENERATION || this.#state.name === 'closed';
+  }
+
+  /** For a commit. Undefined while the member is out. */
   get credentials(): Credentials<Id> | undefined {
-    const { granted, reading } = this.#holdings;
-    return granted && reading ? { memberId: this.#memberId as Id, generation: this.#generation } : undefined;
+    return this.isOut ? undefined : { memberId: this.#memberId as Id, generation: this.#generation };
   }
 
-  /** Whether nobody else can have been given what the application reads. */
+  get awaitsAnswer(): boolean {
+    return this.#unansweredSinceMs !== undefined || this.#state.name === 'joining' || this.#state.name === 'syncing';
+  }
+
+  /** Whether nobody else can have been given what the application holds. */
   mayRead(nowMs: number): boolean {
-    return this.#holdings.granted !== undefined && this.#tenure.holdsAt(nowMs);
+    return this.#holdings.assigned !== undefined && this.#lease.holdsAt(nowMs);
   }
 
-  madeProgress(nowMs: number): void {
-    this.#progressMs = nowMs;
+  /** When the slowest handler that is running last made progress. Infinity if none runs. */
+  setBusySince(ms: number): void {
+    this.#busySinceMs = ms;
+  }
+
+  /** The application has taken too long. The member leaves, and joins again once it has released everything. */
+  timeOut(nowMs: number): void {
+    if (this.isOut) return;
+    this.#leave('poll-timeout');
+    this.#drop('poll-timeout', nowMs);
   }
 
   heartbeatNow(): void {
     if (this.#unansweredSinceMs === undefined) this.#heartbeatDueMs = 0;
   }
 
-  stopped(): void {
-    this.#holdings.stop();
+  /** The partitions that the application holds from now on and did not before. Undefined while its assignment is in doubt. */
+  take(nowMs: number): Partition[] | undefined {
+    return this.#mayHold && this.mayRead(nowMs) ? this.#holdings.take() : undefined;
   }
 
-  /** What a stopped application is to read from now on. Undefined if it must wait. */
-  take(nowMs: number): Partition[] | undefined {
-    const { granted } = this.#holdings;
-    if (!granted || !this.mayRead(nowMs) || (!this.#terms.cooperative && this.#state.name !== 'stable'))
-      return undefined;
-    // KafkaJS sleeps through a fetch's wait when it has no partitions, and would start late on the real ones.
-    if (granted.size === 0 && nowMs < (this.#patientUntilMs ?? 0)) return undefined;
-    this.#patientUntilMs = 0;
-    this.#progressMs = nowMs;
-    this.#holdings.start();
-    return [...granted];
+  release(partitions: Iterable<Partition>): void {
+    this.#holdings.release(partitions);
   }
 
   rebalance(cause: Cause, nowMs: number): void {
@@ -100,7 +106,7 @@ export class Membership<Id, Partition> {
     else if (this.#state.name !== 'to-join') this.#nextCause = cause;
   }
 
-  /** A static member goes quietly, and keeps its place until its session ends. */
+  /** A static member sends no LeaveGroup, and keeps its place until its session ends (KIP-345). */
   close(cause: Cause = 'member-left'): void {
     if (this.#state.name !== 'closed') this.#leave(cause);
     this.#holdings.giveUp();
@@ -108,10 +114,7 @@ export class Membership<Id, Partition> {
   }
 
   poll(nowMs: number): Output<Id, Partition>[] {
-    if (nowMs >= this.#stuckAtMs) {
-      this.#leave('poll-timeout');
-      this.#drop('poll-timeout', nowMs);
-    }
+    if (nowMs >= this.#stuckAtMs) this.timeOut(nowMs);
     const state = this.#state;
     if (state.name === 'to-join' && nowMs >= state.notBeforeMs && this.#mayJoin(state.isFollowUp)) this.#join(nowMs);
     if (state.name === 'to-sync') {
@@ -124,7 +127,7 @@ export class Membership<Id, Partition> {
       this.#state = { name: 'syncing', request, declared: state.declared };
       this.#outbox.push(request);
     }
-    if (this.#heartbeats && nowMs >= this.#heartbeatDueMs) this.#heartbeat(nowMs);
+    if (!this.isOut && nowMs >= this.#heartbeatDueMs) this.#heartbeat(nowMs);
     const outputs = this.#outbox;
     this.#outbox = [];
     return outputs;
@@ -134,16 +137,15 @@ export class Membership<Id, Partition> {
   nextPollMs(nowMs: number): number {
     const state = this.#state;
     const times = [
-      nowMs + this.#terms.heartbeatMs,
+      nowMs + this.#config.heartbeatMs,
       this.#stuckAtMs,
-      this.#heartbeats ? this.#heartbeatDueMs : Infinity,
+      this.isOut ? Infinity : this.#heartbeatDueMs,
       state.name === 'to-join' ? state.notBeforeMs : Infinity,
-      this.#patientUntilMs ?? Infinity,
     ];
     return Math.min(...times.filter((ms) => ms > nowMs));
   }
 
-  /** A coordinator first answers a newcomer only with the id under which it is to join. */
+  /** A coordinator first answers a newcomer only with the id under which it is to join (KIP-394). */
   onNamed(request: Join<Id, Partition>, memberId: Id, nowMs: number): void {
     if (!this.#awaits(request)) return;
     this.#memberId = memberId;
@@ -153,32 +155,30 @@ export class Membership<Id, Partition> {
   /** Returns whether the member is now in that generation. */
   onJoined(request: Join<Id, Partition>, answer: Credentials<Id> | Failure, nowMs: number): boolean {
     if (!this.#awaits(request)) return false;
-    // The coordinator keeps a static member that misses a rebalance, but may give its partitions to others.
-    const mayHaveLostThem =
-      request.owned.length > 0 && this.#terms.isStatic && this.#tenure.mayHaveMissedRebalance(nowMs);
-    if (typeof answer === 'string' || mayHaveLostThem) {
+    if (typeof answer === 'string' || this.#mayHaveLostPartitions(request, answer, nowMs)) {
       this.#onRoundFailed(typeof answer === 'string' ? answer : 'ILLEGAL_GENERATION', nowMs);
       return false;
     }
     this.#memberId = answer.memberId;
     this.#generation = answer.generation;
-    this.#tenure.foundStable(request.sentMs);
+    this.#lease.foundStable(request.sentMs);
     this.#unansweredSinceMs = undefined;
-    this.#heartbeatDueMs = nowMs + this.#terms.heartbeatMs;
+    this.#heartbeatDueMs = nowMs + this.#config.heartbeatMs;
     this.#state = { name: 'to-sync', declared: request.owned };
     return true;
   }
 
-  onSynced(request: Sync<Id>, answer: Partition[] | Failure, nowMs: number): void {
+  /** `subscribed` counts the partitions of the member's topics. Its share of them tells roughly how large the group is. */
+  onSynced(request: Sync<Id>, answer: Partition[] | Failure, subscribed: number, nowMs: number): void {
     const state = this.#state;
     if (state.name !== 'syncing' || state.request !== request) return;
     if (typeof answer === 'string') {
       this.#onRoundFailed(answer, nowMs);
       return;
     }
-    this.#tenure.foundStable(request.sentMs);
+    this.#lease.foundStable(request.sentMs);
     const { cause, startedMs } = this.#round;
-    const change = this.#holdings.grant(answer);
+    const change = this.#holdings.assign(answer);
     this.#outbox.push({
       type: 'rebalanced',
       generation: request.generation,
@@ -186,8 +186,11 @@ export class Membership<Id, Partition> {
       ...change,
       durationMs: nowMs - startedMs,
     });
-    this.#patientUntilMs ??= this.#terms.cooperative ? nowMs + HEARTBEATS_TO_FOLLOW_UP * this.#terms.heartbeatMs : 0;
-    if (!this.#tenure.holdsAt(nowMs)) this.heartbeatNow();
+    // A newcomer's first round is often empty, which says nothing of the group's size.
+    const isWaitingNewcomer = answer.length === 0 && !this.#lastSync;
+    this.#lastSync = { atMs: nowMs, groupSize: isWaitingNewcomer ? 1 : subscribed / Math.max(1, answer.length) };
+    this.#listenForFollowUp(nowMs);
+    if (!this.#lease.holdsAt(nowMs)) this.heartbeatNow();
     this.#state = { name: 'stable' };
 
     const kept = new Set(answer);
@@ -197,21 +200,22 @@ export class Membership<Id, Partition> {
   }
 
   onHeartbeat(request: Heartbeat<Id>, failure: Failure | undefined, nowMs: number): void {
-    if (!this.#heartbeats || request.memberId !== this.#memberId || request.generation !== this.#generation) return;
+    if (this.isOut || request.memberId !== this.#memberId || request.generation !== this.#generation) return;
     this.#unansweredSinceMs = undefined;
     const state = this.#state;
     // Once a join has gone out, the generation may have moved on with this member in it.
     const isUnasked = state.name === 'stable' || (state.name === 'to-join' && !state.isRetry);
     if (failure === undefined) {
-      if (isUnasked) this.#tenure.foundStable(request.sentMs);
-      else this.#tenure.heard(request.sentMs);
+      if (isUnasked) this.#lease.foundStable(request.sentMs);
+      else this.#lease.heard(request.sentMs);
+      if (state.name === 'stable') this.#listenForFollowUp(nowMs);
     } else if (failure === 'REBALANCE_IN_PROGRESS') {
-      this.#tenure.heard(request.sentMs);
+      this.#lease.heard(request.sentMs);
       if (state.name === 'stable') this.#wantJoin('unknown', nowMs);
-      // Another's follow-up has begun. To join it before letting go costs one more, but a slow message must not hold it up.
+      // Another member's follow-up has begun. To join it before releasing costs one more, but a slow message must not hold it up.
       else if (
         state.name === 'to-join' &&
-        nowMs - this.#round.startedMs >= HEARTBEATS_TO_LET_GO * this.#terms.heartbeatMs
+        nowMs - this.#round.startedMs >= HEARTBEATS_TO_RELEASE * this.#config.heartbeatMs
       )
         state.isFollowUp = false;
     } else if (failure === 'unreachable') {
@@ -219,13 +223,27 @@ export class Membership<Id, Partition> {
     } else if (failure === 'UNKNOWN_MEMBER_ID' || isUnasked) this.#onRefused(failure, nowMs);
   }
 
-  get #heartbeats(): boolean {
-    return this.#generation !== NO_GENERATION && this.#state.name !== 'closed';
+  get #mayHold(): boolean {
+    return this.#config.cooperative || this.#state.name === 'stable';
   }
 
-  /** A heartbeat's interval is added, since KafkaJS reports progress only that often. */
   get #stuckAtMs(): number {
-    return this.credentials ? this.#progressMs + this.#terms.limitMs + this.#terms.heartbeatMs : Infinity;
+    return this.isOut ? Infinity : this.#busySinceMs + this.#config.limitMs;
+  }
+
+  /** Called on each answer, so that a coordinator that is slow gets fewer of these heartbeats. */
+  #listenForFollowUp(nowMs: number): void {
+    if (!this.#config.cooperative || !this.#lastSync) return;
+    const { atMs, groupSize } = this.#lastSync;
+    this.#heartbeatDueMs = Math.min(this.#heartbeatDueMs, nowMs + followUpHeartbeatMs(nowMs - atMs, groupSize));
+  }
+
+  /** The coordinator keeps a static member that misses a rebalance, but may give its partitions to others. */
+  #mayHaveLostPartitions({ owned, generation }: Join<Id, Partition>, answer: Credentials<Id>, nowMs: number): boolean {
+    const hasSkippedGeneration = answer.generation !== generation + 1;
+    return (
+      this.#config.isStatic && owned.length > 0 && hasSkippedGeneration && this.#lease.mayHaveMissedRebalance(nowMs)
+    );
   }
 
   #awaits(request: Join<Id, Partition>): boolean {
@@ -233,9 +251,8 @@ export class Membership<Id, Partition> {
   }
 
   #mayJoin(isFollowUp: boolean): boolean {
-    const { granted, reading, overstays } = this.#holdings;
-    if (!reading) return true;
-    return this.#terms.cooperative && granted !== undefined && !(isFollowUp && overstays);
+    const { held, revoked } = this.#holdings;
+    return held.size === 0 || (this.#config.cooperative && !this.isOut && !(isFollowUp && revoked.length > 0));
   }
 
   #wantJoin(cause: Cause, nowMs: number, isFollowUp = false): void {
@@ -248,7 +265,7 @@ export class Membership<Id, Partition> {
   }
 
   #join(nowMs: number): void {
-    if (!this.#terms.cooperative) this.#holdings.giveUp();
+    if (!this.#config.cooperative) this.#holdings.giveUp();
     const request: Join<Id, Partition> = {
       type: 'join',
       sentMs: nowMs,
@@ -257,13 +274,18 @@ export class Membership<Id, Partition> {
       generation: this.#generation,
       cause: this.#round.cause,
     };
+    const owned = new Set(request.owned);
+    assert(
+      [...this.#holdings.held].every((partition) => owned.has(partition)),
+      'a JoinGroup request lists every partition that the application holds',
+    );
     this.#nextCause = undefined;
     this.#state = { name: 'joining', request };
     this.#outbox.push(request);
   }
 
   #heartbeat(nowMs: number): void {
-    const { heartbeatMs } = this.#terms;
+    const { heartbeatMs } = this.#config;
     const isStalled = nowMs - (this.#unansweredSinceMs ?? nowMs) >= heartbeatMs;
     this.#unansweredSinceMs ??= nowMs;
     this.#heartbeatDueMs = nowMs + heartbeatMs;
@@ -284,17 +306,17 @@ export class Membership<Id, Partition> {
 
   #onRefused(failure: Failure, nowMs: number): void {
     if (failure === 'UNKNOWN_MEMBER_ID') this.#memberId = undefined;
-    this.#drop(this.#tenure.sessionMayHaveEnded(nowMs) ? 'session-timeout' : 'unknown', nowMs);
+    this.#drop(this.#lease.sessionMayHaveEnded(nowMs) ? 'session-timeout' : 'unknown', nowMs);
   }
 
   #leave(cause: Cause): void {
-    if (this.#terms.isStatic || this.#memberId === undefined) return;
+    if (this.#config.isStatic || this.#memberId === undefined) return;
     this.#outbox.push({ type: 'leave', memberId: this.#memberId, cause });
     this.#memberId = undefined;
   }
 
   #drop(cause: Cause, nowMs: number): void {
-    if (this.#holdings.granted) {
+    if (this.#holdings.assigned) {
       this.#outbox.push({ type: 'dropped', cause });
       this.#round = { cause, startedMs: nowMs };
     }

@@ -1,4 +1,4 @@
-/** A group's offsets at one moment. Timestamps would not do for a rate, as producers may set any. */
+/** A group's offsets at one moment. */
 export interface OffsetReading {
   atMs: number;
   ends: ReadonlyMap<string, readonly number[]>;
@@ -11,6 +11,8 @@ export type PerPartition = Map<string, number[]>;
 export const READ_EVERY_MS = 5000;
 export const WINDOW_MS = 20_000;
 export const WINDOWS = 5;
+/** As long as the span that rates are measured over. */
+export const RECALL_MS = (WINDOWS - 1) * WINDOW_MS;
 /** Readings come a little early or late. */
 const SLACK_MS = 500;
 

@@ -134,7 +134,6 @@ export class ClassicMembership implements Membership {
       holding,
       generation,
       capacity: plan.capacity,
-      handed: this.#lookout.load.handed,
     };
   }
 

@@ -4,6 +4,7 @@ import { type WorkLimit, workLimitOf } from '../profiles/settings.ts';
 import { POLL_GRAIN_MS } from '../scenario/limits.ts';
 import type { Batch, Cursor } from './batch.ts';
 import { Member } from './member.ts';
+import type { Partition } from './partition.ts';
 
 /** As Java: polls up to `max.poll.records`, and commits automatically inside a later poll. */
 class BatchMember extends Member {
@@ -66,20 +67,20 @@ class RecordMember extends Member {
 /** As KafkaJS with `eachMessage`: heartbeats only between messages and after a fetch, and commits after each partition's part. */
 class FetchMember extends Member {
   /** What is left of the last fetch. */
-  #fetched: { cursor: Cursor; end: number }[] = [];
+  protected fetched: { cursor: Cursor; end: number }[] = [];
   #heartbeatAtMs = 0;
   #fetchStartedMs = 0;
   #mustRejoin = false;
   #fetchWasFull = false;
 
-  /** The coordinator or the plug-in's membership keeps its time. */
+  /** The coordinator keeps its time, or the plug-in's membership does. */
   protected override get pollLimitMs(): number {
     return Infinity;
   }
 
   protected fetch(): Batch | undefined {
-    if (this.#fetched.length === 0) this.#fetchMore();
-    const next = this.#fetched.at(-1);
+    if (this.fetched.length === 0) this.#fetchMore();
+    const next = this.fetched.at(-1);
     if (!next) return undefined;
     const { values } = this.plan.settings;
     const untilHeartbeatMs = this.#heartbeatAtMs + values['heartbeat.interval.ms'] - this.process.nowMs;
@@ -96,14 +97,14 @@ class FetchMember extends Member {
   }
 
   protected afterBatch(): boolean {
-    const { cursor, end } = this.#fetched[this.#fetched.length - 1];
+    const { cursor, end } = this.fetched[this.fetched.length - 1];
     this.#heartbeatIfDue();
     if (!this.#mustRejoin && cursor.position < end) return false;
-    this.#fetched.pop();
+    this.fetched.pop();
     // A member that was told it is unknown does not try to commit.
     if (!this.#mustRejoin || this.state !== 'out') this.commit();
     this.#fetchStartedMs = this.process.nowMs;
-    return this.#fetched.length === 0 && !this.#fetchWasFull && !this.#mustRejoin;
+    return this.fetched.length === 0 && !this.#fetchWasFull && !this.#mustRejoin;
   }
 
   #fetchMore(): void {
@@ -119,8 +120,8 @@ class FetchMember extends Member {
     const waiting = this.reading.cursors.map((cursor) => {
       return { cursor, end: Math.min(cursor.partition.endAt(nowMs), cursor.position + values['max.poll.records']) };
     });
-    this.#fetched = waiting.filter(({ cursor, end }) => end > cursor.position).reverse();
-    this.#fetchWasFull = this.#fetched.some(({ cursor, end }) => end - cursor.position === values['max.poll.records']);
+    this.fetched = waiting.filter(({ cursor, end }) => end > cursor.position).reverse();
+    this.#fetchWasFull = this.fetched.some(({ cursor, end }) => end - cursor.position === values['max.poll.records']);
   }
 
   #heartbeatIfDue(): void {
@@ -131,8 +132,29 @@ class FetchMember extends Member {
   }
 }
 
-export const MEMBER_CLASSES: Record<Play['loop'], new (...args: ConstructorParameters<typeof Member>) => Member> = {
+/** As KafkaJS with the plug-in: its partitions change between any two messages, and its heartbeats never make it stop. */
+class PluginMember extends FetchMember {
+  #fetchedFor: readonly Partition[] = [];
+
+  protected override fetch(): Batch | undefined {
+    this.membership.onPoll();
+    const mayRead = this.membership.heartbeat();
+    if (!mayRead || this.held !== this.#fetchedFor) {
+      if (this.fetched.length > 0) this.commit();
+      this.fetched = [];
+    }
+    this.#fetchedFor = this.held;
+    return mayRead ? super.fetch() : undefined;
+  }
+}
+
+type MemberClass = new (...args: ConstructorParameters<typeof Member>) => Member;
+
+const BY_LOOP: Record<Play['loop'], MemberClass> = {
   batches: BatchMember,
   records: RecordMember,
   fetches: FetchMember,
 };
+
+export const memberClassOf = ({ loop, hasOwnMembership }: Play): MemberClass =>
+  hasOwnMembership ? PluginMember : BY_LOOP[loop];

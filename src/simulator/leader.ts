@@ -2,7 +2,6 @@ import type { Assignor } from '../assignors/assignor.ts';
 import { indexGroup } from '../group/index-group.ts';
 import type { IndexedGroup } from '../group/indexed-group.ts';
 import { NOBODY } from '../group/topics.ts';
-import type { Estimate } from '../group/traffic.ts';
 
 import { BEST_CASE } from '../profiles/leaders/alike.ts';
 import { stepsToAssign } from '../scenario/limits.ts';
@@ -21,8 +20,6 @@ export interface Subscription {
   holding: boolean;
   generation: number;
   capacity?: number | undefined;
-  /** Where a leader leaves its rates for the next. */
-  handed?: { estimate?: Estimate | undefined };
 }
 
 export function perTopic(partitions: readonly Pick<Partition, 'topic' | 'number'>[]): Record<string, number[]> {

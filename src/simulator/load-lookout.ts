@@ -1,21 +1,18 @@
 import type { Assignor } from '../assignors/assignor.ts';
 import { usesTraffic } from '../assignors/strategies.ts';
 import type { IndexedGroup } from '../group/indexed-group.ts';
-import type { Estimate } from '../group/traffic.ts';
-import { heirsAmong, LoadPolicy } from '../membership/load-policy.ts';
-import { READ_EVERY_MS } from '../membership/traffic-meter.ts';
+import { LoadPolicy } from '../membership/load-policy.ts';
+import { type OffsetReading, READ_EVERY_MS, RECALL_MS } from '../membership/traffic-meter.ts';
 import { stepsToAssign } from '../scenario/limits.ts';
 import type { ClassicCoordinator } from './classic-coordinator.ts';
 import { Deadline } from './clock.ts';
-import { indexSubscriptions, type Subscription } from './leader.ts';
+import { indexSubscriptions } from './leader.ts';
 import type { Host } from './membership.ts';
 import type { Partition } from './partition.ts';
 import type { World } from './world.ts';
 
 /** A member's part in a strategy that goes by traffic, with the policy that the plug-ins run. */
 export class LoadLookout {
-  /** Stands for the user data that goes from a leader to its heirs, and from them to the next. */
-  readonly handed: NonNullable<Subscription['handed']> = {};
   readonly #world: World;
   readonly #coordinator: ClassicCoordinator;
   readonly #onShift: () => void;
@@ -43,16 +40,25 @@ export class LoadLookout {
     this.#timer.cancel();
   }
 
-  /** Runs `assign` with the strategy as the policy sets it up. */
-  lead<Result>(assignor: Assignor, members: Subscription[], assign: (assignor: Assignor) => Result): Result {
+  /** The strategy as the policy sets it up for one round. */
+  leading(assignor: Assignor, topics: Iterable<string>): Assignor {
     const policy = this.#policy;
-    if (!policy) return assign(assignor);
-    const keepers = members.flatMap(({ handed }) => handed ?? []);
-    const inherited: Estimate | undefined = keepers.find(({ estimate }) => estimate)?.estimate;
-    const result = assign(policy.leading(assignor, this.#world.clock.nowMs, inherited));
-    const heirs = heirsAmong(keepers, this.handed);
-    for (const keeper of keepers) keeper.estimate = heirs.includes(keeper) ? policy.estimate : undefined;
-    return result;
+    if (!policy) return assignor;
+    const { nowMs } = this.#world.clock;
+    const recalled = policy.needsRecall
+      ? [nowMs, nowMs - RECALL_MS].map((ms) => this.#readingAt(ms, topics))
+      : undefined;
+    return policy.leading(assignor, nowMs, recalled);
+  }
+
+  #readingAt(atMs: number, topics: Iterable<string>): OffsetReading {
+    const offsets = (of: (partition: Partition) => number): Map<string, number[]> =>
+      new Map([...topics].map((topic) => [topic, this.#world.topics.of(topic).map(of)]));
+    return {
+      atMs,
+      ends: offsets((partition) => partition.pastEndAt(atMs)),
+      commits: offsets(({ committed = -1 }) => committed),
+    };
   }
 
   #look(): void {
@@ -63,14 +69,8 @@ export class LoadLookout {
     const group = this.#group;
     if (!group || !this.#policy || !this.#assignor) return;
     const read = new Set(group.subscriptions.flat().map((topic) => group.topicNames[topic]));
-    const offsets = (of: (partition: Partition) => number): Map<string, number[]> =>
-      new Map([...read].map((topic) => [topic, topics.of(topic).map(of)]));
     spend(stepsToAssign(group.members.length, topics.all.length));
-    this.#policy.see({
-      atMs: nowMs,
-      ends: offsets((partition) => partition.endAt(nowMs)),
-      commits: offsets(({ committed = -1 }) => committed),
-    });
+    this.#policy.see(this.#readingAt(nowMs, read));
     if (this.#policy.wantsRebalance(this.#assignor, group, nowMs)) this.#onShift();
   }
 

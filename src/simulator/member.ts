@@ -55,6 +55,15 @@ export abstract class Member implements Host {
     return this.reading.batch !== undefined;
   }
 
+  get inHand(): Partition | undefined {
+    return this.reading.batch?.cursors[0].partition;
+  }
+
+  get recordSinceMs(): number {
+    const { batch } = this.reading;
+    return batch ? batch.startedMs + (this.#recordsBegun(batch) - 1) * batch.perRecordMs : Infinity;
+  }
+
   get closing(): boolean {
     return this.#onClosed !== undefined;
   }
@@ -64,6 +73,7 @@ export abstract class Member implements Host {
   }
 
   hold(partitions: readonly Partition[], inGroup: boolean): void {
+    this.catchUp();
     this.held = partitions;
     this.reading.hold(partitions, this.plan.settings.values['auto.offset.reset'] === 'latest');
     // An assignment can reach a member after the group has dropped it.
@@ -71,6 +81,15 @@ export abstract class Member implements Host {
     this.overran = false;
     this.#commitRefused = false;
     this.#report();
+  }
+
+  interrupt(): void {
+    const { batch } = this.reading;
+    if (!batch || this.#recordsBegun(batch) === batch.size) return;
+    this.catchUp();
+    this.reading.shortenBatch(this.#recordsBegun(batch));
+    this.#report();
+    this.#stepAt(endOf(batch));
   }
 
   dropped(): void {
@@ -149,6 +168,11 @@ export abstract class Member implements Host {
   /** How many of a batch's records the client hands over in one poll. */
   protected recordsPerPoll(batch: Batch): number {
     return batch.size;
+  }
+
+  #recordsBegun({ startedMs, perRecordMs, size }: Batch): number {
+    const done = perRecordMs > 0 ? Math.floor((this.process.nowMs - startedMs) / perRecordMs) : size;
+    return Math.max(1, Math.min(size, done + 1));
   }
 
   #stepAt(ms: number): void {

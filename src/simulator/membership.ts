@@ -23,10 +23,17 @@ export interface Host extends Witness {
   readonly process: Process;
   /** In the middle of a batch. */
   readonly busy: boolean;
+  /** The partition of the record that is being handled, and since when. Infinity without one. */
+  readonly inHand: Partition | undefined;
+  readonly recordSinceMs: number;
   readonly held: readonly Partition[];
   /** With `inGroup` false, it waits for a rebalance. */
   hold(partitions: readonly Partition[], inGroup: boolean): void;
   commit(): void;
+  /** Counts the records that have been handled up to now. */
+  catchUp(): void;
+  /** Ends the batch after the record in hand. */
+  interrupt(): void;
   /** Polls now, unless busy. */
   wake(): void;
 }

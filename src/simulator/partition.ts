@@ -15,6 +15,8 @@ export class Partition {
   #sinceMs = 0;
   #perSecond = 0;
   #phase = 0;
+  /** The end offset at each change of rate. */
+  readonly #marks: { atMs: number; end: number }[] = [];
   /** The offsets that somebody has handled, as rising pairs of from and to. Nearly always one pair. */
   #handled: number[] = [];
 
@@ -32,6 +34,14 @@ export class Partition {
     return this.#base + Math.floor((this.#perSecond * (ms - this.#sinceMs)) / 1000 + this.#phase);
   }
 
+  /** As ListOffsets by timestamp finds it. A backlog counts as old. */
+  pastEndAt(ms: number): number {
+    const next = this.#marks.findIndex(({ atMs }) => atMs > ms);
+    if (next < 0) return this.endAt(ms);
+    const [from, to] = [this.#marks[next - 1], this.#marks[next]];
+    return from ? Math.floor(from.end + ((to.end - from.end) * (ms - from.atMs)) / (to.atMs - from.atMs)) : to.end;
+  }
+
   append(records: number): void {
     this.#base += records;
   }
@@ -39,6 +49,7 @@ export class Partition {
   /** `phase`, in [0, 1), lets a topic's partitions take their turns instead of all growing at once. */
   produce(nowMs: number, perSecond: number, phase: number): void {
     this.#base = this.endAt(nowMs);
+    this.#marks.push({ atMs: nowMs, end: this.#base });
     this.#sinceMs = nowMs;
     this.#perSecond = perSecond;
     this.#phase = phase;

@@ -13,27 +13,32 @@ import type { Partition } from './partition.ts';
 import { TopicLookout } from './topic-lookout.ts';
 import type { Witness, World } from './world.ts';
 
-/** KafkaJS with this package's plug-in. It runs the plug-in's own membership, and plays the stand-in around it. */
+/** KafkaJS with this package's plug-in. It runs the plug-in's own membership, and changes the member's partitions in place. */
 export class PluginMembership implements Membership {
   readonly #machine: Machine<number, Partition>;
   readonly #world: World;
   readonly #coordinator: ClassicCoordinator;
   readonly #host: Host;
-
+  readonly #isCooperative: boolean;
   readonly #timer: Deadline;
   readonly #lookout: TopicLookout;
   #joined: Joined | undefined;
   /** Of its present seat. A join whose answer was lost leaves another seat behind, whose end is not this member's. */
   #witness: Witness | undefined;
   #last: { partitions: readonly Partition[]; generation: number };
-  /** Of KafkaJS: `told` to rejoin, it finishes its fetch and is then `stopped` until it gets partitions. */
-  #runner: 'reading' | 'told' | 'stopped' = 'stopped';
+  /** The application has its assignment, which may be empty. */
+  #isAssigned = false;
 
   constructor(world: World, coordinator: ClassicCoordinator, host: Host) {
     const { plan, process } = host;
     const { values } = plan.settings;
-    const timing = timingOf(values['session.timeout.ms'], values['max.poll.interval.ms']);
+    const timing = timingOf(
+      values['session.timeout.ms'],
+      values['max.poll.interval.ms'],
+      values['heartbeat.interval.ms'],
+    );
     const cooperative = plan.assignors.every((each) => each.cooperative);
+    this.#isCooperative = cooperative;
     this.#machine = new Machine({ ...timing, cooperative, isStatic: plan.instanceId !== undefined }, process.nowMs);
     this.#world = world;
     this.#coordinator = coordinator;
@@ -50,23 +55,12 @@ export class PluginMembership implements Membership {
   }
 
   onPoll(): void {
-    this.#machine.madeProgress(this.#nowMs);
-    if (this.#runner === 'reading' && !this.#machine.mayRead(this.#nowMs)) this.#runner = 'told';
-    if (this.#runner !== 'told' || this.checkCommit() === 'later') return;
-    this.#host.commit();
-    this.#runner = 'stopped';
-    this.#host.hold([], false);
-    this.#machine.stopped();
-    this.#pump();
+    if (this.#machine.revoked.length > 0) this.#pump();
   }
 
+  /** Heartbeats go out in the background, so this only tells whether the member may read. */
   heartbeat(): boolean {
-    if (this.#runner === 'stopped') return false;
-    this.#machine.madeProgress(this.#nowMs);
-    if (this.#machine.mustStop || !this.#machine.mayRead(this.#nowMs)) this.#runner = 'told';
-    this.#machine.heartbeatNow();
-    this.#pump();
-    return this.#runner === 'reading';
+    return this.#machine.mayRead(this.#nowMs);
   }
 
   checkCommit(): 'accepted' | 'refused' | 'later' {
@@ -86,20 +80,55 @@ export class PluginMembership implements Membership {
     if (this.#witness && !this.#host.plan.instanceId) this.#coordinator.leave(this.#witness, cause);
   }
 
+  get #subscribedPartitions(): number {
+    return this.#host.plan.topics.reduce((sum, topic) => sum + this.#world.topics.of(topic).length, 0);
+  }
+
   #rebalance(cause: Cause): void {
     this.#machine.rebalance(cause, this.#nowMs);
     this.#pump();
   }
 
   #pump(): void {
-    for (const output of this.#machine.poll(this.#nowMs)) this.#carryOut(output);
-    const partitions = this.#runner === 'stopped' && this.#machine.take(this.#nowMs);
-    if (partitions) {
-      this.#runner = 'reading';
-      this.#host.hold(partitions, true);
+    const machine = this.#machine;
+    machine.setBusySince(this.#host.recordSinceMs);
+    this.#poll();
+    if (this.#release()) this.#poll();
+    const gained = machine.take(this.#nowMs);
+    if (gained && (gained.length > 0 || !this.#isAssigned)) {
+      this.#isAssigned = true;
+      this.#host.interrupt();
+      this.#host.hold([...this.#host.held, ...gained], true);
       this.#host.wake();
     }
-    this.#timer.setIn(this.#machine.nextPollMs(this.#nowMs) - this.#nowMs);
+    if (!machine.mayRead(this.#nowMs)) this.#host.interrupt();
+    this.#timer.setIn(machine.nextPollMs(this.#nowMs) - this.#nowMs);
+  }
+
+  #poll(): void {
+    for (const output of this.#machine.poll(this.#nowMs)) this.#carryOut(output);
+  }
+
+  /** Gives revoked partitions up once none has a record in hand, and their commit is through. */
+  #release(): boolean {
+    const host = this.#host;
+    const { revoked, isOut } = this.#machine;
+    if (revoked.length === 0) return false;
+    const going = new Set(revoked);
+    if (host.inHand && going.has(host.inHand)) {
+      host.interrupt();
+      return false;
+    }
+    if (this.checkCommit() === 'later') return false;
+    host.catchUp();
+    host.commit();
+    this.#isAssigned = this.#isCooperative && !isOut;
+    host.hold(
+      host.held.filter((partition) => !going.has(partition)),
+      this.#isAssigned,
+    );
+    this.#machine.release(going);
+    return true;
   }
 
   #carryOut(output: Output<number, Partition>): void {
@@ -110,7 +139,7 @@ export class PluginMembership implements Membership {
     else if (output.type === 'rebalanced') this.#last = { partitions: output.held, generation: output.generation };
     else {
       Object.assign(this.#witness as Witness, { overran: output.cause === 'poll-timeout' });
-      if (this.#runner !== 'stopped') this.#host.dropped();
+      if (this.#isAssigned) this.#host.dropped();
     }
   }
 
@@ -130,7 +159,6 @@ export class PluginMembership implements Membership {
     const holding = owned.length > 0;
     const { partitions: claims, generation } = holding ? { partitions: owned, ...request } : this.#last;
     const { id: name, instanceId, rack, topics, capacity } = plan;
-    const { handed } = this.#lookout.load;
     const subscription: Subscription = {
       name,
       instanceId,
@@ -140,7 +168,6 @@ export class PluginMembership implements Membership {
       holding,
       generation,
       capacity,
-      handed,
     };
     const witness = (memberId !== undefined && this.#witness) || this.#newWitness();
     const message = {
@@ -153,15 +180,22 @@ export class PluginMembership implements Membership {
       reason: cause,
     };
     this.#lookout.stop();
+    // A member without partitions has nothing to release, but waits for an assignment all the same.
+    if (this.#isAssigned && (!this.#isCooperative || this.#machine.isOut)) this.#awaitAssignment();
     this.#send<Joined | GroupError>(
       (reply) => this.#coordinator.join(message, reply),
       (answer) => {
         if (!this.#machine.onJoined(request, answer, this.#nowMs)) return;
         this.#joined = answer as Joined;
         Object.assign(witness, { overran: false });
-        if (this.#runner === 'stopped') this.#host.hold([], false);
+        if (this.#host.held.length === 0) this.#awaitAssignment();
       },
     );
+  }
+
+  #awaitAssignment(): void {
+    this.#isAssigned = false;
+    this.#host.hold([], false);
   }
 
   #newWitness(): Witness {
@@ -181,7 +215,7 @@ export class PluginMembership implements Membership {
       this.#host.process.after(this.#host.plan.settings.values['session.timeout.ms'], () => this.#audit(request));
     this.#send<Partition[] | GroupError>(
       (reply) => this.#coordinator.sync(request, assignments, reply),
-      (answer) => this.#machine.onSynced(request, answer, this.#nowMs),
+      (answer) => this.#machine.onSynced(request, answer, this.#subscribedPartitions, this.#nowMs),
     );
   }
 

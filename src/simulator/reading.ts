@@ -104,6 +104,13 @@ export class Reading {
     if (again > 0) this.#world.emit({ type: 'handled-again', member: this.#member, records: again });
   }
 
+  /** For a batch of one partition. */
+  shortenBatch(size: number): void {
+    const batch = this.batch as Batch;
+    batch.cursors[0].batchEnd -= batch.size - size;
+    batch.size = size;
+  }
+
   finishBatch(): void {
     this.advance(Infinity);
     this.batch = undefined;

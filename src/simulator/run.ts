@@ -7,7 +7,7 @@ import type { Action, MemberPlan, Plan } from '../scenario/plan.ts';
 import { compareNames } from '../text/words.ts';
 import { ClassicCoordinator } from './classic-coordinator.ts';
 import { ClassicMembership } from './classic-membership.ts';
-import { MEMBER_CLASSES } from './clients.ts';
+import { memberClassOf } from './clients.ts';
 import { Clock } from './clock.ts';
 import { ConsumerCoordinator } from './consumer-coordinator.ts';
 import { ConsumerMembership } from './consumer-membership.ts';
@@ -158,7 +158,7 @@ class Cast {
     this.#world.emit({ type: 'action', action: { type: 'join', atMs: this.#world.clock.nowMs, member: name } });
     this.#members.set(
       name,
-      new MEMBER_CLASSES[(plan.settings.profile.play as Play).loop](this.#world, plan, this.#createMembership),
+      new (memberClassOf(plan.settings.profile.play as Play))(this.#world, plan, this.#createMembership),
     );
   }
 }

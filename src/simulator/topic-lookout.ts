@@ -43,9 +43,8 @@ export class TopicLookout {
     const subscriptions = [...members.values()].map((each) =>
       assignor === KAFKAJS_ASSIGNER ? { ...each, topics: plan.topics } : each,
     );
-    const lists = this.load.lead(assignor, subscriptions, (ready) =>
-      assignPartitions(this.#world, ready, sizes, subscriptions),
-    );
+    const leading = this.load.leading(assignor, this.#assigned?.topics ?? []);
+    const lists = assignPartitions(this.#world, leading, sizes, subscriptions);
     return new Map([...members.keys()].map((id, position) => [id, lists[position]]));
   }
 

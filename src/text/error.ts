@@ -48,3 +48,8 @@ export function checkLimit(amount: number, limit: number, what: string, path?: P
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For what must hold whatever the input is. A failure is a fault of this package. */
+export function assert(holds: unknown, invariant: string): asserts holds {
+  if (!holds) throw new Error(`kafka-rebalance broke its own rule that ${invariant}. Please report this.`);
+}

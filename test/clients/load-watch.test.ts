@@ -23,7 +23,7 @@ test('while measuring fails a leader says so once and asks for nothing, and it a
       racks: new Map(),
       leaders: new Map([['t', [broker, broker, broker, leader]]]),
     }),
-    ends: offsets,
+    listOffsets: offsets,
     commits: offsets,
   };
   const listener = { onShift: vi.fn(), onTrouble: vi.fn() };

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
+import { Lease } from '../../src/membership/lease.ts';
 import { Membership } from '../../src/membership/membership.ts';
-import { Tenure } from '../../src/membership/tenure.ts';
 import { planScenario } from '../../src/scenario/plan-scenario.ts';
 import { playPlan } from '../../src/simulator/run.ts';
 import { dice, seeds } from '../support/random-group.ts';
@@ -34,9 +34,9 @@ function faultyNetwork(seed, untilMs, onSend) {
   };
 }
 
-const { poll, take, stopped } = Membership.prototype;
+const { poll, take, release } = Membership.prototype;
 afterEach(() => {
-  Object.assign(Membership.prototype, { poll, take, stopped });
+  Object.assign(Membership.prototype, { poll, take, release });
   vi.restoreAllMocks();
 });
 
@@ -66,13 +66,16 @@ function faultsOf(seed) {
     },
     take(nowMs) {
       const partitions = take.call(this, nowMs);
-      if (partitions) reading.set(this, partitions);
+      if (partitions) reading.set(this, [...(reading.get(this) ?? []), ...partitions]);
       watch(this, nowMs);
       return partitions;
     },
-    stopped() {
-      reading.delete(this);
-      stopped.call(this);
+    release(partitions) {
+      reading.set(
+        this,
+        reading.get(this).filter((each) => !partitions.has(each)),
+      );
+      release.call(this, partitions);
     },
   });
 
@@ -113,6 +116,6 @@ test('through a failing network no partition has two readers, and the group come
 });
 
 test('a membership that does not doubt its partitions is caught', () => {
-  vi.spyOn(Tenure.prototype, 'holdsAt').mockReturnValue(true);
+  vi.spyOn(Lease.prototype, 'holdsAt').mockReturnValue(true);
   expect(seeds(200).some((seed) => faultsOf(seed).join().includes('two members may read'))).toBe(true);
 });

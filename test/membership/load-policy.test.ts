@@ -4,8 +4,7 @@ import { loadAware } from '../../src/assignors/strategies.ts';
 import { LoadRole, loadTermsOf } from '../../src/clients/load-role.ts';
 import { indexGroup } from '../../src/group/index-group.ts';
 import { LoadPolicy } from '../../src/membership/load-policy.ts';
-import { decodeAssignment, encodeAssignment, encodeSubscription } from '../../src/protocol/index.ts';
-import { decodeEstimate, encodeEstimate } from '../../src/protocol/load-data.ts';
+import { decodeAssignment, encodeSubscription } from '../../src/protocol/index.ts';
 import { seeds } from '../support/random-group.ts';
 
 const GROUP = indexGroup({
@@ -61,44 +60,37 @@ test('after a gap in the readings it starts over', () => {
   expect(asksOf(() => HOT, { seconds: 420, reads: (second) => second < 90 || second >= 300 })).toEqual([400]);
 });
 
-const ESTIMATE = {
-  produce: new Map([['t', [50, 10, 10, 10, 10, 0]]]),
-  backlog: new Map([['t', [0, 0, 0, 7, 0, 0]]]),
-  tolerance: 0.12,
-};
+/** A leader that has measured nothing places the partitions of a dead member. `recent` is what each got in the last 80 s. */
+async function takeOver(recent, { future = -1, fails = false } = {}) {
+  const role = new LoadRole(loadTermsOf({}));
+  const layout = { topics: new Map([['t', 6]]), leaders: new Map([['t', new Array(6).fill({})]]) };
+  const offsetAt = (timestamp, records) =>
+    timestamp === -1 ? 1e6 : timestamp > Date.now() ? future : records > 0 ? 1e6 - records : -1;
+  const listOffsets = async (_leader, _partitions, timestamp) =>
+    fails ? Promise.reject(new Error('no')) : recent.map((records, at) => ['t', at, offsetAt(timestamp, records)]);
+  const joined = (id, owned) => ({
+    id,
+    metadata: encodeSubscription({ topics: ['t'], owned: new Map([['t', owned]]), generation: 3 }),
+  });
+  await role.prepareToLead(loadAware, { listOffsets }, layout);
+  return role
+    .lead({ strategy: loadAware, topics: layout.topics, members: [joined('a', [0]), joined('b', [1, 2])] })
+    .map(({ assignment }) => decodeAssignment(assignment));
+}
 
-test('rates survive their bytes to a thousandth', () => {
-  const { produce, backlog, tolerance } = decodeEstimate(encodeEstimate(ESTIMATE));
-  expect([...produce.get('t'), ...backlog.get('t'), tolerance]).toEqual(
-    [...ESTIMATE.produce.get('t'), ...ESTIMATE.backlog.get('t'), 0.12].map((each) => expect.closeTo(each, 1)),
-  );
+const RECENT = [4000, 800, 800, 800, 800, 0];
+
+test("a new leader places a dead member's partitions by the records' timestamps, and sends no user data", async () => {
+  const [a, b] = await takeOver(RECENT);
+  expect(b.partitions.get('t')).toEqual([1, 2, 3, 4]);
+  expect([a.userData, b.userData]).toEqual([null, null]);
 });
 
-test("a new leader places a dead member's partitions by the rates that an heir kept, and hands them on", () => {
-  const [leader, heir] = seeds(2).map(() => new LoadRole(loadTermsOf({})));
-  const joined = (id, role, owned) => ({
-    id,
-    metadata: encodeSubscription({
-      topics: ['t'],
-      owned: new Map([['t', owned]]),
-      generation: 3,
-      userData: role.userData(null),
-    }),
-  });
-  const lead = (role) =>
-    role
-      .lead(
-        {
-          strategy: loadAware,
-          topics: new Map([['t', 6]]),
-          members: [joined('a', role, [0]), joined('b', heir, [1, 2])],
-        },
-        'a',
-      )
-      .map(({ assignment }) => decodeAssignment(assignment));
-  expect(lead(new LoadRole(loadTermsOf({}))).map(({ partitions }) => partitions.get('t').length)).toEqual([3, 3]);
-  heir.onAssignment(encodeAssignment({ partitions: new Map(), userData: encodeEstimate(ESTIMATE) }));
-  const [a, b] = lead(leader);
-  expect(b.partitions.get('t')).toEqual([1, 2, 3, 4]);
-  expect([a.userData, b.userData]).toEqual([null, encodeEstimate(ESTIMATE)]);
+test.each([
+  ['timestamps are all old', RECENT.map(() => 0), {}],
+  ['timestamps lie in the future', RECENT, { future: 999_999 }],
+  ['the cluster does not answer', RECENT, { fails: true }],
+])('where %s, it keeps the owners and deals the rest by count', async (_, recent, cluster) => {
+  const [a, b] = (await takeOver(recent, cluster)).map(({ partitions }) => partitions.get('t'));
+  expect([a.length, b.length, a[0], b.slice(0, 2)]).toEqual([3, 3, 0, [1, 2]]);
 });

@@ -1,67 +1,91 @@
-import { Membership, type Terms } from '../../membership/membership.ts';
+import { Membership, type MembershipConfig } from '../../membership/membership.ts';
 import type { Failure, Heartbeat, Join, Output, Rebalanced, Sync } from '../../membership/messages.ts';
-import { decodeAssignment } from '../../protocol/messages.ts';
-import { keysOf, type PartitionKey } from '../rebalance-report.ts';
-import { failureOf, fatal, type KafkaJsError } from './errors.ts';
+import type { PartitionKey } from '../rebalance-report.ts';
+import { explained, failureOf, type KafkaJsError, unreachable } from './errors.ts';
 import type { CoordinatorLink, GroupAssignment, JoinReply, Protocol } from './link.ts';
 
-/** What the driver needs of the consumer that it is in the group for. */
-export interface Principal {
+/** What the driver needs of the consumer that it is in the group for. An error from any of these ends the membership. */
+export interface Callbacks {
   protocols(join: Join<string, PartitionKey>): Protocol[];
-  /** An error with `retriable: false` ends the member. */
+  /** May also fail with an error of the cluster's, after which the member joins again. */
   lead(reply: JoinReply): Promise<GroupAssignment>;
-  onAssignment(bytes: Uint8Array): void;
+  partitionsIn(assignment: Uint8Array): PartitionKey[];
+  subscribedPartitionCount(): number;
+  busySinceMs(): number;
   onRebalanced(rebalanced: Rebalanced<PartitionKey>, reply: JoinReply): void;
   onDropped(cause: string): void;
-  onHeartbeat(): void;
-  onEnded(): void;
+  onHeartbeat(request: Heartbeat<string>): void;
+  /** After anything has happened to the membership. */
+  onChange(): void;
 }
-
-const FENCED =
-  'Another member has joined with the same instanceId, so this one stops. Give each member an instanceId of its own.';
 
 /** Runs a membership with KafkaJS's connections and Node's timers. */
 export class Driver {
   readonly membership: Membership<string, PartitionKey>;
-  readonly terms: Terms;
+  readonly config: MembershipConfig;
   readonly link: CoordinatorLink;
   /** The last successful join. */
   joined: JoinReply | undefined;
   /** Why the membership is over. */
   ended: Error | undefined;
-  /** The coordinator has failed to answer from then, for so long. */
-  silence: { sinceMs: number; forMs: number; error: Error } | undefined;
   readonly #groupId: string;
-  readonly #principal: Principal;
+  readonly #callbacks: Callbacks;
+  /** The coordinator has failed to answer from then, for so long. */
+  #silence: { sinceMs: number; forMs: number; error: Error } | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #leaving: Promise<unknown> | undefined;
   #waiters: (() => void)[] = [];
 
-  constructor(groupId: string, terms: Terms, link: CoordinatorLink, principal: Principal) {
-    this.membership = new Membership(terms, performance.now());
-    this.terms = terms;
+  constructor(groupId: string, config: MembershipConfig, link: CoordinatorLink, callbacks: Callbacks) {
+    this.membership = new Membership(config, performance.now());
+    this.config = config;
     this.link = link;
     this.#groupId = groupId;
-    this.#principal = principal;
+    this.#callbacks = callbacks;
+  }
+
+  get mayRead(): boolean {
+    return this.membership.mayRead(performance.now());
+  }
+
+  /** What KafkaJS is to be told, so that its `retry` option and its CRASH event apply. */
+  get fault(): Error | undefined {
+    const silence = this.#silence;
+    return this.ended ?? (silence && silence.forMs >= this.config.sessionMs ? unreachable(silence.error) : undefined);
   }
 
   /** Call after anything has gone into the membership. */
   pump(): void {
     const nowMs = performance.now();
-    for (const output of this.membership.poll(nowMs)) this.#carryOut(output);
+    try {
+      this.membership.setBusySince(this.#callbacks.busySinceMs());
+      for (const output of this.membership.poll(nowMs)) this.#carryOut(output);
+      this.#callbacks.onChange();
+    } catch (error) {
+      if (!this.ended) void this.end(error as Error);
+    }
     clearTimeout(this.#timer);
     if (!this.ended) this.#timer = setTimeout(() => this.pump(), Math.ceil(this.membership.nextPollMs(nowMs) - nowMs));
     for (const wake of this.#waiters.splice(0)) wake();
   }
 
-  /** Resolves at the next pump, which is at most a heartbeat away. */
+  /** Resolves at the next pump, which is at most a heartbeat away until the membership has ended. */
   changed(): Promise<void> {
     return new Promise((resolve) => this.#waiters.push(resolve));
   }
 
+  /** Waits for a condition that only a pump can bring about, or for the membership's end. */
+  async until(isMet: () => boolean): Promise<void> {
+    while (!this.ended && !isMet()) await this.changed();
+  }
+
+  /** Ends the membership if work that nobody awaits fails. */
+  watch(work: Promise<unknown>): void {
+    work.catch((error) => this.end(error));
+  }
+
   async end(why: Error): Promise<void> {
     this.ended ??= why;
-    this.#principal.onEnded();
     this.membership.close();
     this.pump();
     await this.#leaving;
@@ -71,28 +95,31 @@ export class Driver {
   #carryOut(output: Output<string, PartitionKey>): void {
     switch (output.type) {
       case 'join':
-        return void this.#join(output);
+        this.watch(this.#join(output));
+        return;
       case 'sync':
-        return void this.#sync(output);
+        this.watch(this.#sync(output));
+        return;
       case 'heartbeat':
-        return void this.#heartbeat(output);
+        this.watch(this.#heartbeat(output));
+        return;
       case 'leave':
         this.#leaving = this.#leave(output.memberId);
         return;
       case 'dropped':
         this.link.hangUp();
-        this.#principal.onDropped(output.cause);
+        this.#callbacks.onDropped(output.cause);
         return;
       case 'rebalanced':
-        this.#principal.onRebalanced(output, this.joined as JoinReply);
+        this.#callbacks.onRebalanced(output, this.joined as JoinReply);
     }
   }
 
   async #join(request: Join<string, PartitionKey>): Promise<void> {
     const { memberId = '' } = request;
+    const groupProtocols = this.#callbacks.protocols(request);
     try {
-      const groupProtocols = this.#principal.protocols(request);
-      const { sessionMs: sessionTimeout, limitMs: rebalanceTimeout } = this.terms;
+      const { sessionMs: sessionTimeout, limitMs: rebalanceTimeout } = this.config;
       const coordinator = await this.link.waiting(memberId);
       const reply = await coordinator.joinGroup({
         groupId: this.#groupId,
@@ -101,7 +128,7 @@ export class Driver {
         memberId,
         groupProtocols,
       });
-      this.silence = undefined;
+      this.#silence = undefined;
       const credentials = { memberId: reply.memberId, generation: reply.generationId };
       if (this.membership.onJoined(request, credentials, performance.now())) this.joined = reply;
     } catch (error) {
@@ -115,19 +142,17 @@ export class Driver {
   async #sync(request: Sync<string>): Promise<void> {
     const { memberId, generation: generationId } = request;
     const joined = this.joined as JoinReply;
-    let groupAssignment: GroupAssignment = [];
-    let answer: PartitionKey[] | Failure;
+    let answer: Uint8Array | Failure;
     try {
-      if (joined.leaderId === memberId) groupAssignment = await this.#principal.lead(joined);
+      const groupAssignment = joined.leaderId === memberId ? await this.#callbacks.lead(joined) : [];
       const coordinator = await this.link.waiting(memberId);
       const reply = await coordinator.syncGroup({ groupId: this.#groupId, generationId, memberId, groupAssignment });
-      const assignment = reply.memberAssignment ?? new Uint8Array(0);
-      answer = keysOf(decodeAssignment(assignment).partitions);
-      this.#principal.onAssignment(assignment);
+      answer = reply.memberAssignment ?? new Uint8Array(0);
     } catch (error) {
       answer = this.#failed(error, true);
     }
-    this.membership.onSynced(request, answer, performance.now());
+    const partitions = typeof answer === 'string' ? answer : this.#callbacks.partitionsIn(answer);
+    this.membership.onSynced(request, partitions, this.#callbacks.subscribedPartitionCount(), performance.now());
     this.pump();
   }
 
@@ -137,18 +162,18 @@ export class Driver {
     let failure: Failure | undefined;
     try {
       await (await this.link.quick()).heartbeat({ groupId: this.#groupId, groupGenerationId, memberId });
-      this.silence = undefined;
+      this.#silence = undefined;
     } catch (error) {
       failure = this.#failed(error, false);
     }
     this.membership.onHeartbeat(request, failure, performance.now());
-    if (!failure && !this.ended) this.#principal.onHeartbeat();
+    if (!failure && !this.ended) this.#callbacks.onHeartbeat(request);
     this.pump();
   }
 
-  /** If it does not get through, the session ends the membership. */
+  /** If the request does not get through, the session's end removes the member. */
   async #leave(memberId: string): Promise<void> {
-    if (Number(this.silence?.forMs) > this.terms.heartbeatMs) return;
+    if (Number(this.#silence?.forMs) > this.config.sessionMs / 3) return;
     const request = { groupId: this.#groupId, memberId };
     await this.link
       .quick()
@@ -159,11 +184,11 @@ export class Driver {
   #failed(thrown: unknown, wasWaiting: boolean): Failure {
     const error = thrown as KafkaJsError;
     const failure = failureOf(error);
-    if (!failure) void this.end(error.type === 'FENCED_INSTANCE_ID' ? fatal(FENCED) : error);
-    if (failure !== 'unreachable') this.silence = undefined;
+    if (!failure) void this.end(explained(error));
+    if (failure !== 'unreachable') this.#silence = undefined;
     else {
-      const { sinceMs = performance.now() } = this.silence ?? {};
-      this.silence = { sinceMs, forMs: performance.now() - sinceMs, error };
+      const { sinceMs = performance.now() } = this.#silence ?? {};
+      this.#silence = { sinceMs, forMs: performance.now() - sinceMs, error };
       this.link.forget();
       if (wasWaiting) this.link.hangUp();
     }

@@ -1,3 +1,4 @@
+import errors from 'kafkajs/src/errors.js';
 import type { Failure } from '../../membership/messages.ts';
 
 export interface KafkaJsError extends Error {
@@ -6,31 +7,44 @@ export interface KafkaJsError extends Error {
   memberId?: string;
 }
 
-const errorOf = (message: string, fields: Partial<KafkaJsError>): KafkaJsError =>
-  Object.assign(new Error(message), { name: 'KafkaJSProtocolError', retriable: false, ...fields });
+const interruptions = new WeakSet<object>();
 
-/** KafkaJS commits, stops its fetchers and joins on an error of either type. */
-export const mustRejoin = (): Error =>
-  errorOf("This member's partitions are changing", { type: 'REBALANCE_IN_PROGRESS' });
-export const isOut = (): Error => errorOf('This member is no longer in the group', { type: 'ILLEGAL_GENERATION' });
+/** Has the type that KafkaJS alone would throw in the same place, since handlers tell errors apart by it. */
+function interruption(type: string, code: number, message: string): Error {
+  const error = new errors.KafkaJSProtocolError({ type, code, message, retriable: false });
+  interruptions.add(error);
+  return error;
+}
+
+export const partitionRevoked = (): Error =>
+  interruption('REBALANCE_IN_PROGRESS', 27, 'The group is rebalancing, and this partition is being revoked');
+export const partitionMoved = (): Error =>
+  interruption('ILLEGAL_GENERATION', 22, 'The commit came too late, since its partition has gone to another member');
+export const outOfGroup = (): Error => interruption('UNKNOWN_MEMBER_ID', 25, 'This member is no longer in the group');
+
+/** Whether an error is one of the three above, or wraps one. The membership deals with those, so KafkaJS need not. */
+export const isInterruption = (error: unknown): boolean =>
+  error instanceof Object && (interruptions.has(error) || isInterruption((error as Error).cause));
 
 /** KafkaJS does not restart after this one. */
-export const fatal = (message: string): Error => errorOf(message, { name: 'KafkaJSNonRetriableError' });
+export const fatal = (message: string): Error => new errors.KafkaJSNonRetriableError(message);
+
+/** KafkaJS retries this one, and restarts when its retries run out. */
+export const unreachable = (cause: Error): Error =>
+  new errors.KafkaJSError(`The group's coordinator has not answered for a whole session: ${cause.message}`);
+
+const FATAL_NAMES = ['KafkaRebalanceError', 'KafkaJSSASLAuthenticationError', 'KafkaJSServerDoesNotSupportApiKey'];
 
 /** Undefined for an error that will not pass. */
 export function failureOf({ type, retriable, name }: KafkaJsError): Failure | undefined {
   if (type === 'REBALANCE_IN_PROGRESS' || type === 'ILLEGAL_GENERATION' || type === 'UNKNOWN_MEMBER_ID') return type;
-  return (type !== undefined && retriable === false) || name === 'KafkaJSSASLAuthenticationError'
-    ? undefined
-    : 'unreachable';
+  return (type !== undefined && retriable === false) || FATAL_NAMES.includes(name) ? undefined : 'unreachable';
 }
 
-/** KafkaJS restarts after an error that it may retry. */
-export const unreachable = (cause: Error): Error =>
-  errorOf(`The group's coordinator has not answered for a whole session: ${cause.message}`, {
-    name: 'KafkaJSError',
-    retriable: true,
-  });
+const FENCED =
+  'Another member has joined with the same instanceId, so this one stops. Give each member an instanceId of its own.';
+
+export const explained = (error: KafkaJsError): Error => (error.type === 'FENCED_INSTANCE_ID' ? fatal(FENCED) : error);
 
 /** Trying again would fail again, and keep the whole group waiting. */
 export const assignorFailed = (error: unknown): Error =>

@@ -7,23 +7,23 @@ import {
   encodeStickyUserData,
   encodeSubscription,
   NEWEST_VERSION,
-  type StickyUserData,
 } from '../../protocol/messages.ts';
 import { freshSeed } from '../../seed.ts';
-import { invalid } from '../../text/error.ts';
+import { invalid, KafkaRebalanceError } from '../../text/error.ts';
+import type { HookOptions } from '../hooks.ts';
 import type { LoadOptions } from '../load-role.ts';
 import { LoadRole, loadTermsOf } from '../load-role.ts';
 import type { OnRebalance } from '../rebalance-report.ts';
 import { asBuffer } from '../topic-layout.ts';
-import { tapInto } from './cluster.ts';
 import { assignorFailed } from './errors.ts';
+import type { Logger } from './internals.ts';
 import type { GroupAssignment, JoinReply } from './link.ts';
-import type { Logger } from './member.ts';
-import { fetchLayout } from './metadata.ts';
+import type { GroupMember } from './member.ts';
+import { consumerOf } from './runner.ts';
 
 export type { RebalanceReport } from '../rebalance-report.ts';
 
-export interface AssignerOptions extends LoadOptions {
+export interface AssignerOptions extends LoadOptions, HookOptions {
   /** This member's rack, as `client.rack` in Java. */
   rack?: string | undefined;
   /** Makes the member static, as `group.instance.id` in Java. No two running members may have the same. */
@@ -42,10 +42,13 @@ export type PartitionAssigner = (consumer: { cluster: object; groupId: string; l
   assign(group: { members: JoinReply['members']; topics: string[] }): Promise<GroupAssignment>;
 };
 
+const TWO_COPIES =
+  'This consumer comes from another copy of KafkaJS than the one that kafka-rebalance loaded. Leave one copy: look at "npm ls kafkajs", and have a bundler treat kafkajs, its inner modules and kafka-rebalance alike.';
+
 /** An entry for `partitionAssigners`, from a strategy's name or a custom assignor. */
 export function fromAssignor(
   strategy: Strategy,
-  { rack, instanceId, onRebalance, replies, ...loadOptions }: AssignerOptions = {},
+  { rack, instanceId, onRebalance, onAssign, onRevoke, replies, ...loadOptions }: AssignerOptions = {},
 ): PartitionAssigner {
   const assignor = withTolerance(resolveStrategy(strategy), loadOptions.tolerance);
   const loadTerms = loadTermsOf(loadOptions);
@@ -53,65 +56,69 @@ export function fromAssignor(
     throw invalid(
       'instanceId must be 1 to 249 letters, digits, dots, dashes or underscores. Leave it out for a dynamic member.',
     );
+  const bringReplies = (topics: string[]): boolean =>
+    replies ?? (topics.length > 0 && topics.every((topic) => topic.endsWith('.reply')));
   const assignorFor = (topics: string[]): Assignor =>
-    (replies ?? (topics.length > 0 && topics.every((topic) => topic.endsWith('.reply'))))
-      ? keepingReplyPartitions(assignor)
-      : assignor;
+    bringReplies(topics) ? keepingReplyPartitions(assignor) : assignor;
 
-  return ({ cluster, groupId, logger }) => {
-    const tap = tapInto(cluster, groupId, logger);
-
+  return ({ cluster, logger }) => {
+    const consumer = consumerOf(cluster);
     const load = new LoadRole(loadTerms);
-    // A member that has stopped owns nothing, and names its last assignment in user data.
-    const subscription = (topics: string[], holding: StickyUserData | undefined): Buffer => {
-      const claims = holding ?? (assignorFor(topics).usesClaims ? tap.last : undefined);
-      const remembered = claims && !holding ? encodeStickyUserData(claims) : null;
+    const { name, cooperative } = assignor;
+    const hooks = { onRebalance, onAssign, onRevoke };
+    consumer.assigners.set(name, { cooperative, instanceId, load, bringReplies, assignorFor, ...hooks });
+
+    const member = (): GroupMember => {
+      if (consumer.member) return consumer.member;
+      throw new KafkaRebalanceError('UNSUPPORTED_CLIENT', TWO_COPIES);
+    };
+
+    // A member that has released everything owns nothing, and names its last assignment in user data.
+    const subscription = (topics: string[]): Uint8Array => {
+      const { holding } = member();
+      const { last } = consumer;
+      const remembered = !holding && last && assignorFor(topics).usesClaims ? encodeStickyUserData(last) : null;
       // Java's cooperative assignor reads the first bytes of user data as the generation.
       const plain = holding ? encodeCooperativeUserData(holding.generation) : remembered;
       const userData = usesTraffic(assignor) ? load.userData(remembered) : plain;
-      return asBuffer(
-        encodeSubscription({ topics, userData, owned: holding?.owned, generation: claims?.generation, rack }),
-      );
+      // The generation also makes each subscription differ from the last. Without that, a follower's join starts no rebalance.
+      const { generation } = holding ?? last ?? {};
+      return encodeSubscription({ topics, userData, owned: holding?.owned, generation, rack });
     };
 
     const assign = async (joined: JoinReply['members']): Promise<GroupAssignment> => {
       if (joined.length === 0) return [];
+      const { probe, coverage } = member();
       const members = joined.map((each) => ({
         id: each.memberId,
         instanceId: each.groupInstanceId,
         metadata: each.memberMetadata,
       }));
       const topics = subscribedTopics(members);
-      const layout = await (tap.member?.layoutOf(topics) ?? fetchLayout(tap.cluster, topics));
+      const layout = await probe.layout(topics);
+      coverage.watch(topics, layout.topics);
+      await load.prepareToLead(assignor, probe, layout);
       try {
         return load
-          .lead(
-            {
-              strategy: assignorFor(topics),
-              members,
-              ...layout,
-              seed: freshSeed(),
-              onNote: (text) => logger.warn(text),
-              onUnreadable: (memberId, error) =>
-                logger.warn(`Ignoring a member's claims: ${error.message}`, { memberId }),
-            },
-            tap.member?.driver.joined?.memberId,
-          )
+          .lead({
+            strategy: assignorFor(topics),
+            members,
+            ...layout,
+            seed: freshSeed(),
+            onNote: (text) => logger.warn(text),
+            onUnreadable: (memberId, error) =>
+              logger.warn(`Ignoring a member's claims: ${error.message}`, { memberId }),
+          })
           .map(({ id, assignment }) => ({ memberId: id, memberAssignment: asBuffer(assignment) }));
       } catch (error) {
         throw assignorFailed(error);
       }
     };
 
-    const { name, cooperative } = assignor;
-    tap.assigners.set(name, { cooperative, instanceId, onRebalance, load, assignorFor, subscription, assign });
     return {
       name,
       version: NEWEST_VERSION,
-      protocol({ topics }) {
-        tap.topics = topics;
-        return { name, metadata: subscription(topics, undefined) };
-      },
+      protocol: ({ topics }) => ({ name, metadata: asBuffer(subscription(topics)) }),
       assign: ({ members }) => assign(members),
     };
   };

@@ -1,6 +1,7 @@
-import type { Broker } from 'kafkajs';
-import type { DescribedGroup } from '../load-watch.ts';
-import type { ConsumerCluster } from './metadata.ts';
+import { refuseStaticBelow } from '../client-shape.ts';
+import type { DescribedGroup } from '../probe.ts';
+import type { Connections } from './connections.ts';
+import type { ConnectionPool, TopicOffsets } from './internals.ts';
 
 export interface Protocol {
   name: string;
@@ -21,24 +22,27 @@ export type GroupAssignment = { memberId: string; memberAssignment: Buffer }[];
 export interface Coordinator {
   brokerAddress: string;
   nodeId: number;
-  connectionPool: { host: string; port: number; rack: string; pool: { rejectRequests(error: Error): void }[] };
+  connectionPool: ConnectionPool;
+  /** By API key. */
+  versions: Record<number, { maxVersion: number } | undefined>;
   lookupRequest(...api: unknown[]): (options: { memberId?: string }) => object;
   isConnected(): boolean;
   connect(): Promise<void>;
   disconnect(): Promise<void>;
+  findGroupCoordinator(request: object): Promise<unknown>;
   joinGroup(request: object): Promise<JoinReply>;
   syncGroup(request: object): Promise<{ memberAssignment: Buffer | null }>;
   heartbeat(request: object): Promise<unknown>;
   leaveGroup(request: object): Promise<unknown>;
   offsetCommit(request: object): Promise<unknown>;
-  offsetFetch(request: object): Promise<unknown>;
+  offsetFetch(request: object): Promise<{ responses: TopicOffsets[] }>;
   describeGroups(request: object): Promise<{
     groups: DescribedGroup[];
   }>;
 }
 
-export type FindCoordinator = (group: { groupId: string }) => Promise<Broker>;
-
+const JOIN_GROUP = 11;
+const GROUP_COORDINATOR = 0;
 const HUNG_UP = 'The connection to the coordinator was given up';
 
 /**
@@ -46,8 +50,7 @@ const HUNG_UP = 'The connection to the coordinator was given up';
  * other members has a connection of its own.
  */
 export class CoordinatorLink {
-  readonly #cluster: ConsumerCluster;
-  readonly #find: FindCoordinator;
+  readonly #connections: Connections;
   readonly #groupId: string;
   readonly #instanceId: string | undefined;
   #found: Promise<Coordinator> | undefined;
@@ -55,9 +58,8 @@ export class CoordinatorLink {
   #own: Coordinator | undefined;
   #isClosed = false;
 
-  constructor(cluster: ConsumerCluster, find: FindCoordinator, groupId: string, instanceId: string | undefined) {
-    this.#cluster = cluster;
-    this.#find = find;
+  constructor(connections: Connections, groupId: string, instanceId: string | undefined) {
+    this.#connections = connections;
     this.#groupId = groupId;
     this.#instanceId = instanceId;
   }
@@ -74,8 +76,9 @@ export class CoordinatorLink {
 
   /** For a join or a sync, under the given member id. */
   async waiting(memberId: string): Promise<Coordinator> {
-    const { connectionPool, nodeId } = await this.#coordinator();
-    const { brokerPool, connectionPoolBuilder } = this.#cluster;
+    const { connectionPool, nodeId, versions } = await this.#coordinator();
+    if (this.#instanceId !== undefined) refuseStaticBelow(versions[JOIN_GROUP]?.maxVersion);
+    const { brokerPool, connectionPoolBuilder } = this.#connections.cluster;
     const { host, port, rack } = connectionPool;
     const newPool = this.#own ? undefined : await connectionPoolBuilder.build({ host, port, rack });
     const options = { connectionPool: newPool, logger: brokerPool.rootLogger, nodeId };
@@ -112,9 +115,24 @@ export class CoordinatorLink {
   async #lookUp(): Promise<Coordinator> {
     this.#isFinding = true;
     try {
-      return (await this.#find({ groupId: this.#groupId })) as unknown as Coordinator;
+      return await this.#connections.tidyAfter(this.#find());
     } finally {
       this.#isFinding = false;
+    }
+  }
+
+  async #find(): Promise<Coordinator> {
+    const { cluster } = this.#connections;
+    const groupId = this.#groupId;
+    try {
+      return (await cluster.findGroupCoordinator({ groupId })) as unknown as Coordinator;
+    } catch (error) {
+      // KafkaJS gives this one error for an outage, which passes, and for a missing ACL, which does not. A broker tells which.
+      if ((error as Error).name === 'KafkaJSGroupCoordinatorNotFound') {
+        const broker = (await cluster.brokerPool.findConnectedBroker()) as unknown as Coordinator;
+        await broker.findGroupCoordinator({ groupId, coordinatorType: GROUP_COORDINATOR });
+      }
+      throw error;
     }
   }
 

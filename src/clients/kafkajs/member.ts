@@ -1,196 +1,207 @@
 import type { Assignor } from '../../assignors/assignor.ts';
+import { NO_GENERATION } from '../../group/group.ts';
 import type { Cause } from '../../group/rebalance.ts';
-import type { Join, Rebalanced } from '../../membership/messages.ts';
-import { timingOf } from '../../membership/timing.ts';
-import { subscribedTopics } from '../../protocol/lead.ts';
+import type { Heartbeat, Join, Rebalanced } from '../../membership/messages.ts';
+import { FOLLOW_UP_MS, timingOf } from '../../membership/timing.ts';
 import { decodeAssignment, type StickyUserData } from '../../protocol/messages.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { messageOf } from '../../text/error.ts';
+import { type HookOptions, Hooks } from '../hooks.ts';
 import type { LoadRole } from '../load-role.ts';
-import type { Probe } from '../load-watch.ts';
-import { listsOf, notify, type OnRebalance, type PartitionKey, toReport } from '../rebalance-report.ts';
-import type { TopicLayout } from '../topic-layout.ts';
-import { TopicWatch } from '../topic-watch.ts';
-import { Driver, type Principal } from './driver.ts';
-import { CoordinatorLink, type FindCoordinator, type GroupAssignment, type JoinReply, type Protocol } from './link.ts';
-import type { Connections } from './probe.ts';
+import type { Probe } from '../probe.ts';
+import { keysOf, listsOf, notify, type OnRebalance, type PartitionKey, toReport } from '../rebalance-report.ts';
+import type { Connections } from './connections.ts';
+import { Coverage } from './coverage.ts';
+import { type Callbacks, Driver } from './driver.ts';
+import { fatal } from './errors.ts';
+import { GroupEvents } from './events.ts';
+import { Handover } from './handover.ts';
+import type { ConsumerGroup, Runner } from './internals.ts';
+import { CoordinatorLink, type GroupAssignment, type JoinReply, type Protocol } from './link.ts';
+import { knownPartitions } from './metadata.ts';
 import { probeOf } from './probe.ts';
-import { StandIn } from './stand-in.ts';
-
-export interface Logger {
-  info(message: string, extra?: object): void;
-  warn(message: string, extra?: object): void;
-  error(message: string, extra?: object): void;
-}
 
 /** One of this package's entries in a consumer's `partitionAssigners`. */
-export interface OwnAssigner {
+export interface OwnAssigner extends HookOptions {
   cooperative: boolean;
   instanceId: string | undefined;
   onRebalance: OnRebalance | undefined;
   load: LoadRole;
+  bringReplies(topics: string[]): boolean;
   assignorFor(topics: string[]): Assignor;
-  subscription(topics: string[], holding: StickyUserData | undefined): Buffer;
-  assign(members: JoinReply['members']): Promise<GroupAssignment>;
 }
 
 /** What a consumer's assigners share, and what outlasts its memberships. */
 export interface Consumer extends Connections {
-  logger: Logger;
   assigners: Map<string, OwnAssigner>;
-  topics: string[];
-  /** What it was last given. */
+  /** What it was last assigned. */
   last: StickyUserData | undefined;
-  find: FindCoordinator;
+  /** The one that is calling an assigner, or did so last. */
+  member: GroupMember | undefined;
 }
 
-export interface JoinRequest {
-  sessionTimeout: number;
-  rebalanceTimeout: number;
-  groupProtocols: Protocol[];
-}
+const UUID_SUFFIX_LENGTH = 37;
 
-/** A consumer in its group, from `run` to `stop`: what it declares, how it leads and what it tells. */
-export class GroupMember implements Principal {
+/** A consumer in its group, from `run` to `stop`: what it declares, how it leads and what it reports. */
+export class GroupMember implements Callbacks {
   readonly driver: Driver;
-  readonly standIn: StandIn;
+  readonly handover: Handover;
+  readonly hooks: Hooks;
+  readonly events: GroupEvents;
+  readonly probe: Probe;
+  readonly coverage: Coverage;
+  /** What it keeps through the join that is being sent. */
+  holding: StickyUserData | undefined;
   readonly #consumer: Consumer;
-  readonly #probe: Probe;
-  /** KafkaJS's, as of its last join. */
-  offered: Protocol[];
-  #watch: TopicWatch | undefined;
-  #auditAtMs: number | undefined;
-  #sizesSeen = '';
+  readonly #group: ConsumerGroup;
+  readonly #instanceId: string | undefined;
+  #rebalancedMs: number | undefined;
+  #hasUnsubscribedTopics = false;
 
-  constructor(consumer: Consumer, { sessionTimeout, rebalanceTimeout, groupProtocols }: JoinRequest) {
-    const { cluster, groupId, assigners, find } = consumer;
-    const instanceId = [...assigners.values()].find((each) => each.instanceId)?.instanceId;
-    const terms = {
-      ...timingOf(sessionTimeout, rebalanceTimeout),
-      cooperative: groupProtocols.every(({ name }) => assigners.get(name)?.cooperative),
-      isStatic: instanceId !== undefined,
-    };
+  constructor(consumer: Consumer, runner: Runner) {
+    const group = runner.consumerGroup;
+    const { groupId, logger, sessionTimeout, rebalanceTimeout } = group;
+    const own = [...consumer.assigners.values()];
     this.#consumer = consumer;
-    this.offered = groupProtocols;
-    this.driver = new Driver(groupId, terms, new CoordinatorLink(cluster, find, groupId, instanceId), this);
-    this.#probe = probeOf(consumer, this.driver.link);
-    this.standIn = new StandIn(this.driver);
+    this.#group = group;
+    this.#instanceId = own.find((each) => each.instanceId)?.instanceId;
+    const config = {
+      ...timingOf(sessionTimeout, rebalanceTimeout, runner.heartbeatInterval),
+      cooperative: group.assigners.every(({ name }) => consumer.assigners.get(name)?.cooperative),
+      isStatic: this.#instanceId !== undefined,
+    };
+    this.driver = new Driver(groupId, config, new CoordinatorLink(consumer, groupId, this.#instanceId), this);
+    this.probe = probeOf(consumer, groupId, this.driver.link);
+    this.coverage = new Coverage(this.probe, consumer.cluster.brokerPool.metadataMaxAge, (cause) =>
+      this.#rebalance(cause),
+    );
+    this.events = new GroupEvents(group);
+    this.hooks = new Hooks(own, {
+      timeoutMs: () => rebalanceTimeout,
+      onFault: (message) => logger.error(`kafka-rebalance: ${message}`, { groupId }),
+    });
+    this.handover = new Handover(runner, this.driver, this.hooks, this.events);
   }
 
   protocols({ owned, generation }: Join<string, PartitionKey>): Protocol[] {
-    const { assigners, topics } = this.#consumer;
-    this.#watch = undefined;
+    const { assigners, topicsSubscribed: topics } = this.#group;
+    this.coverage.reset();
     this.#pauseMeasuring();
-    this.#sizesSeen = this.#ownTopicSizes();
-    const holding = owned.length > 0 ? { owned: listsOf(owned), generation } : undefined;
-    return this.offered.map(({ name, metadata }) => ({
-      name,
-      metadata: assigners.get(name)?.subscription(topics, holding) ?? metadata,
-    }));
+    // A member without partitions revokes nothing, but has still left its generation.
+    if (!this.driver.config.cooperative || generation === NO_GENERATION) this.events.rebalancing();
+    this.holding = owned.length > 0 ? { owned: listsOf(owned), generation } : undefined;
+    this.#consumer.member = this;
+    return assigners.map((assigner) => assigner.protocol({ topics }));
   }
 
-  lead(joined: JoinReply): Promise<GroupAssignment> {
-    const own = this.driver.terms.cooperative && this.#consumer.assigners.get(joined.groupProtocol);
-    if (own) return own.assign(joined.members);
-    const assignment = this.standIn.leadThroughKafkaJs(joined);
-    queueMicrotask(() => this.driver.pump());
-    return assignment;
+  async lead({ groupProtocol, members }: JoinReply): Promise<GroupAssignment> {
+    const { assigners, topicsSubscribed: topics, cluster } = this.#group;
+    const assigner = assigners.find(({ name }) => name === groupProtocol);
+    this.#consumer.member = this;
+    if (assigner && this.#consumer.assigners.has(groupProtocol)) return assigner.assign({ members, topics });
+    try {
+      if (!assigner)
+        throw fatal(`The group uses "${groupProtocol}", and no entry of partitionAssigners has that name.`);
+      // Another package's assigner reads the cluster's cached metadata.
+      await this.#consumer.tidyAfter(cluster.refreshMetadata());
+      this.#group.partitionsPerSubscribedTopic = this.#group.generatePartitionsPerSubscribedTopic();
+      return await assigner.assign({ members, topics });
+    } catch (error) {
+      // As in KafkaJS alone, the consumer crashes, and restarts if the error allows it.
+      void this.driver.end(error as Error);
+      throw error;
+    }
   }
 
-  /** For the leader, which from now on also watches these topics. */
-  async layoutOf(topics: string[]): Promise<TopicLayout> {
-    const layout = await this.#probe.layout(topics);
-    this.#watchTopics(topics, layout.topics);
-    return layout;
+  partitionsIn(assignment: Uint8Array): PartitionKey[] {
+    const lists = decodeAssignment(assignment).partitions;
+    const subscribed = new Set(this.#group.topicsSubscribed);
+    const others = [...lists.keys()].filter((topic) => !subscribed.has(topic));
+    this.#hasUnsubscribedTopics = others.length > 0;
+    if (others.length > 0) this.events.unsubscribedTopics(this.driver.joined as JoinReply, [...lists.keys()], others);
+    return keysOf([...lists].filter(([topic]) => subscribed.has(topic)));
   }
 
-  /** KafkaJS's own look at its topics has found something. */
-  onOwnTopicsInDoubt(): void {
-    if (this.#sizesSeen !== this.#ownTopicSizes()) this.#rebalance('partitions-changed');
+  subscribedPartitionCount(): number {
+    const { topicsSubscribed, cluster } = this.#group;
+    return topicsSubscribed.reduce((sum, topic) => sum + knownPartitions(cluster, topic).length, 0);
   }
 
-  onAssignment(bytes: Uint8Array): void {
-    this.#consumer.assigners.get(String(this.driver.joined?.groupProtocol))?.load.onAssignment(bytes);
+  busySinceMs(): number {
+    return this.handover.handlers.busySinceMs;
+  }
+
+  onChange(): void {
+    if (this.driver.ended) this.#pauseMeasuring();
+    this.handover.follow();
   }
 
   onRebalanced(rebalanced: Rebalanced<PartitionKey>, joined: JoinReply): void {
-    const { memberId, groupProtocol } = joined;
-    const consumer = this.#consumer;
-    const { groupId, logger, assigners } = consumer;
-    const { isStatic, sessionMs } = this.driver.terms;
-    consumer.last = { owned: listsOf(rebalanced.held), generation: rebalanced.generation };
-    const mayHaveTakenOver = this.#auditAtMs === undefined && isStatic && !this.#watch && assigners.has(groupProtocol);
-    this.#auditAtMs = mayHaveTakenOver ? performance.now() + sessionMs : Infinity;
+    const { memberId } = joined;
+    const { groupId, logger } = this.#group;
+    this.#group.memberId = memberId;
+    this.#consumer.last = { owned: listsOf(rebalanced.held), generation: rebalanced.generation };
+    if (this.#rebalancedMs === undefined && this.#instanceId !== undefined) this.#doubtOldAssignment(joined);
+    this.#rebalancedMs = performance.now();
 
     this.#measureIfLeading(joined);
     const report = toReport(rebalanced);
     const { held: _, ...logged } = report;
     logger.info('kafka-rebalance: rebalanced', { groupId, memberId, ...logged });
-    const listeners = new Set([...assigners.values()].flatMap(({ onRebalance }) => onRebalance ?? []));
+    const listeners = new Set([...this.#consumer.assigners.values()].flatMap(({ onRebalance }) => onRebalance ?? []));
     notify(listeners, report, (error) => logger.error(`onRebalance failed: ${messageOf(error)}`, { groupId }));
-  }
-
-  onEnded(): void {
-    this.#pauseMeasuring();
   }
 
   onDropped(cause: string): void {
     this.#pauseMeasuring();
-    const { groupId, logger } = this.#consumer;
+    const { groupId, memberId, logger } = this.#group;
+    const stuckMs = performance.now() - this.busySinceMs();
+    // A late `onAssign` has said so itself.
+    if (cause === 'poll-timeout' && stuckMs < this.driver.config.limitMs) return;
     const what =
       cause === 'poll-timeout'
-        ? `made no progress for ${formatDuration(this.driver.terms.limitMs)}, so it leaves the group. Raise rebalanceTimeout, or call heartbeat() in the handler`
+        ? `made no progress for ${formatDuration(this.driver.config.limitMs)}, so it leaves the group. Raise rebalanceTimeout, or call heartbeat() in the handler`
         : 'was dropped from the group, and will join again';
-    logger.warn(`kafka-rebalance: the member ${what}`, { groupId, memberId: this.driver.joined?.memberId, cause });
+    logger.warn(`kafka-rebalance: the member ${what}`, { groupId, memberId, cause });
   }
 
-  onHeartbeat(): void {
-    if (performance.now() >= (this.#auditAtMs ?? Infinity)) void this.#audit();
-    this.#watch?.poll();
-    if (this.#watch?.changed) this.#rebalance('partitions-changed');
+  onHeartbeat(request: Heartbeat<string>): void {
+    this.events.heartbeat(request);
+    this.coverage.onHeartbeat();
+  }
+
+  /** KafkaJS has refreshed its metadata after a failed fetch, or has found that one of its topics has grown. */
+  onNewMetadata(): void {
+    const before = this.#group.partitionsPerSubscribedTopic;
+    const now = this.#group.generatePartitionsPerSubscribedTopic();
+    this.#group.partitionsPerSubscribedTopic = now;
+    // Until a follow-up is over, some partitions have no owner by design.
+    if (before && [...now].some(([topic, { length }]) => length !== before.get(topic)?.length))
+      this.coverage.audit({ atMs: Number(this.#rebalancedMs) + FOLLOW_UP_MS });
   }
 
   /**
-   * A static member that restarts takes its old place without a rebalance. If it led, nobody watches the topics now, and
-   * if it owed a follow-up, some partitions have no owner. So it compares the group's assignment with the topics.
+   * A static member that restarts gets its old assignment without a rebalance (KIP-345), whatever it now subscribes to. And if it
+   * led, nobody watches the topics now; if it owed a follow-up, some partitions have no owner.
    */
-  async #audit(): Promise<void> {
-    const { joined } = this.driver;
-    this.#auditAtMs = performance.now() + this.driver.terms.sessionMs;
-    const group = await this.#probe.describe().catch(() => undefined);
-    if (group?.state !== 'Stable' || joined !== this.driver.joined) return;
-    this.#auditAtMs = Infinity;
-    const assigned = new Map<string, number>();
-    for (const { memberAssignment } of group.members) {
-      for (const [topic, { length }] of decodeAssignment(memberAssignment).partitions)
-        if (length > 0) assigned.set(topic, (assigned.get(topic) ?? 0) + length);
-    }
-    this.#watchTopics(
-      subscribedTopics(group.members.map(({ memberMetadata: metadata }) => ({ metadata }))),
-      assigned,
-    ).check();
-  }
-
-  #watchTopics(topics: string[], assigned: ReadonlyMap<string, number>): TopicWatch {
-    const fetch = async (): Promise<Map<string, number>> => (await this.#probe.layout(topics)).topics;
-    this.#watch = new TopicWatch(assigned, fetch, this.#consumer.cluster.brokerPool.metadataMaxAge);
-    return this.#watch;
-  }
-
-  #ownTopicSizes(): string {
-    const known = this.#consumer.cluster.brokerPool.metadata?.topicMetadata ?? [];
-    return known
-      .map(({ topic, partitionMetadata }) => `${topic} ${partitionMetadata.length}`)
-      .sort()
-      .join();
+  #doubtOldAssignment({ memberId, leaderId, groupProtocol }: JoinReply): void {
+    if (leaderId === memberId) return;
+    const nowMs = performance.now();
+    const { owned } = this.#consumer.last as StickyUserData;
+    const unread = this.#group.topicsSubscribed.filter((topic) => !owned.has(topic));
+    // This runs inside a pump, which must finish first.
+    if (this.#hasUnsubscribedTopics) queueMicrotask(() => this.#rebalance('subscription-changed'));
+    else if (unread.length > 0) this.coverage.audit({ atMs: nowMs, unread });
+    if (this.#consumer.assigners.has(groupProtocol))
+      this.coverage.audit({ atMs: nowMs + this.driver.config.sessionMs });
   }
 
   /** A static leader that restarts is told its old id as the leader's: the instance id, and a UUID. */
   #measureIfLeading({ memberId, leaderId, groupProtocol }: JoinReply): void {
-    const { assigners, topics, groupId, logger } = this.#consumer;
-    for (const [name, { load, assignorFor, instanceId }] of assigners) {
-      const leads = leaderId === memberId || (instanceId !== undefined && leaderId.slice(0, -37) === instanceId);
-      load.onStable(leads && name === groupProtocol ? assignorFor(topics) : undefined, this.#probe, {
+    const { topicsSubscribed, groupId, logger } = this.#group;
+    const leads = leaderId === memberId || leaderId.slice(0, -UUID_SUFFIX_LENGTH) === this.#instanceId;
+    for (const [name, { load, assignorFor }] of this.#consumer.assigners) {
+      load.onStable(leads && name === groupProtocol ? assignorFor(topicsSubscribed) : undefined, this.probe, {
         onShift: () => this.#rebalance('load-changed'),
         onTrouble: (message) => logger.warn(`kafka-rebalance: ${message}`, { groupId, memberId }),
       });
@@ -202,7 +213,7 @@ export class GroupMember implements Principal {
   }
 
   #rebalance(cause: Cause): void {
-    this.#watch = undefined;
+    this.coverage.reset();
     this.driver.membership.rebalance(cause, performance.now());
     this.driver.pump();
   }

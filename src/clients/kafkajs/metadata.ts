@@ -1,29 +1,13 @@
-import type { Broker, BrokerMetadata, Cluster } from 'kafkajs';
+import type { Broker, BrokerMetadata, PartitionMetadata } from 'kafkajs';
 import { requireMethods } from '../client-shape.ts';
 import { type TopicLayout, topicLayout } from '../topic-layout.ts';
+import { type ConsumerCluster, TESTED_KAFKAJS } from './internals.ts';
 
-export const TESTED_KAFKAJS = 'KafkaJS 2.2.4';
-/** How soon a consumer looks again for a partition's leader. */
-const LEADERLESS_REFRESH_MS = 1000;
+/** How soon a consumer looks again for a partition that has no leader, or that its metadata lacks. */
+export const REFRESH_SOON_MS = 1000;
 
 type Parse = (reply: BrokerMetadata) => Promise<BrokerMetadata>;
 type Lookup = (...api: unknown[]) => (options: object) => { response: { parse: Parse } };
-
-/** With the parts that KafkaJS's types leave out. */
-export type ConsumerCluster = Cluster & {
-  committedOffsetsByGroup: Map<string, object>;
-  committedOffsets(group: { groupId: string }): Record<string, Record<string, string>>;
-  connectionPoolBuilder: { build(address: object): Promise<object> };
-  brokerPool: {
-    rootLogger: object;
-    metadata: BrokerMetadata | null;
-    metadataMaxAge: number;
-    metadataExpireAt: number | null;
-    createBroker(options: object): Broker;
-    findConnectedBroker(): Promise<Broker>;
-    refreshMetadata(topics: string[]): Promise<void>;
-  };
-};
 
 /** KafkaJS's parser fails a whole metadata reply for any one error in it. This is the broker with another parser. */
 function parsingWith(broker: Broker, parserFor: (own: Parse) => Parse): Broker {
@@ -54,6 +38,10 @@ export async function fetchLayout(cluster: ConsumerCluster, topics: string[]): P
     ]),
   );
 }
+
+/** From the metadata that KafkaJS has cached. Empty if it has none of that topic. */
+export const knownPartitions = ({ brokerPool }: ConsumerCluster, topic: string): PartitionMetadata[] =>
+  brokerPool.metadata?.topicMetadata.find((each) => each.topic === topic)?.partitionMetadata ?? [];
 
 function withoutPartitionErrors(reply: BrokerMetadata): BrokerMetadata {
   for (const { partitionMetadata } of reply.topicMetadata) {
@@ -86,7 +74,7 @@ export function readAroundLeaderless(cluster: ConsumerCluster): void {
   pool.refreshMetadata = async (topics) => {
     await refreshMetadata.call(pool, topics);
     const partitions = pool.metadata?.topicMetadata.flatMap(({ partitionMetadata }) => partitionMetadata);
-    if (partitions?.some(({ leader }) => leader < 0)) pool.metadataExpireAt = Date.now() + LEADERLESS_REFRESH_MS;
+    if (partitions?.some(({ leader }) => leader < 0)) pool.metadataExpireAt = Date.now() + REFRESH_SOON_MS;
   };
 
   // KafkaJS does not fetch a partition that gets no offset here, and asks for it again before each fetch.

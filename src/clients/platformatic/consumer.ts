@@ -26,11 +26,22 @@ export interface Metadata {
 export type Callback<Value> = (error: Error | null, value?: Value) => void;
 
 /** A request: the connection, its fields, and a callback. */
-export type Api = (connection: unknown, ...args: unknown[]) => void;
+export type Api = ((connection: unknown, ...args: unknown[]) => void) & { version?: number };
+
+export interface Stream {
+  readableLength: number;
+  read(size?: number): { topic: string; partition: number } | null;
+  close(): Promise<void>;
+  once(event: 'close', listener: () => void): unknown;
+}
+
+/** Takes `force`, a callback or both. */
+type Leave = (...args: (boolean | Callback<void> | undefined)[]) => Promise<void> | undefined;
 
 /** The parts of the client's Consumer that the plug-in uses. */
 export interface Consumer {
   groupId: string;
+  groupInstanceId: string | null;
   memberId: string | null;
   generationId: number;
   coordinatorId: number | null;
@@ -42,6 +53,9 @@ export interface Consumer {
 
   /** False during a join, and after one that failed. */
   isActive(): boolean;
+  consume(options: object, callback?: Callback<Stream>): Promise<Stream> | undefined;
+  close: Leave;
+  leaveGroup: Leave;
   joinGroup(options?: object, callback?: Callback<string>): Promise<string>;
   fetch(options: { node: number; connectionPool?: unknown }, callback?: Callback<{ responses: unknown[] }>): unknown;
   listCommittedOffsets(options: { topics: TopicPartitions[] }): Promise<Map<string, bigint[]>>;
@@ -79,7 +93,11 @@ function symbolOf(consumer: Consumer, name: keyof Hidden): symbol {
 
 /** Checks everything before the plug-in changes anything. */
 export function asConsumer(value: unknown): Consumer {
-  requireMethods(value, ['isActive', 'joinGroup', 'fetch', 'on', 'listenerCount', 'emit'], PLATFORMATIC);
+  requireMethods(
+    value,
+    ['isActive', 'consume', 'close', 'leaveGroup', 'joinGroup', 'fetch', 'on', 'listenerCount', 'emit'],
+    PLATFORMATIC,
+  );
   const consumer = value as Consumer;
   const missing = ['generationId', 'assignments', 'closed', 'streamsCount', 'currentMetadata'].find(
     (name) => !(name in consumer),
@@ -108,29 +126,50 @@ export function replaceHidden<Name extends keyof Hidden>(consumer: Consumer, nam
 
 export type Failure = (Error & { errors?: { apiId?: string }[] }) | null;
 
+/** Puts what `wrap` returns in the place of one kind of request. If `wrap` throws, the request fails with that error. */
+export function wrapCall(consumer: Consumer, call: string, wrap: (api: Api) => Api): void {
+  const getApi = hidden(consumer, 'getApi');
+  replaceHidden(consumer, 'getApi', (name, done) => {
+    if (name !== call) return getApi(name, done);
+    getApi(name, (error, api) => {
+      if (!api) return done(error);
+      let wrapped: Api;
+      try {
+        wrapped = Object.assign(wrap(api), api);
+      } catch (refusal) {
+        return done(refusal as Error);
+      }
+      done(null, wrapped);
+    });
+  });
+}
+
 /** `onRequest` sees the fields of each such request as it goes out, and may change them. What it returns sees the answer, and may delay it. */
 export function interceptCall<Reply>(
   consumer: Consumer,
   call: string,
   onRequest: (fields: unknown[]) => (error: Failure, reply: Reply) => unknown,
 ): void {
-  const getApi = hidden(consumer, 'getApi');
-  replaceHidden(consumer, 'getApi', (name, done) => {
-    if (name !== call) return getApi(name, done);
-    getApi(name, (error, api) => {
-      if (!api) return done(error);
-      const intercepted: Api = (connection, ...args) => {
-        const callback = args.pop() as Callback<Reply>;
-        const onAnswer = onRequest(args);
-        api(connection, ...args, (error: Failure, reply: Reply) => {
-          const delay = onAnswer(error, reply);
-          if (delay instanceof Promise) void delay.then(() => callback(error, reply));
-          else callback(error, reply);
-        });
-      };
-      done(null, Object.assign(intercepted, api));
+  wrapCall(consumer, call, (api) => (connection, ...args) => {
+    const callback = args.pop() as Callback<Reply>;
+    const onAnswer = onRequest(args);
+    api(connection, ...args, (error: Failure, reply: Reply) => {
+      const delay = onAnswer(error, reply);
+      if (delay instanceof Promise) void delay.then(() => callback(error, reply));
+      else callback(error, reply);
     });
   });
+}
+
+/** Sends each such request only after `before`. */
+export function delayCall(consumer: Consumer, call: string, before: () => Promise<void>): void {
+  wrapCall(
+    consumer,
+    call,
+    (api) =>
+      (connection, ...args) =>
+        void before().then(() => api(connection, ...args)),
+  );
 }
 
 /** A librdkafka leader can list a topic twice, and the client would read only the first list. */

@@ -1,23 +1,10 @@
-import { DROPPED, Lease } from '../lease.ts';
-import type { Consumer, Failure } from './consumer.ts';
-import { interceptCall } from './consumer.ts';
+import type { Consumer } from './consumer.ts';
 
 const LOOK_EVERY_MS = 100;
 const REJOIN_AFTER_MS = 1000;
 
-const hasCode = (error: Failure, codes: string[]): boolean =>
-  error?.errors?.some(({ apiId = '' }) => codes.includes(apiId)) ?? false;
-
-/**
- * The client fetches whatever it was last given, whether or not it is still in the group: through an eager rebalance,
- * with its coordinator out of reach, and for good once a rejoin has run out of retries. This holds records back while
- * the member cannot count on its partitions, and calls `rejoin` when the client has stopped trying.
- */
-export function fenceReading(consumer: Consumer, rejoin: () => Promise<void>): void {
-  const lease = new Lease();
-  const isJoining = followMembership(consumer, lease);
-  holdRecordsBack(consumer, lease);
-
+/** The client stops trying once a rejoin has run out of retries. This calls `rejoin` for it. */
+export function rejoinWhenLeftOut(consumer: Consumer, isJoining: () => boolean, rejoin: () => Promise<void>): void {
   let rejoining = false;
   let outsideSinceMs = Infinity;
   const watchdog = setInterval(() => {
@@ -34,37 +21,11 @@ export function fenceReading(consumer: Consumer, rejoin: () => Promise<void>): v
   consumer.on('client:close', () => clearInterval(watchdog));
 }
 
-/** Keeps the lease up to date from the group's requests. Returns whether a join or a sync awaits its answer. */
-function followMembership(consumer: Consumer, lease: Lease): () => boolean {
-  let awaited = 0;
-  const onJoinStep = (error: Failure): void => {
-    awaited--;
-    if (hasCode(error, DROPPED)) lease.end();
-    else if (error && !hasCode(error, ['REBALANCE_IN_PROGRESS'])) lease.joinFailed();
-  };
-  interceptCall(consumer, 'JoinGroup', ([, sessionMs, rebalanceMs]) => {
-    awaited++;
-    lease.joinSent(performance.now(), Number(sessionMs), Number(rebalanceMs));
-    return onJoinStep;
-  });
-  interceptCall(consumer, 'SyncGroup', ([, , , , , protocol]) => {
-    awaited++;
-    return (error) => {
-      onJoinStep(error);
-      if (!error) lease.assigned(performance.now(), protocol === 'cooperative-sticky');
-    };
-  });
-  interceptCall(consumer, 'Heartbeat', () => {
-    const sentMs = performance.now();
-    return (error) => {
-      if (hasCode(error, DROPPED)) lease.end();
-      else if (!error || hasCode(error, ['REBALANCE_IN_PROGRESS'])) lease.heartbeatAnswered(sentMs);
-    };
-  });
-  return () => awaited > 0;
-}
-
-function holdRecordsBack(consumer: Consumer, lease: Lease): void {
+/**
+ * The client fetches whatever it was last given, whether or not it is still in the group: through an eager rebalance,
+ * and with its coordinator out of reach. This holds records back while the member may not read.
+ */
+export function holdRecordsBack(consumer: Consumer, mayRead: () => boolean): void {
   const fetch = consumer.fetch.bind(consumer);
   consumer.fetch = (options, callback) => {
     // Only a stream fetches over connections of its own. Under the new protocol there is no generation to guard.
@@ -75,7 +36,7 @@ function holdRecordsBack(consumer: Consumer, lease: Lease): void {
       if (!reply || error) return callback(error, reply);
       // With an empty reply the stream asks again from the same offsets, for what it holds by then.
       if (consumer.assignments !== assignments || consumer.closed) callback(null, { ...reply, responses: [] });
-      else if (lease.holdsAt(performance.now())) callback(null, reply);
+      else if (mayRead()) callback(null, reply);
       else setTimeout(deliver, LOOK_EVERY_MS, null, reply);
     });
   };

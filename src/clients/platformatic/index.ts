@@ -4,6 +4,8 @@ import type { Cause } from '../../group/rebalance.ts';
 import { decodeAssignment, encodeStickyUserData, encodeSubscription } from '../../protocol/messages.ts';
 import type { JoinedMember } from '../../protocol/read-members.ts';
 import { freshSeed } from '../../seed.ts';
+import { refuseStaticBelow } from '../client-shape.ts';
+import type { HookOptions } from '../hooks.ts';
 import type { LoadOptions } from '../load-role.ts';
 import { LoadRole, loadTermsOf } from '../load-role.ts';
 import type { OnRebalance } from '../rebalance-report.ts';
@@ -15,20 +17,25 @@ import {
   type DecodedMember,
   mergeRepeatedTopics,
   type TopicPartitions,
+  wrapCall,
 } from './consumer.ts';
-import { fenceReading } from './fence.ts';
+import { holdRecordsBack, rejoinWhenLeftOut } from './fence.ts';
+import { Handover } from './handover.ts';
 import { fetchLayout, guardUnknownPartitions, interceptMetadata } from './metadata.ts';
 import { probeOf } from './probe.ts';
 import { translateProtocols } from './protocols.ts';
 import { RebalanceReporter } from './report.ts';
+import { Standing } from './standing.ts';
 
 export type { RebalanceReport } from '../rebalance-report.ts';
 
-export interface PluginOptions extends LoadOptions {
+export interface PluginOptions extends LoadOptions, HookOptions {
   /** A second strategy to offer while a running group moves over. The client's own default is `roundrobin`. */
   fallback?: Strategy;
   /** Told of each rebalance when it is over. */
   onRebalance?: OnRebalance | undefined;
+  /** Whether to write a line to standard error for each rebalance. The default is true. */
+  log?: boolean | undefined;
 }
 
 /** Sets a consumer up to use a strategy, and returns it. Call it before `consume`. */
@@ -43,17 +50,19 @@ const toMap = (lists?: TopicPartitions[] | null): Map<string, number[]> =>
 export function fromAssignor(strategy: Strategy, defaults: PluginOptions = {}): Plugin {
   const assignor = withTolerance(resolveStrategy(strategy), defaults.tolerance);
   return (consumer, options) => {
-    const { fallback, onRebalance, ...loadOptions } = { ...defaults, ...options };
+    const { fallback, ...rest } = { ...defaults, ...options };
     const assignors = [assignor, ...(fallback ? [resolveStrategy(fallback)] : [])].map((each) =>
-      withTolerance(each, loadOptions.tolerance),
+      withTolerance(each, rest.tolerance),
     );
-    attach(asConsumer(consumer), assignors, new LoadRole(loadTermsOf(loadOptions)), onRebalance);
+    attach(asConsumer(consumer), assignors, rest);
     return consumer;
   };
 }
 
-function attach(consumer: Consumer, assignors: Assignor[], load: LoadRole, onRebalance: OnRebalance | undefined): void {
-  const reporter = new RebalanceReporter(consumer, onRebalance);
+function attach(consumer: Consumer, assignors: Assignor[], options: PluginOptions): void {
+  const load = new LoadRole(loadTermsOf(options));
+  const probe = probeOf(consumer);
+  const reporter = new RebalanceReporter(consumer, options.onRebalance, options.log ?? true);
   let remembered: Uint8Array | null = null;
   let watch: TopicWatch | undefined;
   let watchedGeneration: number | undefined;
@@ -63,6 +72,7 @@ function attach(consumer: Consumer, assignors: Assignor[], load: LoadRole, onReb
 
   const leadersList = interceptMetadata(consumer, async () => {
     layout = await fetchLayout(consumer, subscribed);
+    await load.prepareToLead(protocols.chosen, probe, layout);
   });
 
   const protocols = translateProtocols(consumer, assignors, load, () => remembered);
@@ -73,7 +83,7 @@ function attach(consumer: Consumer, assignors: Assignor[], load: LoadRole, onReb
 
       return leadersList;
     },
-    partitionAssigner(leader: string, members: Map<string, DecodedMember>) {
+    partitionAssigner(_leader: string, members: Map<string, DecodedMember>) {
       const fetch = async (): Promise<Map<string, number>> => (await fetchLayout(consumer, subscribed)).topics;
       watch = new TopicWatch(layout.topics, fetch, WATCH_EVERY_MS);
       watchedGeneration = consumer.generationId;
@@ -85,11 +95,7 @@ function attach(consumer: Consumer, assignors: Assignor[], load: LoadRole, onReb
         seed: freshSeed(),
         onNote: warn,
       };
-      const assignments = load.lead(input, leader);
-      protocols.bequests = new Map(
-        assignments.flatMap(({ id, assignment }) => (decodeAssignment(assignment).userData ? [[id, assignment]] : [])),
-      );
-      return assignments.map(({ id, assignment }) => {
+      return load.lead(input).map(({ id, assignment }) => {
         const lists = [...decodeAssignment(assignment).partitions];
         return {
           memberId: id,
@@ -102,19 +108,26 @@ function attach(consumer: Consumer, assignors: Assignor[], load: LoadRole, onReb
   mergeRepeatedTopics(consumer);
   guardUnknownPartitions(consumer);
   const joinGroup = consumer.joinGroup.bind(consumer);
-  consumer.joinGroup = (options = {}, callback) => {
+  consumer.joinGroup = (given = {}, callback) => {
     // A rejoin, ours or the client's after a refused commit, brings no options. It keeps those given to `consume`.
-    if (Object.keys(options).length > 0) usersOptions = options;
+    if (Object.keys(given).length > 0) usersOptions = given;
     reporter.onJoining();
     return joinGroup({ ...usersOptions, ...groupOptions }, callback);
   };
-  // The fence tries again after a failure, so that need not end a process that has no listener.
+  // `rejoinWhenLeftOut` tries again after a failure, so that need not end a process that has no listener.
   const rejoin = (): Promise<void> =>
     consumer.joinGroup().then(
       () => {},
       (error) => void (!consumer.closed && consumer.listenerCount('error') > 0 && consumer.emit('error', error)),
     );
-  fenceReading(consumer, rejoin);
+  const standing = new Standing(consumer);
+  const handover = (options.onAssign ?? options.onRevoke) && new Handover(consumer, standing, options, warn);
+  holdRecordsBack(consumer, () => standing.mayRead && !handover?.isRevoking);
+  rejoinWhenLeftOut(consumer, () => standing.isJoining || handover?.isBusy === true, rejoin);
+  wrapCall(consumer, 'JoinGroup', (api) => {
+    if (consumer.groupInstanceId) refuseStaticBelow(api.version);
+    return api;
+  });
   const rebalance = (cause: Cause): void => {
     watch = undefined;
     load.pause();
@@ -125,7 +138,7 @@ function attach(consumer: Consumer, assignors: Assignor[], load: LoadRole, onReb
   consumer.on('consumer:group:join', ({ isLeader }: { isLeader: boolean }) => {
     reporter.onJoined();
     remembered = encodeStickyUserData({ owned: toMap(consumer.assignments), generation: consumer.generationId });
-    load.onStable(isLeader ? protocols.chosen : undefined, probeOf(consumer), listener);
+    load.onStable(isLeader ? protocols.chosen : undefined, probe, listener);
   });
   for (const event of ['consumer:group:leave', 'client:close']) consumer.on(event, () => load.pause());
   consumer.on('consumer:heartbeat:end', () => {

@@ -7,7 +7,6 @@ import { type Consumer, interceptCall } from './consumer.ts';
 
 const PROTOCOLS_FIELD = 6;
 const PROTOCOL_NAME_FIELD = 5;
-const ASSIGNMENTS_FIELD = 6;
 
 /** The client rebalances incrementally under that one name only. */
 const nameForClient = ({ cooperative, name }: Assignor): string => (cooperative ? cooperativeSticky.name : name);
@@ -19,8 +18,6 @@ export interface Protocols {
   chosen: Assignor;
   /** The topics of the last join that went out. */
   subscribed: readonly string[];
-  /** A leader's assignments that have user data of their own. The client would give every member the same. */
-  bequests: Map<string, Uint8Array>;
 }
 
 /** Tells the client the names that it knows, and the broker the true ones, each with its strategy's user data. */
@@ -34,7 +31,6 @@ export function translateProtocols(
     offered: assignors.map((each) => ({ name: nameForClient(each), version: NEWEST_VERSION })),
     chosen: assignors[0],
     subscribed: [],
-    bequests: new Map(),
   };
   const subscriptionFor = (assignor: Assignor, metadata: Uint8Array): Uint8Array => {
     const claims = assignor.usesClaims && !assignor.cooperative ? remembered() : null;
@@ -56,15 +52,9 @@ export function translateProtocols(
       reply.protocolName = nameForClient(protocols.chosen);
     };
   });
-  interceptCall<{ assignment: Buffer }>(consumer, 'SyncGroup', (fields) => {
+  interceptCall(consumer, 'SyncGroup', (fields) => {
     fields[PROTOCOL_NAME_FIELD] = protocols.chosen.name;
-    fields[ASSIGNMENTS_FIELD] = (fields[ASSIGNMENTS_FIELD] as { memberId: string; assignment: Buffer }[]).map(
-      ({ memberId, assignment }) => ({
-        memberId,
-        assignment: asBuffer(protocols.bequests.get(memberId) ?? assignment),
-      }),
-    );
-    return (error, reply) => error ?? load.onAssignment(reply.assignment);
+    return () => {};
   });
   return protocols;
 }

@@ -8,11 +8,13 @@ import type { Consumer } from './consumer.ts';
 export class RebalanceReporter {
   readonly #consumer: Consumer;
   readonly #listeners: OnRebalance[];
+  readonly #logs: boolean;
   readonly #holdings = new Holdings<PartitionKey>();
   #round: { cause: Cause; startedMs: number } | undefined;
   #memberId: Consumer['memberId'] | undefined;
 
-  constructor(consumer: Consumer, onRebalance: OnRebalance | undefined) {
+  constructor(consumer: Consumer, onRebalance: OnRebalance | undefined, logs: boolean) {
+    this.#logs = logs;
     this.#consumer = consumer;
     this.#listeners = onRebalance ? [onRebalance] : [];
   }
@@ -27,14 +29,15 @@ export class RebalanceReporter {
     const report = toReport({
       generation,
       cause: memberId === this.#memberId ? cause : 'member-joined',
-      ...this.#holdings.grant(keysOf((assignments ?? []).map(({ topic, partitions }) => [topic, partitions]))),
+      ...this.#holdings.assign(keysOf((assignments ?? []).map(({ topic, partitions }) => [topic, partitions]))),
       durationMs: performance.now() - startedMs,
     });
     [this.#round, this.#memberId] = [undefined, memberId];
     const { held: _, ...logged } = report;
     // The client has no logger.
     const message = 'kafka-rebalance/platformatic: rebalanced';
-    console.error(JSON.stringify({ level: 'INFO', timestamp: new Date(), message, groupId, memberId, ...logged }));
+    if (this.#logs)
+      console.error(JSON.stringify({ level: 'INFO', timestamp: new Date(), message, groupId, memberId, ...logged }));
     notify(this.#listeners, report, (error) =>
       process.emitWarning(`onRebalance failed: ${messageOf(error)}`, 'KafkaRebalanceWarning'),
     );

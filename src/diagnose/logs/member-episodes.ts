@@ -31,8 +31,9 @@ export function memberEpisodes(signs: Sign[]): Episode[] {
   const machine = new MemberMachine();
   const withPlugin = new Set(signs.flatMap((sign) => (sign.trait === 'from-plugin' ? speaker(sign) : [])));
   for (const sign of signs) {
-    const isOfStandIn = sign.trait !== 'from-plugin' && sign.cause !== 'member-left' && withPlugin.has(speaker(sign));
-    if (['caused', 'dropped', 'saw', 'joined'].includes(sign.kind) && !isOfStandIn) machine.read(sign);
+    // A plug-in's line tells of each rebalance, and its client's lines only of some.
+    const isRetold = sign.trait !== 'from-plugin' && sign.cause !== 'member-left' && withPlugin.has(speaker(sign));
+    if (['caused', 'dropped', 'saw', 'joined'].includes(sign.kind) && !isRetold) machine.read(sign);
   }
   return machine.episodes;
 }

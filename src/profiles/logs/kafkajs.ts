@@ -3,7 +3,7 @@ import { rebalanceLines } from './plugin.ts';
 
 /** It logs each failed request as `Response Api(key: …)`, without the group, before its runner acts on it. */
 export const KAFKAJS_LOGS: LogPattern[] = [
-  // This package's plug-in. KafkaJS's own lines about joining then tell only of its stand-in.
+  // This package's plug-in. KafkaJS's own lines about joining then tell only of the rebalances that change its partitions.
   ...rebalanceLines('kafka-rebalance: rebalanced'),
   { text: 'kafka-rebalance: the member made no', kind: 'caused', cause: 'poll-timeout', trait: 'from-plugin' },
   {

@@ -84,7 +84,7 @@ function withResolvers() {
   return { promise, resolve };
 }
 
-describe.runIf(inject('tools').java)('KafkaJS behind the stand-in', { concurrent: true }, () => {
+describe.runIf(inject('tools').java)('KafkaJS with the plug-in', { concurrent: true }, () => {
   test.for(['cooperative-sticky', 'range'])(
     'under %s, a message may outlast the session',
     async (strategy, context) => {

@@ -1,33 +1,28 @@
-import type { ConsumerCluster } from './metadata.ts';
+import type { ConsumerCluster, OffsetCache } from './internals.ts';
 
-type Offsets = Record<string, string>;
-type Cache = Record<string, Offsets>;
+type Offsets = OffsetCache[string];
 
 /** The consumers' own caches, under the shared one of their `Kafka` object and group. */
-const cachesBehind = new WeakMap<Cache, Set<WeakRef<Cache>>>();
+const cachesBehind = new WeakMap<OffsetCache, Set<WeakRef<OffsetCache>>>();
 
 /**
- * Consumers of one group from one `Kafka` object share a cache of committed offsets, and each join clears it under the
+ * Consumers of one group from one `Kafka` object share a cache of committed offsets, and each clears it under the
  * others that still read. So each gets its own. A transaction's `sendOffsets` writes to the shared one, and is passed on.
  */
-export function giveOwnOffsetCache(cluster: ConsumerCluster, groupId: string, onNewAssignment: () => void): void {
-  const own: Cache = {};
+export function ownOffsetCache(cluster: ConsumerCluster, groupId: string): OffsetCache {
+  const own: OffsetCache = {};
   let shared = cluster.committedOffsets({ groupId });
   if (!cachesBehind.has(shared)) {
-    const caches = new Set<WeakRef<Cache>>();
+    const caches = new Set<WeakRef<OffsetCache>>();
     shared = passingOn(shared, caches);
     cachesBehind.set(shared, caches);
     cluster.committedOffsetsByGroup.set(groupId, shared);
   }
   cachesBehind.get(shared)?.add(new WeakRef(own));
-  // KafkaJS asks once for each assignment that it takes up.
-  cluster.committedOffsets = () => {
-    onNewAssignment();
-    return own;
-  };
+  return own;
 }
 
-function passingOn(shared: Cache, caches: Set<WeakRef<Cache>>): Cache {
+function passingOn(shared: OffsetCache, caches: Set<WeakRef<OffsetCache>>): OffsetCache {
   const passOn = (topic: string, partition: string, offset: string): void => {
     for (const reference of caches) {
       const cache = reference.deref();

@@ -3,14 +3,14 @@ import type { Timing } from './timing.ts';
 /**
  * How long a member may count on its partitions being its own. The coordinator gives them away no sooner than a
  * session after it last heard from the member, or than the rebalance timeout after the group was last stable. Both count
- * from when a request was sent: a process that was frozen can find an old answer waiting.
+ * from when an answered request was sent: a request can be lost, and a process that was frozen can find an old answer waiting.
  */
-export class Tenure {
-  readonly #timing: Timing;
+export class Lease {
+  readonly #timing: Pick<Timing, 'sessionMs' | 'limitMs'>;
   #heardMs = -Infinity;
   #stableMs = -Infinity;
 
-  constructor(timing: Timing) {
+  constructor(timing: Pick<Timing, 'sessionMs' | 'limitMs'>) {
     this.#timing = timing;
   }
 

@@ -1,0 +1,34 @@
+import { performance as nodePerformance } from 'node:perf_hooks';
+import { within } from '../within.ts';
+import type { Driver } from './driver.ts';
+
+const TURN_EVERY_MS = 10;
+/** Handlers that keep the event loop this long would make a rebalance crawl, since each of its steps needs a turn. */
+const BLOCKED_MS = 100;
+
+/**
+ * Returns what to call between two records. A handler that does no I/O never gives the event loop a turn, and KafkaJS
+ * alone gets one only by waiting for its own heartbeat. Background heartbeats need those turns too.
+ */
+export function turnGiver(driver: Driver): () => Promise<void> | undefined {
+  const activeMs = (): number => nodePerformance.eventLoopUtilization().active;
+  let last = { atMs: performance.now(), activeMs: activeMs() };
+
+  async function giveTurn(sinceMs: number): Promise<void> {
+    const blockedMs = Math.min(sinceMs, activeMs() - last.activeMs);
+    if (blockedMs >= BLOCKED_MS) {
+      driver.pump();
+      await within(
+        blockedMs,
+        driver.until(() => !driver.membership.awaitsAnswer),
+      );
+    }
+    await new Promise((resolve) => setImmediate(resolve));
+    last = { atMs: performance.now(), activeMs: activeMs() };
+  }
+
+  return () => {
+    const sinceMs = performance.now() - last.atMs;
+    return sinceMs < TURN_EVERY_MS ? undefined : giveTurn(sinceMs);
+  };
+}

@@ -1,0 +1,56 @@
+import type { Heartbeat } from '../../membership/messages.ts';
+import type { PartitionLists } from '../rebalance-report.ts';
+import type { ConsumerGroup } from './internals.ts';
+import type { JoinReply } from './link.ts';
+
+/** KafkaJS's own events about the group. Each REBALANCING is followed by a GROUP_JOIN, as programs expect. */
+export class GroupEvents {
+  /** False until the first GROUP_JOIN, and from each REBALANCING until the next. */
+  isJoined = false;
+  readonly #group: ConsumerGroup;
+  #sinceMs = Date.now();
+
+  constructor(group: ConsumerGroup) {
+    this.#group = group;
+  }
+
+  rebalancing(): void {
+    if (!this.isJoined) return;
+    this.isJoined = false;
+    this.#sinceMs = Date.now();
+    this.#emit('rebalancing', { memberId: this.#group.memberId });
+  }
+
+  joined({ memberId, leaderId, groupProtocol }: JoinReply, memberAssignment: PartitionLists): void {
+    this.isJoined = true;
+    const payload = this.#emit('group_join', {
+      memberId,
+      leaderId,
+      isLeader: leaderId === memberId,
+      memberAssignment,
+      groupProtocol,
+      duration: Date.now() - this.#sinceMs,
+    });
+    this.#group.logger.info('Consumer has joined the group', payload);
+  }
+
+  heartbeat({ memberId, generation }: Heartbeat<string>): void {
+    this.#emit('heartbeat', { memberId, groupGenerationId: generation });
+  }
+
+  unsubscribedTopics(
+    { memberId, generationId }: JoinReply,
+    assignedTopics: string[],
+    topicsNotSubscribed: string[],
+  ): void {
+    const { topicsSubscribed, logger } = this.#group;
+    const fields = { generationId, memberId, assignedTopics, topicsSubscribed, topicsNotSubscribed };
+    logger.warn('Consumer group received unsubscribed topics', this.#emit('received_unsubscribed_topics', fields));
+  }
+
+  #emit(name: string, fields: object): object {
+    const payload = { groupId: this.#group.groupId, ...fields };
+    this.#group.instrumentationEmitter.emit(`consumer.${name}`, payload);
+    return payload;
+  }
+}

@@ -1,0 +1,135 @@
+import KafkaJsRunner from 'kafkajs/src/consumer/runner.js';
+import { FOLLOW_UP_MS } from '../../membership/timing.ts';
+import { messageOf } from '../../text/error.ts';
+import { requireMethods } from '../client-shape.ts';
+import { sleep, within } from '../within.ts';
+import { connectionsOf } from './connections.ts';
+import type { Driver } from './driver.ts';
+import { fatal } from './errors.ts';
+import { type Attempt, type Retrier, type Runner, TESTED_KAFKAJS } from './internals.ts';
+import { type Consumer, GroupMember } from './member.ts';
+
+/** Without a pause, a fetcher would ask a broker that no longer leads a partition again and again. */
+const STALE_METADATA_BACKOFF_MS = 100;
+/** Another client's member hears of a follow-up only at its next heartbeat, and may need a second one. */
+const REPLY_PARTITION_WAIT_MS = 3 * FOLLOW_UP_MS;
+
+const consumers = new WeakMap<object, Consumer>();
+let isWrapped = false;
+
+/** Marks a consumer as the plug-in's. Each has a `cluster` of its own, which is all that KafkaJS shows an assigner. */
+export function consumerOf(cluster: object): Consumer {
+  const consumer = consumers.get(cluster) ?? {
+    ...connectionsOf(cluster),
+    assigners: new Map(),
+    last: undefined,
+    member: undefined,
+  };
+  consumers.set(cluster, consumer);
+  if (!isWrapped) wrapStart();
+  isWrapped = true;
+  return consumer;
+}
+
+/** The only change to KafkaJS's classes. It does nothing for any other consumer. */
+function wrapStart(): void {
+  const { prototype } = KafkaJsRunner;
+  const methods = ['start', 'stop', 'fetch', 'handleBatch', 'scheduleFetchManager', 'commitOffsets'];
+  requireMethods(prototype, methods, TESTED_KAFKAJS);
+  const { start } = prototype;
+  prototype.start = function (this: Runner) {
+    const consumer = consumers.get(this.consumerGroup.cluster);
+    if (consumer) takeOverMembership(this, consumer);
+    return start.call(this);
+  };
+}
+
+/** KafkaJS makes a runner for each `run()`, and for each restart after a crash. */
+function takeOverMembership(runner: Runner, consumer: Consumer): void {
+  const { consumerGroup: group, stop, fetch, onCrash, scheduleFetchManager, retrier } = runner;
+  const member = new GroupMember(consumer, runner);
+  const { driver, handover, hooks } = member;
+  const { connect } = group;
+  let hasStarted = false;
+  let isStopping = false;
+
+  group.connect = () => consumer.tidyAfter(connect.call(group));
+  group.joinAndSync = async () => {
+    member.onNewMetadata();
+    await (hasStarted ? sleep(STALE_METADATA_BACKOFF_MS) : join(member, consumer, group.topicsSubscribed));
+  };
+  group.leave = async () => {};
+
+  runner.retrier = retrierFor(driver, retrier);
+  runner.scheduleFetchManager = () => {
+    hasStarted = true;
+    if (isStopping) runner.running = false;
+    scheduleFetchManager.call(runner);
+  };
+  // KafkaJS's own `stop` does nothing during the first join, which then fails for having been stopped.
+  runner.onCrash = (error) => (isStopping && !hasStarted ? undefined : onCrash(error));
+  runner.stop = async () => {
+    isStopping = true;
+    const stopped = stop.call(runner);
+    await handover.revokeAll();
+    await driver.end(fatal('The consumer has stopped'));
+    await stopped;
+  };
+  // When `stop` meets a change in the list of brokers, KafkaJS starts new fetchers, which would spin for ever.
+  runner.fetch = (nodeId) => {
+    if (!runner.running) void runner.fetchManager.stop();
+    return fetch.call(runner, nodeId);
+  };
+
+  // KafkaJS's own drops a commit once `stop` is called, which is when handlers and `onRevoke` make their last ones.
+  runner.commitOffsets = async (offsets) => {
+    if (!driver.joined || (isStopping && driver.ended)) return;
+    const isFromHook = hooks.isRunning;
+    try {
+      await handover.commits.track(offsets.topics, () => retrier(() => group.commitOffsets(offsets)));
+    } catch (error) {
+      // KafkaJS alone never rejects during a stop, so programs do not expect it.
+      if (!isStopping || isFromHook) throw error;
+      group.logger.warn(`kafka-rebalance: a commit failed while stopping: ${messageOf(error)}`, {
+        groupId: group.groupId,
+      });
+    }
+  };
+}
+
+/** Resolves at the first assignment, even an empty one. */
+async function join(
+  { driver, events, handover }: GroupMember,
+  { assigners }: Consumer,
+  topics: string[],
+): Promise<void> {
+  if (!driver.ended) driver.pump();
+  await driver.until(() => events.isJoined || driver.fault !== undefined);
+  // A NestJS gateway sends as soon as it has connected, and cannot without a partition of the reply topic.
+  if (driver.config.cooperative && !driver.fault && [...assigners.values()].some((each) => each.bringReplies(topics))) {
+    const heldTopics = (): number => new Set(handover.held.all.map(({ topic }) => topic)).size;
+    await within(
+      REPLY_PARTITION_WAIT_MS,
+      driver.until(() => heldTopics() === topics.length),
+    );
+  }
+  if (driver.fault) throw driver.fault;
+}
+
+/** For the loop that runs the fetchers. KafkaJS alone counts its retries anew after each rebalance, so this does too. */
+function retrierFor(driver: Driver, retrier: Retrier): Retrier {
+  const retry = <Result>(attempt: Attempt<Result>, firstFailure?: { error: unknown }): Promise<Result> =>
+    retrier(async (bail, retryCount, retryTime) => {
+      if (firstFailure && retryCount === 0) throw firstFailure.error;
+      const { joined } = driver;
+      try {
+        return await attempt(bail, retryCount, retryTime);
+      } catch (error) {
+        // Only a restart can make a new membership, so retries would just delay it.
+        if (error === driver.ended) return bail(error as Error) as never;
+        if (retryCount === 0 || joined === driver.joined) throw error;
+        return retry(attempt, { error }).catch(bail) as Promise<Result>;
+      }
+    });
+  return (attempt) => retry(attempt);
+}

@@ -1,0 +1,44 @@
+import { vi } from 'vitest';
+import { Heap } from '../../src/algorithms/heap.ts';
+import { seededRandom } from '../../src/algorithms/seeded-random.ts';
+
+const realSetImmediate = setImmediate;
+const settle = () => new Promise((resolve) => realSetImmediate(resolve));
+
+/** Runs `play` with timers, clocks and chance that follow the seed. Vitest's fake timers take a real millisecond for each timer. */
+export async function inVirtualTime(seed, play) {
+  const timers = new Heap();
+  let nowMs = 0;
+  const set = (task, ms, ...args) => {
+    const timer = { task: () => task(...args), unref: () => timer };
+    timers.push(nowMs + Math.max(ms || 0, 0.01), timer);
+    return timer;
+  };
+  const clear = (timer) => timer && Object.assign(timer, { task: undefined });
+  const real = { now: Date.now, random: Math.random };
+  vi.stubGlobal('setTimeout', set).stubGlobal('clearTimeout', clear).stubGlobal('setImmediate', set);
+  vi.stubGlobal('performance', { now: () => nowMs });
+  Date.now = () => 1e12 + Math.floor(nowMs);
+  Math.random = seededRandom(seed);
+  try {
+    let isOver = false;
+    const playing = play().finally(() => {
+      isOver = true;
+    });
+    playing.catch(() => {});
+    for (await settle(); !isOver; ) {
+      if (!(timers.leastKey < 3_600_000)) throw new Error(`With seed ${seed}, the run hangs at ${nowMs} ms`);
+      nowMs = timers.leastKey;
+      const { task } = timers.pop();
+      task?.();
+      if (task) await settle();
+    }
+    return await playing;
+  } finally {
+    vi.unstubAllGlobals();
+    Date.now = real.now;
+    Math.random = real.random;
+  }
+}
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
