@@ -73,6 +73,7 @@ function checkInstall(source: string, cwd: string): void {
     assert.equal(run.status, status, `${args}: ${run.stderr}`);
     assert.ok((run.stdout + run.stderr).includes(output), `${args}: ${run.stdout}`);
   }
+  execFileSync('npm', ['install', '--loglevel=error', 'kafkajs@2.2.4'], { cwd });
   for (const [path, name] of Object.entries(EXPORTS)) {
     const both = `import('kafka-rebalance${path}').then((esm) => console.log(typeof esm.${name}, typeof require('kafka-rebalance${path}').${name}))`;
     assert.equal(execFileSync(process.execPath, ['-e', both], { cwd, encoding: 'utf8' }), 'function function\n');

@@ -8,7 +8,8 @@ export type Client = 'java' | 'kafka-python' | 'librdkafka' | 'kafkajs' | 'platf
 
 /**
  * Members read one JSON order a line: a Start, then `{ close: true }`. Java also takes `{ topics }` to subscribe anew,
- * and the Node clients `{ dieBeforeSync: true }`. KafkaJS and Confluent's take `{ nextMessageMs }`.
+ * and the Node clients `{ dieBeforeSync: true }`. KafkaJS and Confluent's take `{ nextMessageMs }`, `{ failures }` and
+ * `{ hang }` for their handlers, and KafkaJS `{ delayMs }` for its network. Platformatic's `hang` names a hook.
  */
 export interface Start {
   /** Kafka's own keys. */
@@ -18,12 +19,21 @@ export interface Start {
   processingMs?: number;
   /** For the plug-ins. */
   capacity?: number | undefined;
+  /** For KafkaJS: partitions that are handled at once. */
+  concurrency?: number | undefined;
+  /** For KafkaJS, in place of auto-commit: after each record and not awaited, or after each bulk and in `onRevoke`. */
+  commits?: 'each' | 'sink' | undefined;
+  /** Gives @platformatic/kafka hooks that take this long. */
+  hookMs?: number | undefined;
 }
 
 /** They write one JSON event a line, and their client's log to standard error. */
 export interface MemberEvent {
   event:
     | 'ready'
+    | 'running'
+    | 'hook-began'
+    | 'hook-ended'
     | 'assigned'
     | 'revoked'
     | 'record'
@@ -39,6 +49,8 @@ export interface MemberEvent {
   held?: Record<string, number[]>;
   /** All that it holds after a `took`: a round that ends in another join, and so in no `assigned`. */
   took?: Record<string, number[]>;
+  /** How long KafkaJS's `run` took. */
+  tookMs?: number;
   memberId?: string;
   generation?: number;
   leader?: boolean;

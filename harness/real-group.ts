@@ -54,15 +54,17 @@ export class RealGroup {
         () => false,
       );
     await until(described, `topic ${name}`);
+    // A write that one partition refuses is sent again whole, so every leader must be ready before the first.
+    await until(() => this.admin.fetchTopicOffsets(this.topic(name)).catch(() => false), `the leaders of ${name}`);
     this.sizes.set(name, size);
   }
 
-  /** Writes `amount(topic, partition)` records to every partition. */
+  /** Writes `amount(topic, partition)` records to every partition. A record's value is the time. */
   async write(amount: (topic: string, partition: number) => number): Promise<void> {
     const topicMessages = [...this.sizes].map(([name, size]) => ({
       topic: this.topic(name),
       messages: Array.from({ length: size }, (_, partition) => {
-        return Array.from({ length: amount(name, partition) }, () => ({ partition, value: 'x' }));
+        return Array.from({ length: amount(name, partition) }, () => ({ partition, value: String(Date.now()) }));
       }).flat(),
     }));
     const some = topicMessages.filter(({ messages }) => messages.length > 0);

@@ -2,7 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as plugin from 'kafka-rebalance/kafkajs';
 import kafkajs from 'kafkajs';
 import OffsetManager from 'kafkajs/src/consumer/offsetManager/index.js';
-import { dieIfOrdered, followOrders, handlerTaking, onRebalance, pluginStrategy, report } from './orders.js';
+import { dieIfOrdered, followOrders, handlerTaking, onRebalance, ordered, pluginStrategy, report } from './orders.js';
+import { bufferedSink } from './sink.js';
+import { slowSockets } from './slow-network.js';
 
 // Standard output carries the events, so the client's own log lines go to standard error.
 console.info = console.error;
@@ -16,12 +18,26 @@ OffsetManager.prototype.commitOffsets = function (offsets) {
   });
 };
 
-await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'], processingMs, capacity }) => {
-  const options = { rack: config['client.rack'], instanceId: config['group.instance.id'], onRebalance, capacity };
+await followOrders(async (start) => {
+  const { config, topics, strategies = ['RoundRobinAssigner'], processingMs, capacity, concurrency, commits } = start;
+  const commit = (topic, partition, offset) =>
+    consumer.commitOffsets([{ topic, partition, offset: String(offset) }]).catch(() => {});
+  const sink = commits === 'sink' ? bufferedSink(commit) : undefined;
+  const commitEach = (record) => {
+    report('record', record);
+    void commit(record.topic, record.partition, record.offset + 1);
+  };
+  const options = {
+    rack: config['client.rack'],
+    instanceId: config['group.instance.id'],
+    onRebalance,
+    capacity,
+    onRevoke: sink?.onRevoke,
+  };
   const assignerFor = (name) => {
     if (name === 'RoundRobinAssigner') return kafkajs.PartitionAssigners.roundRobin;
     // The ready-made exports take no options.
-    return options.rack || options.instanceId || capacity || name === 'sticky'
+    return options.rack || options.instanceId || capacity || sink || name === 'sticky'
       ? plugin.fromAssignor(name, options)
       : pluginStrategy(plugin, name);
   };
@@ -44,6 +60,7 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
   const consumer = new kafkajs.Kafka({
     clientId: config['client.id'],
     brokers: config['bootstrap.servers'].split(','),
+    socketFactory: slowSockets(() => ordered.delayMs),
   }).consumer({
     groupId: config['group.id'],
     sessionTimeout: config['session.timeout.ms'],
@@ -71,7 +88,12 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
     if (!closing) await run();
   });
   const run = () =>
-    consumer.run({ autoCommitInterval: config['auto.commit.interval.ms'], eachMessage: handlerTaking(processingMs) });
+    consumer.run({
+      autoCommit: !commits,
+      autoCommitInterval: config['auto.commit.interval.ms'],
+      partitionsConsumedConcurrently: concurrency,
+      eachMessage: handlerTaking(processingMs, sink?.add ?? (commits && commitEach)),
+    });
   await consumer.connect();
   // One broker of several may not have heard of a new topic yet.
   const subscribe = () =>
@@ -81,7 +103,9 @@ await followOrders(async ({ config, topics, strategies = ['RoundRobinAssigner'],
         error.type === 'UNKNOWN_TOPIC_OR_PARTITION' ? sleep(200).then(subscribe) : Promise.reject(error),
       );
   await subscribe();
+  const calledMs = performance.now();
   await run();
+  report('running', { tookMs: performance.now() - calledMs });
   return () => {
     closing = true;
     return consumer.disconnect();

@@ -7,22 +7,24 @@ export function report(event, fields) {
 
 export const onRebalance = (told) => report('rebalanced', { report: told });
 
-let doomed = false;
-let nextMessageMs = 0;
+/** What the orders since the start have asked for. */
+export const ordered = { dieBeforeSync: false, nextMessageMs: 0, hang: false, failures: 0, delayMs: 0 };
 
-/** An `eachMessage` that takes as long as it is told to, and reports the record. */
+/** An `eachMessage` that takes as long as it is told to, and then passes the record on. */
 export const handlerTaking =
-  (processingMs) =>
+  (processingMs, handle = (record) => report('record', record)) =>
   async ({ topic, partition, message }) => {
-    const ms = nextMessageMs || processingMs;
-    nextMessageMs = 0;
+    if (ordered.failures > 0) throw new Error(`The handler fails as ordered, ${--ordered.failures} more times`);
+    const ms = ordered.nextMessageMs || processingMs;
+    ordered.nextMessageMs = 0;
     if (ms) await sleep(ms);
-    report('record', { topic, partition, offset: Number(message.offset), value: String(message.value) });
+    while (ordered.hang) await sleep(50);
+    return handle({ topic, partition, offset: Number(message.offset), value: String(message.value) });
   };
 
 /** Call between a join and its sync. */
 export function dieIfOrdered() {
-  if (doomed) process.kill(process.pid, 'SIGKILL');
+  if (ordered.dieBeforeSync) process.kill(process.pid, 'SIGKILL');
 }
 
 /** Follows the orders described in harness/member.ts. `start` resolves to a function that closes the consumer. */
@@ -31,10 +33,8 @@ export async function followOrders(start) {
   report('ready');
   for await (const line of createInterface({ input: process.stdin })) {
     const order = JSON.parse(line);
-    if (order.dieBeforeSync) {
-      doomed = true;
-    } else if (order.nextMessageMs) {
-      nextMessageMs = order.nextMessageMs;
+    if (Object.keys(order).every((key) => key in ordered)) {
+      Object.assign(ordered, order);
     } else if (order.close) {
       await close();
       close = undefined;

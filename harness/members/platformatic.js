@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { Consumer } from '@platformatic/kafka';
 import * as plugin from 'kafka-rebalance/platformatic';
-import { dieIfOrdered, followOrders, onRebalance, pluginStrategy, report } from './orders.js';
+import { dieIfOrdered, followOrders, onRebalance, ordered, pluginStrategy, report } from './orders.js';
 
 // The client publishes the options that each join really uses.
 tracingChannel('plt:kafka:consumer:group').start.subscribe(({ operation, options }) => {
@@ -11,7 +11,7 @@ tracingChannel('plt:kafka:consumer:group').start.subscribe(({ operation, options
     report('joining', { timeouts: [options.sessionTimeout, options.rebalanceTimeout, options.heartbeatInterval] });
 });
 
-await followOrders(async ({ config, topics, strategies, capacity }) => {
+await followOrders(async ({ config, topics, strategies, capacity, processingMs, hookMs, log: logs }) => {
   const options = {
     clientId: config['client.id'],
     groupId: config['group.id'],
@@ -24,8 +24,22 @@ await followOrders(async ({ config, topics, strategies, capacity }) => {
     retryDelay: 100,
   };
   const consumer = new Consumer(options);
-  if (strategies)
-    (await pluginStrategy(plugin, strategies[0]))(consumer, { fallback: strategies[1], onRebalance, capacity });
+  const lastHandled = new Map();
+  const hook = (name, work) => async (change) => {
+    report('hook-began', { name, ...change });
+    await sleep(hookMs);
+    while (ordered.hang === name) await sleep(50);
+    await work?.(change);
+    report('hook-ended', { name, ...change });
+  };
+  const commitLast = async ({ lost }) => {
+    const messages = [...lastHandled.values()];
+    lastHandled.clear();
+    if (!lost) await Promise.all(messages.map((message) => message.commit()));
+  };
+  const hooks = hookMs !== undefined && { onAssign: hook('onAssign'), onRevoke: hook('onRevoke', commitLast) };
+  const pluginOptions = { fallback: strategies?.[1], onRebalance, capacity, log: logs, ...hooks };
+  if (strategies) (await pluginStrategy(plugin, strategies[0]))(consumer, pluginOptions);
   let reported;
   const perTopic = () => {
     reported = consumer.assignments;
@@ -53,13 +67,20 @@ await followOrders(async ({ config, topics, strategies, capacity }) => {
       topics: some,
       mode: 'committed',
       fallbackMode: 'earliest',
-      autocommit: 200,
+      autocommit: config['enable.auto.commit'] !== false && 200,
       ...timeouts,
     });
-    stream.on('data', ({ topic, partition, offset, value }) => {
+    const handle = (message) => {
+      const { topic, partition, offset, value } = message;
+      if (config['enable.auto.commit'] === false) lastHandled.set(`${topic} ${partition}`, message);
       if (consumer.assignments !== reported) report('took', { took: perTopic(), memberId: consumer.memberId });
       report('record', { topic, partition, offset: Number(offset), value: String(value) });
-    });
+    };
+    const handleInTurn = async () => {
+      for await (const message of stream) await sleep(processingMs).then(() => handle(message));
+    };
+    if (processingMs) handleInTurn().catch(() => {});
+    else stream.on('data', handle);
     // The client ends a stream on any error that outlasts its retries, and leaves it to the application to open another.
     stream.once('error', (error) => readAgain(some, error));
   };

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Broker } from '../broker.ts';
 import type { Client } from '../member.ts';
 import { until } from '../until.ts';
-import { FRAGILE_NODE, SESSION_MS, type Seat, type SoakGroup, type Topic } from './soak-group.ts';
+import { FRAGILE_NODE, type Habits, SESSION_MS, type Seat, type SoakGroup, type Topic } from './soak-group.ts';
 
 export type Random = () => number;
 export const pick = <T>(random: Random, items: readonly T[]): T => items[Math.floor(random() * items.length)];
@@ -11,16 +11,34 @@ export const hasPlugin = (client: Client): boolean => client === 'kafkajs' || cl
 const FEWEST_MEMBERS = 2;
 const MOST_MEMBERS = 4;
 const MOST_PARTITIONS = 12;
+const KAFKAJS_TOPICS: Topic[][] = [['steady'], ['steady', 'brief'], ['steady', 'brief', 'fragile']];
 
 export function joinOne(group: SoakGroup, random: Random, client = pick(random, group.mix.clients)): Promise<Seat> {
   // A librdkafka leader watches only its own topics, so peers read all. Platformatic cannot read around a leaderless one.
   const others: Topic[] = client === 'platformatic' ? ['brief'] : ['brief', 'fragile'];
   const reads = (): boolean => !hasPlugin(client) || random() < 0.6;
-  return group.join(client, ['steady', ...others.filter(reads)]);
+  return group.join(client, ['steady', ...others.filter(reads)], habitsOf(group, client, random));
+}
+
+function habitsOf(group: SoakGroup, client: Client, random: Random): Habits {
+  if (client === 'platformatic') return { hookMs: pick(random, [undefined, 20]) };
+  if (client !== 'kafkajs') return {};
+  return {
+    concurrency: pick(random, [1, 3]),
+    commits: pick(random, [undefined, 'each'] as const),
+    processingMs: pick(random, [0, 5]),
+    ...(random() < 0.3 && { instanceId: `pod-${group.seats.length}` }),
+  };
 }
 
 const leaderOf = (group: SoakGroup): Seat | undefined => group.running.find(({ process }) => process.standing?.leader);
 const isRead = (group: SoakGroup, topic: Topic): boolean => group.running.some(({ topics }) => topics.includes(topic));
+const staticMembers = (group: SoakGroup): Seat[] => group.running.filter(({ habits }) => habits.instanceId);
+/** KafkaJS members that keep getting records. */
+const busyMembers = (group: SoakGroup): Seat[] =>
+  group.running.filter(
+    ({ client, process }) => client === 'kafkajs' && process.standing?.held?.[group.nameOf('steady')],
+  );
 const canShrink = (group: SoakGroup): boolean => group.running.length > FEWEST_MEMBERS;
 
 /** Starts a reader where a topic has none, so that what was written to it can be accounted for. */
@@ -87,6 +105,51 @@ export const GROUP_FAULTS: GroupFault[] = [
       await until(() => process.exited, `${name} of ${group.id} to be asked to assign`);
       process.kill();
     },
+  },
+  {
+    name: 'static member restarted',
+    isClean: true,
+    weight: 4,
+    possible: (group) => staticMembers(group).length > 0,
+    async play(group, random) {
+      const { process, client, topics, habits } = pick(random, staticMembers(group));
+      await process.quit();
+      await group.join(client, random() < 0.5 ? topics : pick(random, KAFKAJS_TOPICS), habits);
+    },
+  },
+  {
+    name: 'handler hung',
+    weight: 1,
+    possible: (group) => busyMembers(group).length > 0,
+    async play(group, random) {
+      const { process } = pick(random, busyMembers(group));
+      process.order({ hang: true });
+      process.running = false;
+      await group.settle();
+      process.order({ hang: false });
+      process.running = true;
+    },
+  },
+  {
+    name: 'handler throws',
+    weight: 2,
+    possible: (group) => busyMembers(group).length > 0,
+    async play(group, random) {
+      const { process, name } = pick(random, busyMembers(group));
+      const seen = process.log.length;
+      process.order({ failures: pick(random, [1, 2, 4, 12]) });
+      // A rebalance meets the handler's retries.
+      if (group.running.length < MOST_MEMBERS) await joinOne(group, random);
+      await until(() => process.log.includes('as ordered, 0 more', seen), `${name} of ${group.id} to fail`);
+    },
+  },
+  {
+    name: 'network delay changed',
+    isClean: true,
+    weight: 2,
+    possible: (group) => busyMembers(group).length > 0,
+    play: async (group, random) =>
+      pick(random, busyMembers(group)).process.order({ delayMs: pick(random, [0, 20, 100, 250]) }),
   },
   {
     name: 'hot partition moved',

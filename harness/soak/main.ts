@@ -7,7 +7,7 @@ const options = new Command('npm run soak --')
   .option('--seed <n>', 'chooses the faults', wholeNumber, 1)
   .option('--groups <n>', 'how many groups run side by side', wholeNumber, 7)
   .option('--between <n>', "a group's faults between two that hit a broker", wholeNumber, 8)
-  .option('--clean', 'only joins and leaves of KafkaJS members, with no duplicate allowed')
+  .option('--clean', 'only joins, leaves, restarts and network delay of KafkaJS members, with no duplicate allowed')
   .parse()
   .opts<{ faults: number; seed: number; groups: number; between: number; clean?: boolean }>();
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs, { type Admin, type Kafka } from 'kafkajs';
-import { baseConfig, type Client, type MemberEvent, MemberProcess } from '../member.ts';
+import { baseConfig, type Client, type MemberEvent, MemberProcess, type Start } from '../member.ts';
 import { until } from '../until.ts';
 import { type Books, unhandled } from './ledger.ts';
 import { Traffic } from './traffic.ts';
@@ -23,8 +23,12 @@ export interface Seat {
   name: string;
   client: Client;
   topics: Topic[];
+  habits: Habits;
   process: MemberProcess;
 }
+
+/** How a member with a plug-in is written. */
+export type Habits = Pick<Start, 'concurrency' | 'commits' | 'hookMs' | 'processingMs'> & { instanceId?: string };
 
 /** Real consumers under traffic, and the books that their reports go into. */
 export class SoakGroup {
@@ -134,10 +138,10 @@ export class SoakGroup {
     );
   }
 
-  async join(client: Client, topics: Topic[]): Promise<Seat> {
+  async join(client: Client, topics: Topic[], habits: Habits = {}): Promise<Seat> {
     const name = `${client}-${this.seats.length + 1}`;
     const process = new MemberProcess(client, (event) => this.#enter(name, event));
-    const seat = { name, client, topics, process };
+    const seat = { name, client, topics, habits, process };
     this.seats.push(seat);
     await process.ready();
     const ownKeys: Partial<Record<Client, object>> = {
@@ -146,10 +150,11 @@ export class SoakGroup {
         'metadata.max.age.ms': 6000,
         'enable.auto.offset.store': false,
       },
-      kafkajs: { 'fetch.max.wait.ms': 400 },
+      kafkajs: { 'fetch.max.wait.ms': 2000, 'max.poll.interval.ms': 8000, 'group.instance.id': habits.instanceId },
       platformatic: { 'fetch.max.wait.ms': 400 },
     };
     process.start({
+      ...habits,
       topics: topics.map((topic) => this.nameOf(topic)),
       strategies: [this.mix.strategy],
       config: {

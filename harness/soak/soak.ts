@@ -31,7 +31,7 @@ export interface SoakOptions {
   groups: number;
   /** How many faults each group takes between two that hit a broker. */
   between: number;
-  /** Only joins and leaves, of KafkaJS members alone. Then a duplicate is a violation. */
+  /** Only joins, leaves, restarts and network delay, of KafkaJS members alone. Then a duplicate is a violation. */
   clean?: boolean;
   onFault?(played: number, what: string): void;
 }

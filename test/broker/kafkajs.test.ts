@@ -1,11 +1,18 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { build } from 'esbuild';
 import kafkajs from 'kafkajs';
 import { describe, inject, test } from 'vitest';
 import { LOGIN } from '../../harness/broker.ts';
 import { until } from '../../harness/until.ts';
 import { cooperativeSticky, fromAssignor } from '../../src/clients/kafkajs/index.ts';
+import { scratchFile } from '../support/cli.ts';
 import { explain } from '../support/explain.ts';
+import { seeds } from '../support/random-group.ts';
 import { realGroup } from '../support/real-group.ts';
 
 const SESSION_MS = 3000;
@@ -38,7 +45,7 @@ async function setUp(context, partitions = 4, client = {}) {
       handled.push({ member, partition: payload.partition, offset: Number(payload.message.offset) });
     };
     await consumer.connect();
-    await consumer.subscribe({ topics: [subscription ?? topic], fromBeginning: true });
+    await consumer.subscribe({ topics: [subscription ?? topic].flat(), fromBeginning: true });
     const resume = () => consumer.run(run ?? { eachMessage });
     await resume();
     return Object.assign(member, { consumer, resume, held: () => member.joins.at(-1)?.memberAssignment[topic] ?? [] });
@@ -57,8 +64,8 @@ async function setUp(context, partitions = 4, client = {}) {
     const total = ends.reduce((sum, { high }) => sum + Number(high), 0);
     await until(() => handled.length - duplicates() >= total, 'every record');
   };
-  const committed = async () =>
-    (await group.admin.fetchOffsets({ groupId: group.id, topics: [topic] }))[0].partitions
+  const committed = async (groupId = group.id) =>
+    (await group.admin.fetchOffsets({ groupId, topics: [topic] }))[0].partitions
       .toSorted((a, b) => a.partition - b.partition)
       .map(({ offset }) => Number(offset));
   const codes = () => explain({ log: log.join('\n') }).findings.map(({ code }) => code);
@@ -167,6 +174,100 @@ describe.runIf(inject('tools').java)('KafkaJS with the plug-in', { concurrent: t
       await holding([leader, other], [3, 3]);
     },
   );
+
+  test.for(['cooperative-sticky', 'range'])(
+    'under %s, a static member that restarts with other topics is given those at once',
+    async (strategy, context) => {
+      const { group, topic, start } = await setUp(context, 2);
+      await group.create({ b: 2, c: 2 });
+      const [b, c] = [group.topic('b'), group.topic('c')];
+      // The session outlasts the test, so nothing here is due to its end.
+      const as = (instanceId, subscription) =>
+        start({ strategy, instanceId, subscription, options: { sessionTimeout: 300_000 } });
+      const holds = (member, name, count) =>
+        until(() => member.joins.at(-1).memberAssignment[name]?.length === count, `${count} partitions of ${name}`);
+      const other = await as('pod-0', [topic, b]);
+      let member = await as('pod-1', [topic, b]);
+      await holds(member, b, 1);
+      await member.consumer.disconnect();
+      member = await as('pod-1', [topic]);
+      await holds(other, b, 2);
+      await member.consumer.disconnect();
+      member = await as('pod-1', [topic, c]);
+      await holds(member, c, 2);
+      context.expect([...other.crashes, ...member.crashes]).toEqual([]);
+    },
+  );
+
+  test('the buffered sink example writes each row once through joins and leaves', async (context) => {
+    const { group, topic, committed } = await setUp(context, 6);
+    const file = scratchFile('rows.txt', '');
+    const env = { ...process.env, KAFKA_BROKER: inject('broker').bootstrap };
+    const run = async (partitions) => {
+      const child = spawn(process.execPath, ['examples/kafkajs-buffered-sink.js', topic, file], { env });
+      context.onTestFinished(() => void child.kill('SIGKILL'));
+      let output = '';
+      child.stdout.on('data', (text) => (output += text));
+      const owns = (count) =>
+        until(
+          () =>
+            output
+              .match(/I own.*/g)
+              ?.at(-1)
+              .match(/\d/g)?.length === count,
+          () => output,
+        );
+      await owns(partitions);
+      await sleep(1000);
+      return { owns, stop: () => child.kill() && once(child, 'close') };
+    };
+    group.startFlow(() => 7);
+    const [first, second, third] = [await run(6), await run(3), await run(2)];
+    await first.stop();
+    await third.owns(3);
+    await Promise.all([second.stop(), third.stop()]);
+    const rows = readFileSync(file, 'utf8').match(/^\d+ \d+/gm);
+    const expected = (await committed(`${topic}-sink`)).flatMap((end, partition) =>
+      seeds(end, 0).map((offset) => `${partition} ${offset}`),
+    );
+    context.expect(rows.sort()).toEqual(expected.sort());
+    context.expect(rows.length).toBeGreaterThan(600);
+  });
+
+  test.for([
+    ['works in a minified bundle', [], /joined with 4 partitions/],
+    [
+      'refuses a second copy of KafkaJS',
+      ['kafkajs'],
+      /restart false: This consumer comes from another copy of KafkaJS/,
+    ],
+  ])('it %s', async ([, external, output], context) => {
+    const { group, topic } = await setUp(context);
+    const contents = `
+      import { Kafka } from 'kafkajs';
+      import { cooperativeSticky } from 'kafka-rebalance/kafkajs';
+      const kafka = new Kafka({ brokers: ['${inject('broker').bootstrap}'], logLevel: 0 });
+      const consumer = kafka.consumer({ groupId: '${group.id}', partitionAssigners: [cooperativeSticky] });
+      consumer.on('consumer.group_join', ({ payload }) => console.log('joined with', payload.memberAssignment['${topic}'].length, 'partitions'));
+      consumer.on('consumer.crash', ({ payload }) => console.log('restart ' + payload.restart + ':', payload.error.message));
+      consumer.subscribe({ topics: ['${topic}'] }).then(() => consumer.run({ eachMessage() {} })).then(() => consumer.disconnect());`;
+    const exactly = {
+      name: 'external',
+      setup: (bundler) =>
+        bundler.onResolve({ filter: /^kafkajs$/ }, ({ path }) => ({ external: external.includes(path) })),
+    };
+    const options = {
+      stdin: { contents, resolveDir: '.' },
+      bundle: true,
+      minify: true,
+      platform: 'node',
+      plugins: [exactly],
+    };
+    const outfile = scratchFile(`${group.id}.cjs`);
+    await build({ ...options, outfile });
+    const env = { ...process.env, NODE_PATH: resolve('node_modules') };
+    context.expect((await promisify(execFile)(process.execPath, [outfile], { env })).stdout).toMatch(output);
+  });
 
   test('a second member with the same instance id ends the first for good', async (context) => {
     const { group, start, codes } = await setUp(context);

@@ -165,6 +165,29 @@ describe.for(PLUGINS)('%s', { concurrent: true }, (client) => {
     await group.finish();
   });
 
+  test.for(['cooperative-sticky', 'load-aware', 'range'])(
+    'under %s it stays a member while its group moves to the new protocol and back',
+    async (strategy, context) => {
+      const group = await flowingGroup(context, { a: 6 });
+      const loads = (expected) =>
+        until(
+          () => String(Object.values(group.held()).map(({ a }) => a?.length)) === String(expected),
+          () => `loads of ${expected}: ${JSON.stringify(group.held())}`,
+        );
+      // With a backlog and a successor, load-aware leads by rates.
+      await group.write(() => 100);
+      for (const name of ['gone', 'm1', 'm2'])
+        await group.join(name, client, { strategies: [strategy] }).then(() => group.settled());
+      await group.member('gone').close();
+      await loads([3, 3]);
+      await group.join('new', 'java', { config: { 'group.protocol': 'consumer' } });
+      await loads([2, 2, 2]);
+      await group.member('new').close();
+      await loads([3, 3]);
+      await group.finish();
+    },
+  );
+
   test('the example runs', async ({ expect, onTestFinished }) => {
     const env = { ...process.env, KAFKA_BROKER: inject('broker').bootstrap, NO_COLOR: '1' };
     const child = spawn(client === 'kafkajs' ? process.execPath : newNode(), [`examples/${client}-consumer.js`], {

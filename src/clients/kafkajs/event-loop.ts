@@ -1,4 +1,4 @@
-import { performance as nodePerformance } from 'node:perf_hooks';
+import type { performance as nodePerformance } from 'node:perf_hooks';
 import { within } from '../within.ts';
 import type { Driver } from './driver.ts';
 
@@ -11,7 +11,7 @@ const BLOCKED_MS = 100;
  * alone gets one only by waiting for its own heartbeat. Background heartbeats need those turns too.
  */
 export function turnGiver(driver: Driver): () => Promise<void> | undefined {
-  const activeMs = (): number => nodePerformance.eventLoopUtilization().active;
+  const activeMs = (): number => (performance as unknown as typeof nodePerformance).eventLoopUtilization().active;
   let last = { atMs: performance.now(), activeMs: activeMs() };
 
   async function giveTurn(sinceMs: number): Promise<void> {

@@ -3,7 +3,7 @@ import { Broker, freePort } from '../../harness/broker.ts';
 import { startProxy } from '../../harness/proxy.ts';
 import { QUICK_SETTINGS } from '../../harness/quick-broker.ts';
 import { until } from '../../harness/until.ts';
-import { realGroup } from '../support/real-group.ts';
+import { realGroup, SHORT_TIMEOUTS } from '../support/real-group.ts';
 
 const [JOIN_GROUP, HEARTBEAT, SYNC_GROUP, OFFSET_COMMIT] = [11, 12, 14, 8];
 
@@ -49,6 +49,74 @@ describe.runIf(inject('tools').node)('a platformatic member', { concurrent: true
     );
     context.expect(Object.values(await group.settled()).map(({ a }) => a.length)).toEqual([2, 2]);
     await group.drained();
+  });
+
+  const eventsOf = (member, ...kinds) => member.events.filter(({ event }) => kinds.includes(event));
+
+  test.for(['cooperative-sticky', 'sticky'])(
+    'under %s awaits hooks that outlast its session, and commits in onRevoke',
+    async (strategy, context) => {
+      const group = await realGroup(context, { a: 2 }, address);
+      const config = { 'enable.auto.commit': false, 'session.timeout.ms': 2000 };
+      await group.write(() => 50);
+      await group.join('first', 'platformatic', {
+        strategies: [strategy],
+        config,
+        hookMs: 2500,
+        processingMs: 30,
+        log: false,
+      });
+      const first = group.member('first');
+      await until(() => eventsOf(first, 'record').length > 0, 'a record');
+      await group.join('second', 'kafkajs', { strategies: [strategy] });
+      await until(async () => (await group.settled()).second.a, 'a handover');
+      const { second: moved } = group.held();
+      await first.quit();
+
+      const held = new Set();
+      for (const { event, name, partitions, partition, lost } of eventsOf(
+        first,
+        'hook-began',
+        'hook-ended',
+        'record',
+      )) {
+        const numbers = partitions?.[group.topic('a')];
+        if (event === 'record') context.expect(held).toContain(partition);
+        else if (event === 'hook-ended' && name === 'onAssign') for (const each of numbers) held.add(each);
+        else if (event === 'hook-began' && name === 'onRevoke')
+          context
+            .expect([lost, ...numbers.map((each) => held.delete(each))])
+            .toEqual([false, ...numbers.map(() => true)]);
+      }
+      await group.drained();
+      const ofMoved = group.records().filter((record) => record.split(' ')[1] === String(moved.a[0]));
+      context.expect([held.size, ofMoved.length, first.log.includes('rebalanced')]).toEqual([0, 50, false]);
+    },
+  );
+
+  test.for([
+    ['onRevoke', 1],
+    ['onAssign', 2],
+  ])('whose %s hangs gives its partitions up at the rebalance timeout', async ([hang, given], context) => {
+    const group = await realGroup(context, { a: 2 }, address);
+    const start = {
+      strategies: ['cooperative-sticky'],
+      hookMs: 0,
+      config: { ...SHORT_TIMEOUTS, 'max.poll.interval.ms': 5000 },
+    };
+    const hung = await group.load('hung', 'platformatic');
+    hung.order({ hang });
+    group.start('hung', start);
+    await until(() => hung.standing, 'its join');
+    await group.join('other', 'kafkajs', { strategies: start.strategies });
+    await until(
+      () => group.held().other.a?.length === given && hung.log.includes(`${hang} has not finished`),
+      () => hung.log,
+    );
+    hung.order({ hang: false });
+    await until(async () => (await group.settled()).hung.a, 'it to have a partition again');
+    await group.write(() => 1);
+    context.expect(await group.drained()).toBe(2);
   });
 
   test('reads a new partition that its cached metadata lacks', async (context) => {

@@ -1,0 +1,344 @@
+// The real KafkaJS with the plug-in, on three fake brokers and in virtual time.
+import kafkajs from 'kafkajs';
+import { describe, expect, test } from 'vitest';
+import { cooperativeSticky, fromAssignor } from '../../src/clients/kafkajs/index.ts';
+import { FakeCluster, refusal } from '../support/fake-cluster.ts';
+import { seeds } from '../support/random-group.ts';
+import { inVirtualTime, sleep } from '../support/virtual-time.ts';
+
+const { roundRobin } = kafkajs.PartitionAssigners;
+const NEVER = new Promise(() => {});
+
+/** Gives `play` a cluster, and a way to start members on it. */
+const onCluster = (sizes, play) =>
+  inVirtualTime(1, () => {
+    const cluster = new FakeCluster(sizes);
+    const handled = [];
+    let count = 0;
+    async function create({ plugin, assigner, config, run, topics = ['a'], fromBeginning = true, onMessage } = {}) {
+      const member = { name: `m${++count}`, events: [], log: [] };
+      const consumer = cluster.consumer(member.name, {
+        partitionAssigners: [assigner ?? fromAssignor('cooperative-sticky', plugin)],
+        logCreator: () => (entry) => member.log.push(entry.log.message),
+        ...config,
+      });
+      for (const name of ['GROUP_JOIN', 'REBALANCING', 'HEARTBEAT', 'CRASH'])
+        consumer.on(consumer.events[name], ({ payload }) => member.events.push({ name, ...payload }));
+      const eachMessage = async (payload) => {
+        await onMessage?.(payload, consumer);
+        handled.push({
+          record: `${payload.topic}-${payload.partition} ${payload.message.offset}`,
+          atMs: performance.now(),
+        });
+      };
+      await consumer.connect();
+      await consumer.subscribe({ topics, fromBeginning });
+      const all = (name) => member.events.filter((event) => event.name === name);
+      const held = () => all('GROUP_JOIN').at(-1)?.memberAssignment ?? {};
+      return Object.assign(member, { consumer, all, held, run: () => consumer.run({ eachMessage, ...run }) });
+    }
+    const start = (options) => create(options).then((member) => member.run().then(() => member));
+    const records = () => handled.map(({ record }) => record).sort();
+    const commits = () => cluster.topics.get('a').map(({ committed }) => committed);
+    return play({ cluster, create, start, handled, records, commits });
+  });
+
+const commit = (consumer, partition, offset) =>
+  consumer.commitOffsets([{ topic: 'a', partition, offset: String(offset) }]);
+
+describe('a handler that makes no progress', () => {
+  test.for([
+    ['while a broker leads none of its partitions', () => NEVER],
+    [
+      'while a timer commits',
+      async ({ partition }, consumer) => {
+        for (;;) await sleep(1000).then(() => commit(consumer, partition, 0).catch(() => {}));
+      },
+    ],
+  ])('loses its partitions at the rebalance timeout, %s', ([, onMessage]) =>
+    onCluster({ a: 2 }, async ({ cluster, start }) => {
+      await start({ onMessage });
+      const other = await start();
+      await sleep(5000);
+      cluster.write();
+      await sleep(59_000);
+      expect(other.held().a).toHaveLength(1);
+      await sleep(6000);
+      expect(other.held().a).toHaveLength(2);
+    }),
+  );
+
+  test('gives up a revoked partition while it waits for its next retry', () =>
+    onCluster({ a: 2 }, async ({ cluster, start, records }) => {
+      cluster.write();
+      const config = { retry: { retries: 100, initialRetryTime: 20_000 } };
+      await start({ config, onMessage: () => Promise.reject(new Error('no')) });
+      await start();
+      await sleep(500);
+      expect(records()).toHaveLength(1);
+    }));
+
+  test('is not one that finishes within the limit, whatever heartbeatInterval is, and HEARTBEAT goes on meanwhile', () =>
+    onCluster({ a: 1 }, async ({ cluster, start, commits }) => {
+      const member = await start({ config: { heartbeatInterval: 25_000 }, onMessage: () => sleep(59_000) });
+      await sleep(20_000);
+      const before = member.all('HEARTBEAT').length;
+      cluster.write(2);
+      await sleep(120_000);
+      expect([member.all('GROUP_JOIN').length, commits()]).toEqual([1, [2]]);
+      expect(member.all('HEARTBEAT').length - before).toBeGreaterThanOrEqual(39);
+    }));
+});
+
+describe('commits', () => {
+  const MANUAL = { run: { autoCommit: false } };
+
+  test('go side by side', () =>
+    onCluster({ a: 12 }, async ({ cluster, start }) => {
+      const { consumer } = await start(MANUAL);
+      cluster.network = () => ({ delayMs: 10 });
+      const startedMs = performance.now();
+      await Promise.all(seeds(12, 0).map((partition) => commit(consumer, partition, 1)));
+      expect(performance.now() - startedMs).toBeCloseTo(20, 0);
+    }));
+
+  test('that are sent again do not undo a later one of the member', () =>
+    onCluster({ a: 1 }, async ({ cluster, start, commits }) => {
+      const { consumer } = await start(MANUAL);
+      const faults = [refusal('REQUEST_TIMED_OUT'), refusal('REBALANCE_IN_PROGRESS')];
+      cluster.network = (_, api) => ({ delayMs: 1, fault: api === 'OffsetCommit' && faults.pop() });
+      await Promise.all([1, 2, 3].map((offset) => commit(consumer, 0, offset)));
+      expect(commits()).toEqual([3]);
+    }));
+
+  test("that are sent again do not undo the next owner's", () =>
+    onCluster({ a: 2 }, async ({ cluster, start, commits }) => {
+      const first = await start({ ...MANUAL, config: { retry: { initialRetryTime: 5000, retries: 10 } } });
+      let isCutOff = true;
+      cluster.network = (client) => ({ delayMs: 1, fault: isCutOff && client === first.name && 'lost' });
+      const late = commit(first.consumer, 0, 2).catch(() => {});
+      const second = await start(MANUAL);
+      await commit(second.consumer, 0, 50);
+      isCutOff = false;
+      await Promise.all([late, sleep(120_000)]);
+      expect([commits()[0], first.held().a.length]).toEqual([50, 1]);
+    }));
+
+  test('for a partition that has moved can take it forwards, but not back', () =>
+    onCluster({ a: 2 }, async ({ start, commits }) => {
+      const [first, second] = [await start(MANUAL), await start(MANUAL)];
+      await sleep(1000);
+      const [moved] = second.held().a;
+      await commit(first.consumer, moved, 5);
+      expect(commits()[moved]).toBe(5);
+      await commit(second.consumer, moved, 50);
+      await Promise.all([0, 1].map((partition) => commit(first.consumer, partition, 7)));
+      expect([commits()[moved], commits()[1 - moved]]).toEqual([50, 7]);
+    }));
+
+  test('by hand leave partitions that stay where they are', () =>
+    onCluster({ a: 2 }, async ({ cluster, start, records }) => {
+      cluster.write(2);
+      const [, second] = [await start(MANUAL), await start(MANUAL)];
+      await sleep(10_000);
+      const [moved] = second.held().a;
+      expect(records().filter((record) => !record.startsWith(`a-${moved}`))).toHaveLength(2);
+    }));
+});
+
+test.for(['joins', 'leaves', 'is killed'])('a partition without a commit skips nothing when a member %s', (change) =>
+  onCluster({ a: 2 }, async ({ cluster, start, records }) => {
+    cluster.write(10);
+    // The records come while the partition has no reader.
+    const onRevoke = () => change !== 'is killed' && records().length === 0 && cluster.write();
+    const first = await start({ fromBeginning: false, plugin: { onRevoke } });
+    await sleep(1000);
+    if (change === 'leaves') await first.consumer.disconnect();
+    if (change === 'is killed') {
+      cluster.network = (client) => ({ delayMs: 1, fault: client === first.name && 'lost' });
+      cluster.write();
+    }
+    await start({ fromBeginning: false });
+    await sleep(10_000);
+    expect([...new Set(records())]).toEqual(['a-0 10', 'a-1 10']);
+    expect(cluster.topics.get('a').map(({ committed }) => committed)).toEqual([11, 11]);
+  }),
+);
+
+describe('during the first join', () => {
+  test.for([0, 3, 50])('stop after %s ms and then run handles each record once', (ms) =>
+    onCluster({ a: 2 }, async ({ cluster, create, records }) => {
+      cluster.write();
+      const member = await create();
+      const first = member.run();
+      await sleep(ms);
+      await member.consumer.stop();
+      await Promise.all([first, member.run()]);
+      await sleep(60_000);
+      expect([records(), member.all('CRASH')]).toEqual([['a-0 0', 'a-1 0'], []]);
+    }),
+  );
+
+  test.for([0, 3, 50, 'GROUP_JOIN'])('disconnect at %s is no crash, and leaves no member behind', (when) =>
+    onCluster({ a: 2 }, async ({ cluster, create }) => {
+      const { consumer, run, all } = await create();
+      const stopped = new Promise((resolve) => {
+        const stop = () => resolve(consumer.disconnect());
+        if (when === 'GROUP_JOIN') consumer.on(consumer.events.GROUP_JOIN, stop);
+        else setTimeout(stop, when);
+      });
+      await Promise.all([run(), stopped]);
+      await sleep(100);
+      const sent = cluster.requests.length;
+      await sleep(60_000);
+      // KafkaJS itself may finish looking for the coordinator.
+      const later = cluster.requests.slice(sent).filter(({ api }) => !['Metadata', 'GroupCoordinator'].includes(api));
+      expect([all('CRASH'), later]).toEqual([[], []]);
+    }),
+  );
+
+  test('an instance id is refused on a broker that is too old for it', () =>
+    onCluster({ a: 1 }, async ({ cluster, start }) => {
+      cluster.joinVersion = 4;
+      const [isStatic, isDynamic] = [await start({ plugin: { instanceId: 'pod' } }), await start()];
+      const error = { code: 'BROKER_REFUSED', message: expect.stringContaining('Kafka 2.3') };
+      expect([isStatic.all('CRASH'), isDynamic.held()]).toMatchObject([[{ restart: false, error }], { a: [0] }]);
+    }));
+});
+
+describe('hooks', () => {
+  const SHORT = { rebalanceTimeout: 5000 };
+
+  test('are awaited around the records, and onRevoke can commit, also in stop', () =>
+    onCluster({ a: 2 }, async ({ cluster, start, commits }) => {
+      const calls = [];
+      const onAssign = (change) => sleep(500).then(() => calls.push(change));
+      const onRevoke = async (change) => {
+        calls.push(change);
+        await sleep(500);
+        await commit(first.consumer, change.partitions.a[0], 1);
+      };
+      cluster.write();
+      const onMessage = () => sleep(4000).then(() => calls.push('record'));
+      const first = await start({
+        plugin: { onAssign, onRevoke },
+        onMessage,
+        run: { autoCommit: false, partitionsConsumedConcurrently: 2 },
+      });
+      await sleep(1000);
+      const second = await start();
+      await sleep(10_000);
+      const [kept, moved] = [first.held(), second.held()];
+      await first.consumer.stop();
+      expect(calls).toEqual([
+        { partitions: { a: [0, 1] } },
+        ...['record', 'record'],
+        { partitions: moved, lost: false },
+        { partitions: kept, lost: false },
+      ]);
+      expect(commits()).toEqual([1, 1]);
+    }));
+
+  test('onRevoke is told when the member is already out', () =>
+    onCluster({ a: 1 }, async ({ cluster, start }) => {
+      const calls = [];
+      cluster.write();
+      await start({ plugin: { onRevoke: (change) => calls.push(change) }, onMessage: () => sleep(70_000) });
+      await sleep(71_000);
+      expect(calls).toEqual([{ partitions: { a: [0] }, lost: true }]);
+    }));
+
+  test('one that throws is logged, and the member goes on', () =>
+    onCluster({ a: 2 }, async ({ cluster, start, records }) => {
+      const fails = () => JSON.parse('');
+      const [first, second] = [await start({ plugin: { onAssign: fails, onRevoke: fails } }), await start()];
+      await sleep(1000);
+      cluster.write();
+      await sleep(1000);
+      expect([records().length, second.held().a.length, first.all('CRASH')]).toEqual([2, 1, []]);
+      expect(first.log.join()).toMatch(/onAssign failed.*onRevoke failed/);
+    }));
+
+  test.for([
+    ['onRevoke', 1],
+    ['onAssign', 2],
+  ])('an %s that hangs holds partitions no longer than the rebalance timeout, nor disconnect', ([hook, given]) =>
+    onCluster({ a: 2 }, async ({ start }) => {
+      const first = await start({ plugin: { [hook]: () => NEVER }, config: SHORT });
+      const second = await start();
+      await sleep(5000 + 3100);
+      expect(second.held().a).toHaveLength(given);
+      expect(first.log.join()).toContain(`${hook} has not finished within rebalanceTimeout (5s)`);
+      await first.consumer.disconnect();
+    }),
+  );
+});
+
+describe('in a handover', () => {
+  /** The longest that a record waits while members join and leave. Virtual time makes that exact. */
+  const longestWaitMs = (assigner, everyMs, options) =>
+    onCluster({ a: 6 }, async ({ cluster, start, handled }) => {
+      const members = [await start({ assigner, ...options }), await start({ assigner, ...options })];
+      await sleep(20_000);
+      const writtenMs = [];
+      const writing = (async () => {
+        for (const _ of seeds(40_000 / everyMs))
+          await sleep(everyMs).then(() => writtenMs.push(performance.now()) && cluster.write());
+      })();
+      await sleep(1100);
+      await start({ assigner, ...options });
+      await sleep(17_700);
+      await members[0].consumer.disconnect();
+      await writing;
+      await sleep(30_000);
+      expect(new Set(handled.map(({ record }) => record)).size).toBe(6 * writtenMs.length);
+      return Math.max(...handled.map(({ record, atMs }) => atMs - writtenMs[Number(record.split(' ')[1])]));
+    });
+
+  test.for([
+    ['steady traffic', 100, {}],
+    ['a quiet topic', 4000, {}],
+    ['slow concurrent handlers', 1000, { onMessage: () => sleep(700), run: { partitionsConsumedConcurrently: 6 } }],
+  ])('no record waits longer than under KafkaJS alone, with %s', async ([, everyMs, options]) => {
+    const alone = await longestWaitMs(roundRobin, everyMs, options);
+    expect(await longestWaitMs(cooperativeSticky, everyMs, options)).toBeLessThanOrEqual(alone);
+  });
+
+  test('a gained partition does not wait for a fetch that its quiet broker holds', () =>
+    onCluster({ a: 6 }, async ({ cluster, start, handled }) => {
+      const [first, second] = [await start({ config: { maxWaitTimeInMs: 25_000 } }), await start()];
+      await sleep(1000);
+      await second.consumer.disconnect();
+      for (const partition of second.held().a) cluster.topics.get('a')[partition].end++;
+      await sleep(3500);
+      expect([first.held().a.length, handled.length]).toEqual([6, 3]);
+    }));
+
+  test('a large group heartbeats no more than a thousand times a second after a rebalance, and then at its interval', () =>
+    onCluster({ a: 300 }, async ({ cluster, start }) => {
+      await Promise.all(seeds(300).map(() => start()));
+      const heartbeatsIn = async (ms) => {
+        const before = cluster.requests.length;
+        await sleep(ms);
+        return cluster.requests.slice(before).filter(({ api }) => api === 'Heartbeat').length;
+      };
+      expect(await heartbeatsIn(3000)).toSatisfy((count) => count > 2000 && count <= 3000);
+      await sleep(1000);
+      expect(await heartbeatsIn(3000)).toBe(300);
+    }));
+
+  test('retries count anew after a rebalance, as in KafkaJS alone', () =>
+    onCluster({ a: 2 }, async ({ cluster, start }) => {
+      let failures = 0;
+      const onMessage = () => failures-- > 0 && Promise.reject(new Error('no'));
+      const member = await start({ onMessage, config: { retry: { retries: 2 } } });
+      for (const _ of seeds(3)) {
+        failures = 2;
+        cluster.write();
+        await sleep(20_000);
+        await (await start()).consumer.disconnect();
+        await sleep(10_000);
+      }
+      expect([failures < 0, member.all('CRASH')]).toEqual([true, []]);
+    }));
+});
