@@ -6,6 +6,7 @@ import { PEERS } from './assignors/peers.ts';
 import { benchAssignors } from './assignors/run.ts';
 import { SHAPES } from './assignors/shapes.ts';
 import { benchDoctor } from './doctor.ts';
+import { benchHandover } from './handover/run.ts';
 import { benchIncidents } from './incidents/run.ts';
 import { benchLoad } from './load/run.ts';
 import { benchLogs } from './logs.ts';
@@ -15,6 +16,7 @@ import { benchTune } from './tune.ts';
 
 const SECTIONS: Record<string, (folder: string, only: { peer?: string[]; shape?: string[] }) => Promise<Section>> = {
   assignors: benchAssignors,
+  handover: benchHandover,
   incidents: benchIncidents,
   load: benchLoad,
   simulator: benchSimulator,

@@ -20,6 +20,8 @@ export function figure(value: number): string {
   return Number(value.toPrecision(3)).toLocaleString('en-US', { maximumFractionDigits: 3 });
 }
 
+export const median = (values: number[]): number => values.toSorted((left, right) => left - right)[values.length >> 1];
+
 /** A target for the largest of some values. None where nothing was measured. */
 export function atMost(target: string, values: number[], limit: number, unit: string): Target[] {
   const most = Math.max(...values);

@@ -1,15 +1,12 @@
-import { execFile } from 'node:child_process';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import { Broker } from '../../harness/broker.ts';
-import { RealGroup } from '../../harness/real-group.ts';
-import { confluentJs, ROOT } from '../../harness/toolchain.ts';
+import { confluentJs } from '../../harness/toolchain.ts';
 import { explainSigns } from '../../src/diagnose/logs/explain.ts';
 import { SignStore } from '../../src/diagnose/logs/sign-store.ts';
 import { scanLog } from '../../src/sources/logs/scan.ts';
 import { atMost, figure, markdownTable, type Section } from '../section.ts';
 import { type Contender, type Cost, MEMBERS, Stage } from './stage.ts';
+import { throughputRatio } from './throughput-ratio.ts';
 
 const ALONE: Contender = {
   title: 'KafkaJS alone',
@@ -82,37 +79,6 @@ const INCIDENTS: Incident[] = [
   },
 ];
 
-const RECORDS = 1_200_000;
-const THROUGHPUT_PAIRS = 7;
-
-/** The median of the ratios within pairs of runs, each in a new process. */
-async function throughputRatio(bootstrap: string): Promise<number> {
-  const group = await new RealGroup(bootstrap).create({ t: 12 });
-  for (let written = 0; written < RECORDS; written += 60_000) await group.write(() => 5000);
-  const script = join(ROOT, 'bench', 'incidents', 'throughput.js');
-  const rate = async (withPlugin: boolean): Promise<number> =>
-    Number(
-      (
-        await promisify(execFile)(process.execPath, [
-          script,
-          bootstrap,
-          group.topic('t'),
-          `${RECORDS}`,
-          `${withPlugin}`,
-        ])
-      ).stdout,
-    );
-  await rate(false);
-  const ratios: number[] = [];
-  for (let pair = 0; pair < THROUGHPUT_PAIRS; pair++) {
-    const pluginFirst = pair % 2 === 0;
-    const [first, second] = [await rate(pluginFirst), await rate(!pluginFirst)];
-    ratios.push(pluginFirst ? first / second : second / first);
-  }
-  await group.dispose();
-  return ratios.sort((left, right) => left - right)[THROUGHPUT_PAIRS >> 1];
-}
-
 export async function benchIncidents(): Promise<Section> {
   const hasConfluent = confluentJs() !== undefined;
   if (!hasConfluent) console.error("Skipping Confluent's client: its native part could not be downloaded or built.");
@@ -132,7 +98,7 @@ export async function benchIncidents(): Promise<Section> {
         ),
       );
     }
-    const throughput = await throughputRatio(broker.bootstrap);
+    const throughput = await throughputRatio(broker.bootstrap, { records: 1_200_000, pairs: 7 });
     const rows = INCIDENTS.flatMap(({ title }, incident) =>
       costs[incident].map(({ rebalances, moves, duplicates, waitMs }, at) => [
         at === 0 ? title : '',
