@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, MemberEvent, Start } from '../../harness/member.ts';
 import { RealGroup } from '../../harness/real-group.ts';
 import { until } from '../../harness/until.ts';
+import { seededRandom } from '../../src/algorithms/seeded-random.ts';
 
 export interface Contender {
   title: string;
@@ -21,17 +22,19 @@ export interface Joins {
 const PARTITIONS = 12;
 const MEMBERS = ['m1', 'm2', 'm3'];
 const HEARTBEAT_MS = 3000;
+const LONGEST_HEARTBEAT_MS = 5000;
 /** Longer than any contender's heartbeat interval, so that a rebalance that was under way has shown. */
 const QUIET_MS = 6000;
 
 /**
- * A fourth member joins and leaves, again and again. The joins are spread evenly over a heartbeat interval. Each partition
- * gets ten records a second or, with `isQuiet`, only one at the moment when its owner gives it up.
+ * A fourth member joins and leaves, again and again. Each partition gets ten records a second or, with `isQuiet`, only one at
+ * the moment when its owner gives it up. A rebalance puts members' heartbeats in step, and in a running group they drift apart slowly. So
+ * unless `isInStep`, each member is frozen for a random time before each join.
  */
 export async function playJoins(
   bootstrap: string,
   { client, start }: Contender,
-  { joins, isQuiet = false }: { joins: number; isQuiet?: boolean },
+  { joins, isQuiet, isInStep }: { joins: number; isQuiet?: boolean; isInStep?: boolean },
 ): Promise<Joins> {
   const group = await new RealGroup(bootstrap).create({ t: PARTITIONS });
   const events = (kind: MemberEvent['event']): MemberEvent[] =>
@@ -50,9 +53,16 @@ export async function playJoins(
     for (const name of MEMBERS) group.start(name, start);
     if (!isQuiet) group.startFlow();
     const waitsMs: number[] = [];
+    const random = seededRandom(1);
+    const drift = async (name: string): Promise<void> => {
+      group.member(name).freeze();
+      await sleep(LONGEST_HEARTBEAT_MS + HEARTBEAT_MS * random());
+      group.member(name).thaw();
+    };
     for (let join = 0; join < joins; join++) {
       await settled();
-      await sleep(lastChangeMs() + QUIET_MS + 1000 + ((join + 0.5) * HEARTBEAT_MS) / joins - Date.now());
+      if (!isInStep) await Promise.all(MEMBERS.map(drift));
+      await sleep(1000 + ((join + 0.5) * HEARTBEAT_MS) / joins);
       const startedMs = Date.now();
       const stopWriting = isQuiet ? writeToRevoked(group) : undefined;
       group.start('newcomer', start);

@@ -5,8 +5,8 @@ export interface Timing {
   heartbeatMs: number;
 }
 
-/** A member hears of a rebalance by heartbeat, so a long `heartbeatInterval` would hold up the whole group. */
-const LONGEST_HEARTBEAT_MS = 3000;
+/** A member hears of a rebalance by heartbeat. A newcomer waits for that, and so do the partitions of a member that has left. */
+const LONGEST_HEARTBEAT_MS = 2000;
 /** A `heartbeatInterval` of 0 is allowed, and would send heartbeats without a pause. */
 const SHORTEST_HEARTBEAT_MS = 20;
 

@@ -352,7 +352,7 @@ describe.runIf(inject('tools').java)('KafkaJS with the plug-in', { concurrent: t
     context.expect(left).toEqual({ topics: [] });
   });
 
-  test('its own connection has TLS and SASL too', async (context) => {
+  test('the connections that it opens have TLS and SASL too', async (context) => {
     const { addresses, folder } = inject('broker');
     const secure = {
       brokers: [addresses.SASL_SSL],
@@ -360,8 +360,13 @@ describe.runIf(inject('tools').java)('KafkaJS with the plug-in', { concurrent: t
       sasl: { mechanism: 'scram-sha-256', ...LOGIN },
     };
     const { group, start, holding, drained } = await setUp(context, 4, secure);
-    group.startFlow();
-    await holding([await start(), await start()], [2, 2]);
+    // The first member must cancel a waiting fetch, and log in again, to read what it gains in time.
+    const options = { maxWaitTimeInMs: 600_000 };
+    const [first, second] = [await start({ options }), await start({ options })];
+    await holding([first, second], [2, 2]);
+    await second.consumer.disconnect();
+    await holding([first], [4]);
+    await group.write((_, partition) => Number(second.held().includes(partition)));
     await drained();
   });
 

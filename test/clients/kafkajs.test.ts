@@ -86,7 +86,7 @@ describe('a handler that makes no progress', () => {
       cluster.write(2);
       await sleep(120_000);
       expect([member.all('GROUP_JOIN').length, commits()]).toEqual([1, [2]]);
-      expect(member.all('HEARTBEAT').length - before).toBeGreaterThanOrEqual(39);
+      expect(member.all('HEARTBEAT').length - before).toBeGreaterThanOrEqual(59);
     }));
 });
 
@@ -314,6 +314,43 @@ describe('in a handover', () => {
       expect([first.held().a.length, handled.length]).toEqual([6, 3]);
     }));
 
+  test('a gained partition does not wait for the end of a long batch that resolves its records', () =>
+    onCluster({ a: 6 }, async ({ cluster, start }) => {
+      const handled = [];
+      const eachBatch = async ({ batch, resolveOffset, heartbeat }) => {
+        for (const { offset } of batch.messages) {
+          await sleep(2000);
+          handled.push(`${batch.partition} ${offset}`);
+          resolveOffset(offset);
+          await heartbeat();
+        }
+      };
+      await start({ run: { eachBatch, partitionsConsumedConcurrently: 6 } });
+      const second = await start();
+      await sleep(1000);
+      await second.consumer.disconnect();
+      cluster.write(20);
+      await sleep(10_000);
+      expect([new Set(handled.map((each) => each[0])).size, new Set(handled).size]).toEqual([6, handled.length]);
+    }));
+
+  test('a program that commits at END_BATCH_PROCESS skips nothing', () =>
+    onCluster({ a: 2 }, async ({ cluster, create, start, records }) => {
+      cluster.write(20);
+      const { consumer, run } = await create({
+        onMessage: () => sleep(1000),
+        run: { autoCommit: false, partitionsConsumedConcurrently: 2 },
+      });
+      consumer.on(consumer.events.END_BATCH_PROCESS, ({ payload }) =>
+        commit(consumer, payload.partition, Number(payload.lastOffset) + 1),
+      );
+      await run();
+      await sleep(1000);
+      await start();
+      await sleep(30_000);
+      expect(new Set(records()).size).toBe(40);
+    }));
+
   test('a large group heartbeats no more than a thousand times a second after a rebalance, and then at its interval', () =>
     onCluster({ a: 300 }, async ({ cluster, start }) => {
       await Promise.all(seeds(300).map(() => start()));
@@ -324,7 +361,7 @@ describe('in a handover', () => {
       };
       expect(await heartbeatsIn(3000)).toSatisfy((count) => count > 2000 && count <= 3000);
       await sleep(1000);
-      expect(await heartbeatsIn(3000)).toBe(300);
+      expect(await heartbeatsIn(2000)).toBe(300);
     }));
 
   test('retries count anew after a rebalance, as in KafkaJS alone', () =>

@@ -38,8 +38,9 @@ export class Commits {
   readonly #group: ConsumerGroup;
   readonly #driver: Driver;
   readonly #held: HeldPartitions;
+  readonly #open = new Set<Promise<unknown>>();
   /** By their list of topics, which KafkaJS passes on unchanged through its own retries. */
-  readonly #open = new Map<TopicOffsets[], { commit: Commit; done: Promise<unknown> }>();
+  readonly #retried = new WeakMap<TopicOffsets[], Commit>();
   readonly #lastSent = new Map<PartitionKey, Commit>();
   /** Partitions that this member has released, with the highest commit that it has seen on each since. */
   readonly #moved = new Map<PartitionKey, bigint | undefined>();
@@ -51,21 +52,15 @@ export class Commits {
     this.#held = held;
   }
 
-  /** Counts a commit as open, and fixes its place among the others, for as long as `attempts` runs. */
-  track<Result>(topics: TopicOffsets[], attempts: (commit: Commit) => Promise<Result>): Promise<Result> {
-    const open = this.#open.get(topics);
-    if (open) return attempts(open.commit);
-    const commit = { order: ++this.#count, askedMs: performance.now(), entries: this.#ask(topics), wasSent: false };
-    const done = Promise.resolve(commit)
-      .then(attempts)
-      .finally(() => this.#open.delete(topics));
-    this.#open.set(topics, { commit, done });
-    return done;
+  /** For a commit that KafkaJS may try several times. It keeps its place among the others, and counts as open throughout. */
+  throughRetries(topics: TopicOffsets[], attempts: () => Promise<void>): Promise<void> {
+    this.#retried.set(topics, this.#ask(topics));
+    return this.#whileOpen(attempts());
   }
 
   /** Waits for the commits that are open now. */
   settled(): Promise<unknown> {
-    return Promise.allSettled([...this.#open.values()].map(({ done }) => done));
+    return Promise.allSettled(this.#open);
   }
 
   onReleased({ key }: HeldPartition): void {
@@ -74,18 +69,22 @@ export class Commits {
 
   /** KafkaJS emits `request` as COMMIT_OFFSETS afterwards, so it is brought in line with what was sent. */
   offsetCommit(request: { topics: TopicOffsets[] }): Promise<unknown> {
-    return this.track(request.topics, (commit) => {
-      commit.outcome = this.#persist(commit.askedMs, (coordinator) => this.#send(commit, request, coordinator));
-      return commit.outcome;
-    });
+    const commit = this.#retried.get(request.topics) ?? this.#ask(request.topics);
+    commit.outcome = this.#persist(commit.askedMs, (coordinator) => this.#send(commit, request, coordinator));
+    return this.#whileOpen(commit.outcome);
   }
 
   offsetFetch(request: object): ReturnType<Coordinator['offsetFetch']> {
     return this.#persist(performance.now(), (coordinator) => coordinator.offsetFetch(request));
   }
 
-  #ask(topics: TopicOffsets[]): Entry[] {
-    return topics.flatMap(({ topic, partitions }) =>
+  #whileOpen<Result>(work: Promise<Result>): Promise<Result> {
+    this.#open.add(work);
+    return work.finally(() => this.#open.delete(work));
+  }
+
+  #ask(topics: TopicOffsets[]): Commit {
+    const entries = topics.flatMap(({ topic, partitions }) =>
       partitions.map((fields) => {
         const partition = Number(fields.partition);
         const held = this.#held.find(topic, partition);
@@ -93,9 +92,10 @@ export class Commits {
         // A timer that commits the same offset again does not show that the handler is alive.
         if (held?.inHand && held.lastCommit !== offset) held.inHand.progressMs = performance.now();
         if (held) held.lastCommit = offset;
-        return { key: keyOf(topic, partition), topic, fields, held };
+        return { key: keyOf(topic, partition), topic, fields: { ...fields }, held };
       }),
     );
+    return { order: ++this.#count, askedMs: performance.now(), entries, wasSent: false };
   }
 
   async #send(commit: Commit, request: object, coordinator: Coordinator): Promise<void> {

@@ -10,7 +10,7 @@ export interface Connections {
 }
 
 /** Checks everything before the plug-in changes anything. */
-export function connectionsOf(value: object): Connections {
+export function connectionsOf(value: object, isRunning: () => boolean): Connections {
   const cluster = value as ConsumerCluster;
   const methods = ['findGroupCoordinator', 'findTopicPartitionMetadata', 'fetchTopicsOffset', 'getNodeIds'];
   requireMethods(cluster, [...methods, 'committedOffsets'], TESTED_KAFKAJS);
@@ -28,5 +28,8 @@ export function connectionsOf(value: object): Connections {
     isDisconnected = true;
     return disconnect.call(cluster);
   };
-  return { cluster, tidyAfter: (work) => work.finally(() => isDisconnected && disconnect.call(cluster)) };
+  return {
+    cluster,
+    tidyAfter: (work) => work.finally(() => isDisconnected && !isRunning() && disconnect.call(cluster)),
+  };
 }

@@ -16,8 +16,8 @@ function interruption(type: string, code: number, message: string): Error {
   return error;
 }
 
-export const partitionRevoked = (): Error =>
-  interruption('REBALANCE_IN_PROGRESS', 27, 'The group is rebalancing, and this partition is being revoked');
+export const batchInterrupted = (): Error =>
+  interruption('REBALANCE_IN_PROGRESS', 27, 'The group is rebalancing, so this batch must end');
 export const partitionMoved = (): Error =>
   interruption('ILLEGAL_GENERATION', 22, 'The commit came too late, since its partition has gone to another member');
 export const outOfGroup = (): Error => interruption('UNKNOWN_MEMBER_ID', 25, 'This member is no longer in the group');

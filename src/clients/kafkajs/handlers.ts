@@ -1,16 +1,20 @@
 import type { Batch, EachBatchHandler, EachMessageHandler, TopicPartition } from 'kafkajs';
 import { assert } from '../../text/error.ts';
 import type { Driver } from './driver.ts';
-import { isInterruption, partitionRevoked } from './errors.ts';
+import { batchInterrupted, isInterruption } from './errors.ts';
 import { turnGiver } from './event-loop.ts';
 import type { BatchInHand, HeldPartition, HeldPartitions } from './held-partitions.ts';
 import type { Runner } from './internals.ts';
 import type { Positions } from './positions.ts';
 
-/** How long a handler that would have to repeat its work may go on with a revoked partition before `heartbeat()` throws. */
+/** How long a handler may go on before `heartbeat()` throws, where stopping could make it repeat work. */
 const GRACE_MS = 1000;
 
-/** Knows which batches the program's handlers have in hand, and ends those of partitions that the member may not read. */
+/**
+ * Knows which batches the program's handlers have in hand, and ends those of partitions that the member may not read.
+ * A batch is ended by an error, as a rebalance ends it in KafkaJS alone. So KafkaJS neither resolves the rest of it, nor emits an
+ * END_BATCH_PROCESS with offsets that were never handled.
+ */
 export class Handlers {
   readonly #runner: Runner;
   readonly #driver: Driver;
@@ -20,6 +24,7 @@ export class Handlers {
   readonly #inHand = new Set<BatchInHand>();
   readonly #gainsAtFetch = new WeakMap<Batch, number>();
   #gains = 0;
+  #gainedMs = 0;
 
   constructor(runner: Runner, driver: Driver, held: HeldPartitions, positions: Positions) {
     this.#runner = runner;
@@ -37,13 +42,10 @@ export class Handlers {
       for (const batch of batches) this.#gainsAtFetch.set(batch, gains);
       return batches;
     };
-    // KafkaJS asks this before each call of `eachMessage`, and leaves the rest of the batch if it is true.
-    group.hasSeekOffset = (place) =>
-      (eachMessage !== null && !this.#mayGoOn(place)) ||
-      (group.seekOffset.size > 0 && hasSeekOffset.call(group, place));
+    // KafkaJS asks this before each message, and builds a key to look up. Skipping that pays for the checks below.
+    group.hasSeekOffset = (place) => group.seekOffset.size > 0 && hasSeekOffset.call(group, place);
     group.resolveOffset = (place) => {
       const { inHand } = held.find(place.topic, place.partition) ?? {};
-      if (inHand?.isCutShort) return;
       if (inHand) inHand.progressMs = performance.now();
       resolveOffset.call(group, place);
     };
@@ -59,28 +61,25 @@ export class Handlers {
   /** A fetcher asks again only when all its batches are over. So they end early, or a gained partition would wait for them. */
   onGained(): void {
     this.#gains++;
+    this.#gainedMs = performance.now();
   }
 
-  #isReadable(held: HeldPartition | undefined): held is HeldPartition {
-    return held?.phase === 'reading' && this.#driver.mayRead;
-  }
-
-  #mayGoOn({ topic, partition }: TopicPartition): boolean {
-    const held = this.#held.find(topic, partition);
-    return this.#isReadable(held) && held.inHand?.gains === this.#gains;
+  #isReadable(held: HeldPartition): boolean {
+    return held.phase === 'reading' && this.#driver.mayRead;
   }
 
   /** A batch that is dropped is fetched again, by whoever owns its partition then. */
   async #handle(batch: Batch & { fetchedOffset: string }, handle: () => Promise<void>): Promise<void> {
     const held = this.#held.find(batch.topic, batch.partition);
     const gains = this.#gainsAtFetch.get(batch);
-    if (!this.#isReadable(held) || gains !== this.#gains || !this.#positions.isAt(held, batch.fetchedOffset)) return;
+    if (!held || !this.#isReadable(held) || gains !== this.#gains || !this.#positions.isAt(held, batch.fetchedOffset))
+      return;
     assert(!held.inHand, 'a partition has one batch in hand at a time');
     let finish = (): void => {};
     const done = new Promise<void>((resolve) => {
       finish = resolve;
     });
-    const inHand = { progressMs: performance.now(), done, gains, isCutShort: false };
+    const inHand = { progressMs: performance.now(), done, gains };
     held.inHand = inHand;
     this.#inHand.add(inHand);
     try {
@@ -97,7 +96,8 @@ export class Handlers {
   #watchMessages(eachMessage: EachMessageHandler): EachMessageHandler {
     return (payload) => {
       const [held, inHand] = this.#begin(payload);
-      payload.heartbeat = () => this.#heartbeat(held, inHand, GRACE_MS);
+      if (!this.#isReadable(held) || inHand.gains !== this.#gains) throw batchInterrupted();
+      payload.heartbeat = () => this.#heartbeat(held, inHand, false);
       return eachMessage(payload);
     };
   }
@@ -110,7 +110,7 @@ export class Handlers {
       let wasToldStale = false;
       await eachBatch({
         ...payload,
-        heartbeat: () => this.#heartbeat(held, inHand, hasResolved ? 0 : GRACE_MS),
+        heartbeat: () => this.#heartbeat(held, inHand, hasResolved),
         resolveOffset: (offset) => {
           hasResolved = true;
           if (held.phase !== 'released') resolveOffset(offset);
@@ -122,7 +122,7 @@ export class Handlers {
           return wasToldStale || isStale();
         },
       });
-      inHand.isCutShort = wasToldStale;
+      if (wasToldStale) throw batchInterrupted();
     };
   }
 
@@ -134,12 +134,14 @@ export class Handlers {
   }
 
   /** The handler's own call. As in KafkaJS alone, it throws when the handler must give way to a rebalance. */
-  async #heartbeat(held: HeldPartition, inHand: BatchInHand, graceMs: number): Promise<void> {
+  async #heartbeat(held: HeldPartition, inHand: BatchInHand, hasResolved: boolean): Promise<void> {
     // A timer that outlives the batch which it was made for speaks for all handlers, as it does in KafkaJS alone.
     const isOwn = held.inHand === inHand;
     for (const each of isOwn ? [inHand] : this.#inHand) each.progressMs = performance.now();
     await this.#giveTurn();
-    const isOverdue = performance.now() - (held.revokedMs ?? Infinity) >= graceMs;
-    if (isOwn && (isOverdue || !this.#driver.mayRead)) throw partitionRevoked();
+    const nowMs = performance.now();
+    const holdsUpHandover = nowMs - (held.revokedMs ?? Infinity) >= (hasResolved ? 0 : GRACE_MS);
+    const holdsUpGained = hasResolved && inHand.gains !== this.#gains && nowMs - this.#gainedMs >= GRACE_MS;
+    if (isOwn && (holdsUpHandover || holdsUpGained || !this.#driver.mayRead)) throw batchInterrupted();
   }
 }

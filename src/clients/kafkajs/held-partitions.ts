@@ -7,8 +7,6 @@ export interface BatchInHand {
   done: Promise<void>;
   /** How often the member had gained partitions when the batch was asked for. */
   gains: number;
-  /** An `eachBatch` handler has stopped because the batch was stale, so KafkaJS must not resolve the rest for it. */
-  isCutShort: boolean;
 }
 
 /** One ownership of one partition. A partition that comes back to the member gets a new one. */

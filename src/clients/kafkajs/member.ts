@@ -36,7 +36,7 @@ export interface Consumer extends Connections {
   assigners: Map<string, OwnAssigner>;
   /** What it was last assigned. */
   last: StickyUserData | undefined;
-  /** The one that is calling an assigner, or did so last. */
+  /** That of its latest `run()`. */
   member: GroupMember | undefined;
 }
 
@@ -66,7 +66,7 @@ export class GroupMember implements Callbacks {
     this.#group = group;
     this.#instanceId = own.find((each) => each.instanceId)?.instanceId;
     const config = {
-      ...timingOf(sessionTimeout, rebalanceTimeout, runner.heartbeatInterval),
+      ...timingOf(Number(sessionTimeout), rebalanceTimeout, runner.heartbeatInterval),
       cooperative: group.assigners.every(({ name }) => consumer.assigners.get(name)?.cooperative),
       isStatic: this.#instanceId !== undefined,
     };
@@ -90,14 +90,12 @@ export class GroupMember implements Callbacks {
     // A member without partitions revokes nothing, but has still left its generation.
     if (!this.driver.config.cooperative || generation === NO_GENERATION) this.events.rebalancing();
     this.holding = owned.length > 0 ? { owned: listsOf(owned), generation } : undefined;
-    this.#consumer.member = this;
     return assigners.map((assigner) => assigner.protocol({ topics }));
   }
 
   async lead({ groupProtocol, members }: JoinReply): Promise<GroupAssignment> {
     const { assigners, topicsSubscribed: topics, cluster } = this.#group;
     const assigner = assigners.find(({ name }) => name === groupProtocol);
-    this.#consumer.member = this;
     if (assigner && this.#consumer.assigners.has(groupProtocol)) return assigner.assign({ members, topics });
     try {
       if (!assigner)

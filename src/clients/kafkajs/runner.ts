@@ -19,8 +19,8 @@ let isWrapped = false;
 
 /** Marks a consumer as the plug-in's. Each has a `cluster` of its own, which is all that KafkaJS shows an assigner. */
 export function consumerOf(cluster: object): Consumer {
-  const consumer = consumers.get(cluster) ?? {
-    ...connectionsOf(cluster),
+  const consumer: Consumer = consumers.get(cluster) ?? {
+    ...connectionsOf(cluster, () => consumer.member?.driver.ended === undefined),
     assigners: new Map(),
     last: undefined,
     member: undefined,
@@ -48,6 +48,7 @@ function wrapStart(): void {
 function takeOverMembership(runner: Runner, consumer: Consumer): void {
   const { consumerGroup: group, stop, fetch, onCrash, scheduleFetchManager, retrier } = runner;
   const member = new GroupMember(consumer, runner);
+  consumer.member = member;
   const { driver, handover, hooks } = member;
   const { connect } = group;
   let hasStarted = false;
@@ -86,7 +87,7 @@ function takeOverMembership(runner: Runner, consumer: Consumer): void {
     if (!driver.joined || (isStopping && driver.ended)) return;
     const isFromHook = hooks.isRunning;
     try {
-      await handover.commits.track(offsets.topics, () => retrier(() => group.commitOffsets(offsets)));
+      await handover.commits.throughRetries(offsets.topics, () => retrier(() => group.commitOffsets(offsets)));
     } catch (error) {
       // KafkaJS alone never rejects during a stop, so programs do not expect it.
       if (!isStopping || isFromHook) throw error;
