@@ -83,7 +83,7 @@ await followOrders(async (start) => {
   consumer.on(consumer.events.CRASH, async ({ payload }) => {
     report('revoked', { held: {} });
     if (payload.restart || closing) return;
-    report('crashed');
+    report('crashed', { value: payload.error.message });
     await sleep(500);
     if (!closing) await run();
   });

@@ -12,11 +12,12 @@ const options = new Command('npm run soak --')
   .opts<{ faults: number; seed: number; groups: number; between: number; clean?: boolean }>();
 
 const startedMs = Date.now();
-const { violations, played, ...figures } = await soak({
+const { violations, played, restarts, ...figures } = await soak({
   ...options,
   onFault: (count, what) => console.error(`${new Date().toISOString()} ${count} ${what}`),
 });
 console.table(played);
+console.table(restarts);
 console.table({ ...figures, minutes: Math.round((Date.now() - startedMs) / 6000) / 10 });
 console.log(violations.length > 0 ? violations.join('\n') : 'No violation.');
 // After a failure, other groups may still be waiting on a fault.

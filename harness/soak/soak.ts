@@ -45,8 +45,8 @@ export interface SoakResult {
   inHand: number;
   /** The same, but fetched later, by a Java or librdkafka member. Those are not ours to stop. */
   readOnByPeers: number;
-  /** KafkaJS gave up on an error that it does not retry, and the member ran it again. */
-  restarts: number;
+  /** By message: KafkaJS gave up on an error that it does not retry, and the member ran it again. */
+  restarts: Record<string, number>;
   /** Rebalances that a load-aware leader started. */
   loadChanges: number;
   violations: string[];
@@ -143,13 +143,13 @@ async function play(
 }
 
 function judge(groups: SoakGroup[], played: SoakResult['played'], failures: string[]): SoakResult {
-  const result = {
+  const result: SoakResult = {
     played,
     written: 0,
     duplicates: 0,
     inHand: 0,
     readOnByPeers: 0,
-    restarts: 0,
+    restarts: {},
     loadChanges: 0,
     violations: failures,
   };
@@ -157,7 +157,11 @@ function judge(groups: SoakGroup[], played: SoakResult['played'], failures: stri
     result.written += books.written.size;
     result.duplicates += duplicates(books);
     result.loadChanges += seats.flatMap(({ process }) => process.log.match(/load-changed/g) ?? []).length;
-    result.restarts += seats.flatMap(({ process }) => process.events).filter(({ event }) => event === 'crashed').length;
+    for (const { name, process } of seats) {
+      for (const { event, value = '' } of process.events)
+        if (event === 'crashed') result.restarts[value] = (result.restarts[value] ?? 0) + 1;
+      if (process.log.includes('broke its own rule')) result.violations.push(`${id}: an assertion failed in ${name}`);
+    }
     for (const { member, successor, partition, record, at, lostSession, inHand } of overlaps(books)) {
       const isOurs = seats.some(({ name, client }) => name === member && hasPlugin(client));
       if (lostSession && inHand) result.inHand++;

@@ -325,7 +325,7 @@ describe('in a handover', () => {
           await heartbeat();
         }
       };
-      await start({ run: { eachBatch, partitionsConsumedConcurrently: 6 } });
+      await start({ run: { eachMessage: null, eachBatch, partitionsConsumedConcurrently: 6 } });
       const second = await start();
       await sleep(1000);
       await second.consumer.disconnect();
