@@ -60,10 +60,10 @@ export async function playScenario(scenario: Plan, broker: { bootstrap: string; 
     // KafkaJS's requests carry no reason, so only the plug-in's line tells why its member asked for a rebalance.
     const logs = [...group.members.values()].map(({ log }) => log).join('\n');
     for (const [, at, cause] of logs.matchAll(/"timestamp":"([^"]+)".*: rebalanced.*"cause":"([^"]+)"/g)) {
-      const told = rebalances.find(
-        (each) => each.cause === 'unknown' && Math.abs(startedAt + each.endMs - Date.parse(at)) < 300,
-      );
-      if (told) told.cause = cause as Cause;
+      // A follow-up can end within milliseconds of its first round.
+      const gapMs = ({ endMs }: { endMs: number }): number => Math.abs(startedAt + endMs - Date.parse(at));
+      const [told] = rebalances.filter((each) => gapMs(each) < 300).sort((left, right) => gapMs(left) - gapMs(right));
+      if (told?.cause === 'unknown') told.cause = cause as Cause;
     }
     const assignedAt = events.filter(({ event }) => event === 'assigned').map(({ at }) => at - startedAt);
     return {

@@ -17,7 +17,7 @@ export async function inVirtualTime(seed, play) {
   const clear = (timer) => timer && Object.assign(timer, { task: undefined });
   const real = { now: Date.now, random: Math.random };
   vi.stubGlobal('setTimeout', set).stubGlobal('clearTimeout', clear).stubGlobal('setImmediate', set);
-  vi.stubGlobal('performance', { now: () => nowMs, eventLoopUtilization: () => ({ active: 0 }) });
+  vi.stubGlobal('performance', { now: () => nowMs });
   Date.now = () => 1e12 + Math.floor(nowMs);
   Math.random = seededRandom(seed);
   try {

@@ -6,12 +6,15 @@ const TURN_EVERY_MS = 10;
 /** Handlers that keep the event loop this long would make a rebalance crawl, since each of its steps needs a turn. */
 const BLOCKED_MS = 100;
 
+/** How long the event loop has been busy in all. The fake timers of test runners do not tell. */
+const activeMs = (): number =>
+  (performance as unknown as Partial<typeof nodePerformance>).eventLoopUtilization?.()?.active ?? 0;
+
 /**
  * Returns what to call between two records. A handler that does no I/O never gives the event loop a turn, and KafkaJS
  * alone gets one only by waiting for its own heartbeat. Background heartbeats need those turns too.
  */
 export function turnGiver(driver: Driver): () => Promise<void> | undefined {
-  const activeMs = (): number => (performance as unknown as typeof nodePerformance).eventLoopUtilization().active;
   let last = { atMs: performance.now(), activeMs: activeMs() };
 
   async function giveTurn(sinceMs: number): Promise<void> {

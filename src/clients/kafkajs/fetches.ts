@@ -80,6 +80,7 @@ export class Fetches {
     this.#rounds.set(round, nodeId);
     try {
       if (!driver.mayRead && !driver.ended) await Promise.race([driver.changed(), round.interrupted]);
+      if (round.isInterrupted) return [];
       if (driver.fault) throw driver.fault;
       return driver.mayRead ? await this.#play(round, nodeId) : [];
     } catch (error) {

@@ -84,7 +84,9 @@ export class Positions {
       }
     });
     await this.#commits.settled();
-    const unstored = partitions.filter(({ start, lastCommit }) => start?.offset && start.offset === lastCommit);
+    const unstored = partitions.filter(
+      ({ phase, start, lastCommit }) => phase === 'revoking' && start?.offset && start.offset === lastCommit,
+    );
     await Promise.all([this.#commit(unstored), offsetManager.commitOffsets()]);
   }
 
