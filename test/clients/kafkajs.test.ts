@@ -206,6 +206,17 @@ describe('during the first join', () => {
     }));
 });
 
+test('a member leaves although its connection has just closed', () =>
+  onCluster({ a: 2 }, async ({ cluster, start }) => {
+    const [first, second] = [await start(), await start()];
+    await sleep(10_000);
+    const faults = ['reset'];
+    cluster.network = (_, api) => ({ delayMs: 1, fault: api === 'LeaveGroup' && faults.pop() });
+    await first.consumer.disconnect();
+    await sleep(3000);
+    expect(second.held().a).toHaveLength(2);
+  }));
+
 describe('hooks', () => {
   const SHORT = { rebalanceTimeout: 5000 };
 

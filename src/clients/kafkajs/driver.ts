@@ -1,8 +1,11 @@
 import { Membership, type MembershipConfig } from '../../membership/membership.ts';
 import type { Failure, Heartbeat, Join, Output, Rebalanced, Sync } from '../../membership/messages.ts';
 import type { PartitionKey } from '../rebalance-report.ts';
+import { within } from '../within.ts';
 import { explained, failureOf, type KafkaJsError, unreachable } from './errors.ts';
 import type { CoordinatorLink, GroupAssignment, JoinReply, Protocol } from './link.ts';
+
+const LEAVE_PATIENCE_MS = 5000;
 
 /** What the driver needs of the consumer that it is in the group for. An error from any of these ends the membership. */
 export interface Callbacks {
@@ -174,11 +177,14 @@ export class Driver {
   /** If the request does not get through, the session's end removes the member. */
   async #leave(memberId: string): Promise<void> {
     if (Number(this.#silence?.forMs) > this.config.sessionMs / 3) return;
-    const request = { groupId: this.#groupId, memberId };
-    await this.link
-      .quick()
-      .then((coordinator) => coordinator.leaveGroup(request))
-      .catch(() => {});
+    const send = async (): Promise<unknown> =>
+      (await this.link.quick()).leaveGroup({ groupId: this.#groupId, memberId });
+    // The connection may have closed since the last heartbeat.
+    const sendAnew = (): Promise<unknown> => {
+      this.link.forget();
+      return send();
+    };
+    await within(LEAVE_PATIENCE_MS, send().catch(sendAnew)).catch(() => {});
   }
 
   #failed(thrown: unknown, wasWaiting: boolean): Failure {
