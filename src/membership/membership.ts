@@ -71,6 +71,10 @@ export class Membership<Id, Partition> {
     return this.#unansweredSinceMs !== undefined || this.#state.name === 'joining' || this.#state.name === 'syncing';
   }
 
+  isHeartbeatLate(nowMs: number): boolean {
+    return nowMs - (this.#unansweredSinceMs ?? nowMs) >= this.#config.heartbeatMs;
+  }
+
   /** Whether nobody else can have been given what the application holds. */
   mayRead(nowMs: number): boolean {
     return this.#holdings.assigned !== undefined && this.#lease.holdsAt(nowMs);
@@ -286,7 +290,7 @@ export class Membership<Id, Partition> {
 
   #heartbeat(nowMs: number): void {
     const { heartbeatMs } = this.#config;
-    const isStalled = nowMs - (this.#unansweredSinceMs ?? nowMs) >= heartbeatMs;
+    const isStalled = this.isHeartbeatLate(nowMs);
     this.#unansweredSinceMs ??= nowMs;
     this.#heartbeatDueMs = nowMs + heartbeatMs;
     this.#outbox.push({

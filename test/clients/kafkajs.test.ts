@@ -136,6 +136,17 @@ describe('commits', () => {
       expect([commits()[moved], commits()[1 - moved]]).toEqual([50, 7]);
     }));
 
+  test('that pile up in front of the heartbeats slow the handler down, and crash nothing', () =>
+    onCluster({ a: 1 }, async ({ cluster, start, commits }) => {
+      cluster.requestTimeoutMs = 600_000;
+      cluster.network = (_, api) => ({ delayMs: 1, serviceMs: api === 'OffsetCommit' ? 20 : 0 });
+      const onMessage = ({ message }, consumer) => void commit(consumer, 0, Number(message.offset) + 1) ?? sleep(1);
+      const member = await start({ ...MANUAL, onMessage, config: { sessionTimeout: 6000 } });
+      cluster.write(6000);
+      await sleep(150_000);
+      expect([commits(), member.all('CRASH'), member.all('GROUP_JOIN').length]).toEqual([[6000], [], 1]);
+    }));
+
   test('by hand leave partitions that stay where they are', () =>
     onCluster({ a: 2 }, async ({ cluster, start, records }) => {
       cluster.write(2);
@@ -205,6 +216,19 @@ describe('during the first join', () => {
       expect([isStatic.all('CRASH'), isDynamic.held()]).toMatchObject([[{ restart: false, error }], { a: [0] }]);
     }));
 });
+
+test('a static member is not fenced by a late answer about its earlier member id', () =>
+  onCluster({ a: 1 }, async ({ cluster, start }) => {
+    const member = await start({ plugin: { instanceId: 'pod' } });
+    await sleep(10_000);
+    const answers = [
+      { delayMs: 1500, fault: refusal('UNKNOWN_MEMBER_ID') },
+      { delayMs: 1500, fault: refusal('FENCED_INSTANCE_ID') },
+    ];
+    cluster.network = (_, api) => (api === 'Heartbeat' && answers.shift()) || { delayMs: 1 };
+    await sleep(20_000);
+    expect([answers, member.all('CRASH'), member.all('GROUP_JOIN').length]).toEqual([[], [], 2]);
+  }));
 
 test('a member leaves although its connection has just closed', () =>
   onCluster({ a: 2 }, async ({ cluster, start }) => {

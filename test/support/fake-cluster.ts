@@ -6,7 +6,6 @@ import { decodeAssignment } from '../../src/protocol/index.ts';
 import { ClassicCoordinator } from '../../src/simulator/classic-coordinator.ts';
 
 const NODES = [1, 2, 3];
-const REQUEST_TIMEOUT_MS = 8000;
 const RECORDS_PER_FETCH = 20;
 const API_NAMES = Object.fromEntries(Object.entries(API_KEYS).map(([name, key]) => [key, name]));
 
@@ -18,7 +17,8 @@ export class FakeCluster {
   /** By topic: `{ end, committed, owner }` for each partition. The owner is the last client that it was assigned to. */
   topics = new Map();
   joinVersion = 5;
-  /** Gives a request's `delayMs` each way, and a `fault`: 'lost', 'reset', 'reset after' or an error to answer with. */
+  requestTimeoutMs = 8000;
+  /** Gives a request's `delayMs` each way, its `serviceMs`, and a `fault`: 'lost', 'reset', 'reset after' or an error to answer with. */
   network = (_client, _api) => ({ delayMs: 1 });
   onCommit = () => {};
   requests = [];
@@ -94,7 +94,7 @@ export class FakeCluster {
           api: API_NAMES[key],
           fields,
           response: {},
-          requestTimeout: REQUEST_TIMEOUT_MS + (fields.rebalanceTimeout ?? fields.maxWaitTime ?? 0),
+          requestTimeout: this.requestTimeoutMs + (fields.rebalanceTimeout ?? fields.maxWaitTime ?? 0),
         }),
       });
   }
@@ -228,7 +228,7 @@ class FakeConnection {
 
   send(api, fields, timeoutMs) {
     const { inflight } = this.requestQueue;
-    const { delayMs, fault } = this.#cluster.network(this.#client, api);
+    const { delayMs, serviceMs, fault } = this.#cluster.network(this.#client, api);
     const sent = {
       ...fields,
       ...(api === 'OffsetCommit' && { topics: eachPartition(fields.topics, (_, each) => ({ ...each })) }),
@@ -245,6 +245,7 @@ class FakeConnection {
       if (!inflight.has(request)) return;
       if (fault === 'lost') return new Promise(() => {});
       if (fault === 'reset') return reset();
+      if (serviceMs) await new Promise((resolve) => setTimeout(resolve, serviceMs));
       const answer =
         fault instanceof Error
           ? fault

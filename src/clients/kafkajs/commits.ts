@@ -151,7 +151,9 @@ export class Commits {
     for (let retryMs = FIRST_RETRY_MS; ; retryMs = Math.min(2 * retryMs, LONGEST_RETRY_MS)) {
       if (membership.isOut) throw outOfGroup();
       try {
-        return await send(await link.quick());
+        const reply = await send(await link.quick());
+        driver.onAnswer();
+        return reply;
       } catch (thrown) {
         const error = thrown as KafkaJsError;
         const failure = failureOf(error);

@@ -82,6 +82,11 @@ export class Driver {
     while (!this.ended && !isMet()) await this.changed();
   }
 
+  /** The coordinator has answered some other request, so a heartbeat that is late is only waiting for its turn. */
+  onAnswer(): void {
+    this.#silence = undefined;
+  }
+
   /** Ends the membership if work that nobody awaits fails. */
   watch(work: Promise<unknown>): void {
     work.catch((error) => this.end(error));
@@ -167,6 +172,8 @@ export class Driver {
       await (await this.link.quick()).heartbeat({ groupId: this.#groupId, groupGenerationId, memberId });
       this.#silence = undefined;
     } catch (error) {
+      // A static member that has joined anew is told that its earlier id is fenced, though by nobody but itself.
+      if (memberId !== this.membership.credentials?.memberId) return;
       failure = this.#failed(error, false);
     }
     this.membership.onHeartbeat(request, failure, performance.now());

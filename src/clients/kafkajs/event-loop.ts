@@ -26,6 +26,9 @@ export function turnGiver(driver: Driver): () => Promise<void> | undefined {
         driver.until(() => !driver.membership.awaitsAnswer),
       );
     }
+    // Commits that are not awaited pile up in front of the heartbeats. In KafkaJS alone, too, the handlers then wait.
+    const isOnTime = (): boolean => !driver.membership.isHeartbeatLate(performance.now());
+    if (!isOnTime()) await within(driver.config.heartbeatMs, driver.until(isOnTime));
     await new Promise((resolve) => setImmediate(resolve));
     last = { atMs: performance.now(), activeMs: activeMs() };
   }
