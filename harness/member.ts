@@ -19,6 +19,8 @@ export interface Start {
   processingMs?: number;
   /** For the plug-ins. */
   capacity?: number | undefined;
+  /** For KafkaJS, in place of `processingMs`: the mean time per record, which holds on a busy machine too. */
+  paceMs?: number;
   /** For KafkaJS: partitions that are handled at once. */
   concurrency?: number | undefined;
   /** For KafkaJS, in place of auto-commit: after each record and not awaited, or after each bulk and in `onRevoke`. */

@@ -2,7 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as plugin from 'kafka-rebalance/kafkajs';
 import kafkajs from 'kafkajs';
 import OffsetManager from 'kafkajs/src/consumer/offsetManager/index.js';
-import { dieIfOrdered, followOrders, handlerTaking, onRebalance, ordered, pluginStrategy, report } from './orders.js';
+import {
+  dieIfOrdered,
+  followOrders,
+  handlerTaking,
+  onRebalance,
+  ordered,
+  pacer,
+  pluginStrategy,
+  report,
+} from './orders.js';
 import { bufferedSink } from './sink.js';
 import { slowSockets } from './slow-network.js';
 
@@ -23,6 +32,8 @@ await followOrders(async (start) => {
   const commit = (topic, partition, offset) =>
     consumer.commitOffsets([{ topic, partition, offset: String(offset) }]).catch(() => {});
   const sink = commits === 'sink' ? bufferedSink(commit) : undefined;
+  const pace = start.paceMs && pacer(start.paceMs);
+  const paced = pace && ((record) => pace().then(() => report('record', record)));
   const commitEach = (record) => {
     report('record', record);
     void commit(record.topic, record.partition, record.offset + 1);
@@ -92,7 +103,7 @@ await followOrders(async (start) => {
       autoCommit: !commits,
       autoCommitInterval: config['auto.commit.interval.ms'],
       partitionsConsumedConcurrently: concurrency,
-      eachMessage: handlerTaking(processingMs, sink?.add ?? (commits && commitEach)),
+      eachMessage: handlerTaking(processingMs, sink?.add ?? paced ?? (commits && commitEach)),
     });
   await consumer.connect();
   // One broker of several may not have heard of a new topic yet.

@@ -10,6 +10,17 @@ export const onRebalance = (told) => report('rebalanced', { report: told });
 /** What the orders since the start have asked for. */
 export const ordered = { dieBeforeSync: false, nextMessageMs: 0, hang: false, failures: 0, delayMs: 0 };
 
+const MOST_OWED_MS = 500;
+
+/** Waits so that calls average `ms` each, although a busy machine wakes timers late and commits take time. */
+export function pacer(ms) {
+  let dueMs = 0;
+  return () => {
+    dueMs = Math.max(dueMs, performance.now() - MOST_OWED_MS) + ms;
+    return sleep(Math.max(0, dueMs - performance.now()));
+  };
+}
+
 /** An `eachMessage` that takes as long as it is told to, and then passes the record on. */
 export const handlerTaking =
   (processingMs, handle = (record) => report('record', record)) =>

@@ -154,7 +154,7 @@ describe.runIf(tools.java && tools.python)('doctor on a real incident', { concur
 
   test('too few members, and tune names a number that keeps up where one fewer does not', async (context) => {
     const { expect } = context;
-    const start = { ...PLUGIN, processingMs: 20 };
+    const start = { ...PLUGIN, paceMs: 20.5 };
     const group = await running(context, 6, ['kafkajs-1'], 'kafkajs', start);
     const flowAt = (perSecond) => {
       const [sinceMs, written] = [Date.now(), new Array(6).fill(0)];

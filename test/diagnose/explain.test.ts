@@ -135,3 +135,22 @@ describe("a member's log", () => {
     expect(timesWith(joined('01:23:03', 40)).at(-1)).toBe('01:23:03');
   });
 });
+
+test('a new-protocol member in another time zone is placed by its join, however slow its start was', () => {
+  const id = 'bWVtYmVyLWZpcnN0LWlkMQ';
+  const ofBroker = (time, text) => `[2026-03-02 10:${time},000] INFO [GroupCoordinator id=1] [GroupId g] ${text}`;
+  const ofMember = (time, text) => `[2026-03-02 15:${time},000] INFO [Consumer clientId=first, groupId=g] ${text}`;
+  const { rebalances } = explain({
+    broker: [
+      ofBroker('00:10', `Member ${id} joins the consumer group using the consumer protocol.`),
+      ofBroker('00:10', 'Bumped group epoch to 1 with metadata hash 1.'),
+      ofBroker('05:01', 'Bumped group epoch to 2 with metadata hash 2.'),
+    ].join('\n'),
+    member: [
+      ofMember('30:00', 'Subscribed to topic(s): a'),
+      ofMember('30:05', `Member ${id} with epoch 0 transitioned from UNSUBSCRIBED to JOINING.`),
+      ofMember('35:00', 'Subscribed to topic(s): a, b'),
+    ].join('\n'),
+  });
+  expect(rebalances.map(({ cause }) => cause)).toEqual(['member-joined', 'subscription-changed']);
+});

@@ -14,12 +14,15 @@ const MOST_COMPARED = 50;
 function landmarksIn(signs: Sign[], memberIds: Set<string | undefined>): Map<string, number> {
   const landmarks = new Map<string, number>();
   let nextGeneration: number | undefined;
-  for (const { kind, cause, member, generation, atMs } of signs) {
+  for (const { kind, cause, member, detail, generation, atMs } of signs) {
     const mark = (event: string): unknown => atMs === undefined || landmarks.has(event) || landmarks.set(event, atMs);
     if (kind === 'start') nextGeneration = generation === undefined ? undefined : generation + 1;
     if (kind === 'end' && nextGeneration !== undefined) mark(`generation ${nextGeneration}`);
     if (kind === 'joined' && generation !== undefined) mark(`generation ${generation}`);
     if (member && memberIds.has(member) && (isDeparture(cause) || kind === 'dropped')) mark(`went ${member}`);
+    // Under the new protocol a member logs no generation, but names its id as it joins.
+    const newcomer = kind === 'joining' ? detail : kind === 'start' && cause === 'member-joined' && member;
+    if (newcomer && memberIds.has(newcomer)) mark(`came ${newcomer}`);
   }
   return landmarks;
 }

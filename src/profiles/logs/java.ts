@@ -50,7 +50,7 @@ const REBALANCES: LogPattern[] = [
   { text: 'group is already rebalancing', kind: 'saw', trait: 'repeats-until-rejoin' },
   { text: 'since group is rebalancing', kind: 'saw', trait: 'repeats-until-rejoin' },
   { text: '(Re-)joining group', kind: 'joining', trait: 'starts-waiting' },
-  { text: ' to JOINING', kind: 'joining' },
+  { text: ' to JOINING', kind: 'joining', shape: /(?:Member (?<detail>[\w-]{1,300}) with epoch .{1,80})? to JOINING/ },
   { text: 'Successfully synced group', kind: 'joined', shape: /generationId=(?<generation>\d{1,10})/ },
   { text: 'The group began another rebalance', kind: 'saw' },
   {
