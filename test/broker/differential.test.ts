@@ -185,8 +185,11 @@ const PROGRAMS = [
     name: "a reset tool commits other members' partitions",
     covers: 'consumer.commitOffsets',
     partitions: 2,
-    async play({ start, topic, sharing, committed }) {
-      const members = [await start({ run: { autoCommit: false } }), await start({ run: { autoCommit: false } })];
+    async play({ start, group, topic, sharing, committed }) {
+      // A member that is just starting would reset a commit beyond the end.
+      await group.write(() => 10);
+      const run = { autoCommit: false, eachMessage() {} };
+      const members = [await start({ run }), await start({ run })];
       await sharing(...members);
       const commit = ({ consumer }, offset) =>
         consumer.commitOffsets([0, 1].map((partition) => ({ topic, partition, offset })));
