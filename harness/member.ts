@@ -1,10 +1,12 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { confluentJs, javaArgs, newNode, pythonWithClients, ROOT } from './toolchain.ts';
+import { confluentJs, frameworkArgs, goProgram, javaArgs, newNode, pythonWithClients, ROOT } from './toolchain.ts';
 import { until } from './until.ts';
 
-export type Client = 'java' | 'kafka-python' | 'librdkafka' | 'kafkajs' | 'platformatic' | 'confluent-js';
+export type Client = 'java' | 'kafka-python' | 'librdkafka' | 'kafkajs' | 'platformatic' | 'confluent-js' | Untouched;
+/** These take only a Start's brokers, group and topics, and report only that they are ready. */
+type Untouched = 'spring' | 'streams' | 'connect' | 'sarama' | 'aiokafka';
 
 /**
  * Members read one JSON order a line: a Start, then `{ close: true }`. Java also takes `{ topics }` to subscribe anew,
@@ -78,6 +80,11 @@ const COMMANDS: Record<Client, () => [string | undefined, string[]]> = {
   'kafka-python': () => [pythonWithClients(), [script('kafka_python.py')]],
   kafkajs: () => [process.execPath, [script('kafkajs.js')]],
   'confluent-js': () => [confluentJs() && process.execPath, [script('confluent.js'), String(confluentJs())]],
+  spring: () => ['java', frameworkArgs('spring')],
+  streams: () => ['java', frameworkArgs('streams')],
+  connect: () => ['java', frameworkArgs('connect')],
+  sarama: () => [goProgram(script('sarama')), []],
+  aiokafka: () => [pythonWithClients(), [script('aiokafka_member.py')]],
   platformatic: () => [newNode(), [script('platformatic.js')]],
 };
 

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -56,16 +56,29 @@ const oldBroker = (version: string): string =>
 export const QUICK_START = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
 
 /** Arguments for `java`. Logs go to standard error, in the layout of Kafka's own scripts. */
-export function javaArgs(mainClass: string, flags = QUICK_START, oldVersion?: string): string[] {
-  const logging = `-Dlog4j2.configurationFile=${join(JAVA_SOURCES, 'log4j2.properties')}`;
-  return [
-    ...flags,
-    '-XX:-UsePerfData',
-    '-Duser.timezone=UTC',
-    logging,
-    `@${oldVersion ? oldBroker(oldVersion) : mavenProject(JAVA_SOURCES)}`,
-    mainClass,
-  ];
+const argsFor = (classPath: string, mainClass: string, flags: string[]): string[] => [
+  ...flags,
+  '-XX:-UsePerfData',
+  '-Duser.timezone=UTC',
+  `-Dlog4j2.configurationFile=${join(JAVA_SOURCES, 'log4j2.properties')}`,
+  `@${classPath}`,
+  mainClass,
+];
+
+export const javaArgs = (mainClass: string, flags = QUICK_START, oldVersion?: string): string[] =>
+  argsFor(oldVersion ? oldBroker(oldVersion) : mavenProject(JAVA_SOURCES), mainClass, flags);
+
+export const frameworkArgs = (name: string): string[] => [
+  ...argsFor(mavenProject(join(JAVA_SOURCES, 'frameworks')), 'Framework', QUICK_START),
+  name,
+  CACHE,
+];
+
+/** Builds the Go program in that folder, and returns its file. */
+export function goProgram(folder: string): string {
+  const file = join(CACHE, `go-${basename(folder)}`);
+  run('go', ['build', '-C', folder, '-o', file]);
+  return file;
 }
 
 /** A Node that can run @platformatic/kafka 2: this one, or one from conda-forge where micromamba is installed. */
@@ -82,7 +95,7 @@ export function newNode(): string | undefined {
 }
 
 /**
- * A Python with confluent-kafka, which carries librdkafka, and with kafka-python. A file marks a finished install:
+ * A Python with confluent-kafka, which carries librdkafka, and with kafka-python and aiokafka. A file marks a finished install:
  * each member's start asks, and running Python to find out would hold up every test in the process.
  */
 export function pythonWithClients(): string | undefined {

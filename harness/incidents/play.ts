@@ -67,7 +67,7 @@ async function setUp(state: State, theatre: Theatre): Promise<Stage> {
 async function perform(state: State, stage: Stage): Promise<void> {
   const start = (name: string, clientId = name): void =>
     stage.start(name, { ...state.start, config: { ...state.start?.config, 'client.id': clientId } });
-  stage.rates = state.rates;
+  [stage.rates, stage.value] = [state.rates, state.value ?? stage.value];
   for (const name of Object.keys(state.members)) if (!state.later?.includes(name)) start(name);
   await state.play?.(stage, start);
 }

@@ -21,6 +21,7 @@ export class Stage {
   readonly theatre: Theatre;
   /** Records a second, for each partition. */
   rates: number[] = [];
+  value = 'record';
   readonly #topics: string[] = [];
   readonly #owed: number[] = [];
   readonly #processes = new Map<string, MemberProcess>();
@@ -62,7 +63,7 @@ export class Stage {
   }
 
   /** A value of `fail` or `sleep MS` is an order to the handler. */
-  write(partition: number, records = 1, value = 'record'): void {
+  write(partition: number, records = 1, value = this.value): void {
     for (const topic of this.#topics) {
       const queued = this.theatre.outbox.get(topic) ?? [];
       this.theatre.outbox.set(topic, [...queued, ...Array.from({ length: records }, () => ({ partition, value }))]);

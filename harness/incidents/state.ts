@@ -13,6 +13,8 @@ export interface State {
   members: Record<string, Client>;
   /** Records a second, for each partition. */
   rates: number[];
+  /** That of its ordinary records. */
+  value?: string;
   topicSettings?: Record<string, number>;
   /** For every member. */
   start?: Partial<Start>;

@@ -1,12 +1,13 @@
 import type { FindingCode } from '../../src/advice/finding.ts';
 import { diagnose, type GroupDiagnosis } from '../../src/diagnose/doctor/doctor.ts';
 import { NO_FILES } from '../../src/diagnose/doctor/input.ts';
+import { FRAMEWORKS } from './frameworks.ts';
 import { HEALTHY } from './healthy.ts';
 import { type Recorded, replay } from './recording.ts';
 import type { State } from './state.ts';
 import { TROUBLED } from './troubled.ts';
 
-export const STATES: State[] = [...HEALTHY, ...TROUBLED];
+export const STATES: State[] = [...HEALTHY, ...TROUBLED, ...FRAMEWORKS];
 
 /** `undecided` raises no false alarm and gives no false all-clear. `unseen` is an `ok` for a window in which the group did keep up. */
 export type Mark = 'right' | 'undecided' | 'unseen' | 'wrong';
