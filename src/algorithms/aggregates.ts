@@ -6,7 +6,7 @@ export function mostOf<Item>(items: readonly Item[], of: (item: Item) => number 
   let most: number | undefined;
   for (const item of items) {
     const value = of(item);
-    if (value !== undefined && !(value <= Number(most))) most = value;
+    if (value !== undefined && (most === undefined || value > most)) most = value;
   }
   return most;
 }

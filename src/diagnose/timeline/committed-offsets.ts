@@ -54,7 +54,7 @@ export class CommittedOffsets {
 
   add(atMs: number, offset: number): void {
     const [times, gaps, last] = [this.#times, this.#gaps, this.#times.length - 1];
-    if (atMs < times[last]) return;
+    if (last >= 0 && atMs < times[last]) return;
     this.lastCommitMs = atMs;
     this.repeats = offset === this.#offsets[last] ? this.repeats + 1 : 0;
     if (this.repeats > 0) return;
@@ -77,7 +77,7 @@ export class CommittedOffsets {
 
   /** Keeps the offset that stood at `fromMs`, and what came later. */
   forgetBefore(fromMs: number): void {
-    if (!(this.#times[0] < fromMs)) return;
+    if (fromMs <= (this.knownFromMs ?? Infinity)) return;
     const at = lastAtMost(this.#times, fromMs);
     for (const list of [this.#times, this.#offsets, this.#gaps]) list.splice(0, at);
     this.#gaps[0] = 0;
@@ -86,19 +86,24 @@ export class CommittedOffsets {
   /** Between two points that stand for many commits, it is a straight line. Undefined before the first point. */
   at(atMs: number): number | undefined {
     const [times, offsets] = [this.#times, this.#offsets];
-    if (!(atMs >= times[0])) return undefined;
     const at = lastAtMost(times, atMs);
+    if (at < 0 || at === times.length - 1) return offsets[at];
     const spanMs = times[at + 1] - times[at];
-    if (!(this.#gaps[at + 1] < spanMs / 2)) return offsets[at];
+    if (this.#gaps[at + 1] >= spanMs / 2) return offsets[at];
     return offsets[at] + ((offsets[at + 1] - offsets[at]) * (atMs - times[at])) / spanMs;
   }
 
   /** The time of the last change up to `atMs`. Where points were dropped, it is the earliest that it can be. */
   lastChangeMs(atMs: number): number | undefined {
-    if (!(atMs >= this.#times[0])) return undefined;
     const at = lastAtMost(this.#times, atMs);
+    if (at < 0) return undefined;
     const withinGapMs = atMs - (this.#gaps[at + 1] ?? Infinity);
     return this.#gaps[at] > 0 || withinGapMs > this.#times[at] ? Math.max(this.#times[at], withinGapMs) : undefined;
+  }
+
+  /** The latest change. Undefined if none was seen. */
+  get last(): Commit | undefined {
+    return this.since((this.unchangedSinceMs ?? 0) - 1).at(-1);
   }
 
   /** The changes after `fromMs`, the oldest first. */

@@ -8,6 +8,7 @@ export class EndOffsets {
   #times: number[] = [];
   #offsets: number[] = [];
   readonly #mostPoints: number;
+  #firstPollMs = Infinity;
 
   constructor(mostPoints: number) {
     this.#mostPoints = mostPoints;
@@ -24,6 +25,7 @@ export class EndOffsets {
   add(atMs: number, offset: number): void {
     // An end that falls means that the topic was made anew, or truncated.
     if (offset < (this.latest ?? 0)) [this.#times, this.#offsets] = [[], []];
+    this.#firstPollMs = Math.min(this.#firstPollMs, atMs);
     const isFlat = this.#offsets.at(-2) === offset;
     this.#times[this.#times.length - Number(isFlat)] = atMs;
     if (!isFlat) this.#offsets.push(offset);
@@ -40,9 +42,15 @@ export class EndOffsets {
     this.#thin();
   }
 
+  /** Keeps only what the polls have shown. */
+  dropEarlier(): void {
+    const earlier = this.#times.filter((atMs) => atMs < this.#firstPollMs).length;
+    for (const list of [this.#times, this.#offsets]) list.splice(0, earlier);
+  }
+
   at(atMs: number): number {
     const [times, offsets] = [this.#times, this.#offsets];
-    if (!(atMs > times[0])) return offsets[0] ?? 0;
+    if (times.length === 0 || atMs <= times[0]) return offsets[0] ?? 0;
     const at = lastAtMost(times, atMs);
     if (at === times.length - 1) return offsets[at];
     return offsets[at] + ((offsets[at + 1] - offsets[at]) * (atMs - times[at])) / (times[at + 1] - times[at]);
@@ -57,9 +65,14 @@ export class EndOffsets {
   /** When the record at this offset was written. Undefined if that was before the first point, or has not happened. */
   writtenAt(offset: number): number | undefined {
     const [times, offsets] = [this.#times, this.#offsets];
-    if (!(offset >= offsets[0] && offset < offsets[offsets.length - 1])) return undefined;
+    if (offset >= (this.latest ?? 0) || offset < offsets[0]) return undefined;
     const at = lastAtMost(offsets, offset);
     return times[at] + ((times[at + 1] - times[at]) * (offset + 1 - offsets[at])) / (offsets[at + 1] - offsets[at]);
+  }
+
+  /** The first time at which that record is known to have been there. Undefined if it has not been written. */
+  writtenBy(offset: number): number | undefined {
+    return this.#times[lastAtMost(this.#offsets, offset) + 1];
   }
 
   #thin(): void {

@@ -1,5 +1,7 @@
+import type { Progress } from '../../processing/metadata.ts';
 import type { GroupDescription } from './description.ts';
 import type { Point } from './end-offsets.ts';
+import type { Habit } from './habit.ts';
 
 export interface TopicPartition {
   topic: string;
@@ -8,8 +10,21 @@ export interface TopicPartition {
 
 export const nameOfPartition = ({ topic, partition }: TopicPartition): string => `${topic}-${partition}`;
 
+export interface CommitMetadata {
+  checksum: number;
+  /** Only in a commit of a member with `processing`. */
+  progress: Progress | undefined;
+}
+
+export interface CommitRecord extends TopicPartition {
+  type: 'commit';
+  offset: number;
+  metadata?: CommitMetadata | undefined;
+}
+
 export interface PartitionSample extends TopicPartition {
   commit?: number | undefined;
+  metadata?: CommitMetadata | undefined;
   start?: number | undefined;
   end?: number | undefined;
   /** Records from here on belong to an open transaction, or wait behind one. */
@@ -50,16 +65,24 @@ export interface OpenTransaction {
   firstOffset: number;
   producerId: string | undefined;
   transactionalId: string | undefined;
+  /** Its producer's transaction.timeout.ms. */
+  timeoutMs?: number | undefined;
+  /** Its producer has not ended a transaction on this partition before. */
+  isFirst?: boolean;
 }
 
 /** All that a timeline is built from. `commit` and `members` come from the offsets topic. */
 export type TimelineEvent =
   | Sample
   | { type: 'failed'; atMs: number; message: string }
-  | (TopicPartition & { type: 'commit'; atMs: number; offset: number })
+  | (CommitRecord & { atMs: number })
   /** With `isFirstEver`, the group had no member before. */
   | { type: 'members'; atMs: number; description: GroupDescription; isFirstEver?: boolean }
   | (TopicPartition & { type: 'written'; points: Point[] })
+  /** The polls have shown that the partition's timestamps are not the times of writing. */
+  | (TopicPartition & { type: 'misdated' })
+  /** From a history that reaches further back than the window. */
+  | (TopicPartition & { type: 'habit'; habit: Habit })
   | (TopicPartition & { type: 'next-record'; nextRecord: NextRecord })
   | (TopicPartition & { type: 'transaction'; transaction: OpenTransaction })
   | (TopicPartition & { type: 'retention'; retention: Retention });

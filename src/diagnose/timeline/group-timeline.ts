@@ -1,7 +1,7 @@
 import { GONE, type GroupDescription, type GroupType, matches, showsOwners } from './description.ts';
 import { nameOfPartition, type Sample, type TimelineEvent, type TopicPartition } from './events.ts';
 import { MembershipTimeline } from './membership-timeline.ts';
-import { MARKERS, PartitionTimeline } from './partition-timeline.ts';
+import { PartitionTimeline } from './partition-timeline.ts';
 
 /** The types of group whose members are read from the offsets topic. */
 const hasMembersInHistory = (type: GroupType): boolean => type === 'classic' || type === 'consumer';
@@ -81,7 +81,7 @@ export class GroupTimeline {
         break;
       case 'commit': {
         const partition = this.#partitionOf(event);
-        partition.commits.add(event.atMs, event.offset);
+        partition.addCommit(event.atMs, event.offset, event.metadata);
         if (partition.commits.lastCommitMs === event.atMs) this.#changed.add(partition);
         break;
       }
@@ -92,7 +92,13 @@ export class GroupTimeline {
         if (this.members.description === event.description) this.#changed.add('members');
         break;
       case 'written':
-        this.#partitionOf(event).ends.addEarlier(event.points);
+        this.#partitionOf(event).date(event.points);
+        break;
+      case 'misdated':
+        this.#partitionOf(event).undate();
+        break;
+      case 'habit':
+        this.#partitionOf(event).habit = event.habit;
         break;
       case 'next-record':
         this.#partitionOf(event).nextRecord = event.nextRecord;
@@ -122,22 +128,22 @@ export class GroupTimeline {
     // A group without a record in the history has had the same members throughout.
     else if (this.members.fromMs === undefined) this.members.see(this.fromMs, description, false);
 
-    this.partitions = partitions.map(({ commit, start, end, lastStable, fault, ...name }) => {
-      const partition = this.#partitionOf(name);
+    this.partitions = partitions.map((sample) => {
+      const { commit, metadata } = sample;
+      const partition = this.#partitionOf(sample);
       const { commits } = partition;
       // The history does not tell of deleted offsets.
-      const readFromMs = commit === undefined ? atMs - LONGEST_POLL_MS : history?.fromMs;
       const isRead =
-        history !== undefined && this.#changed.has(partition) && Number(commits.lastCommitMs) >= Number(readFromMs);
-      if (commit !== commits.latest && !isRead) {
+        history !== undefined &&
+        this.#changed.has(partition) &&
+        (commits.lastCommitMs ?? -Infinity) >= (commit === undefined ? atMs - LONGEST_POLL_MS : history.fromMs);
+      if (!isRead && (commit !== commits.latest || metadata?.checksum !== partition.metadata?.checksum)) {
         const isNewCommit = this.polls > 1 && !dropsHistory && (!history || commits.latest !== undefined);
-        if (isNewCommit && commit !== undefined) commits.add(Math.max(atMs, commits.unchangedSinceMs ?? atMs), commit);
-        else commits.start(this.polls > 1 ? atMs : this.fromMs, commit);
+        if (isNewCommit && commit !== undefined)
+          partition.addCommit(Math.max(atMs, commits.unchangedSinceMs ?? atMs), commit, metadata);
+        else partition.startCommits(this.polls > 1 ? atMs : this.fromMs, commit, metadata);
       }
-      if (end !== undefined) partition.ends.add(atMs, end);
-      Object.assign(partition, { start: start ?? partition.start, lastStable, fault });
-      if (partition.isHeldBack) partition.heldBackMs = atMs;
-      if (partition.start - Number(commits.latest) > MARKERS) partition.overtakenMs = atMs;
+      partition.addPoll(atMs, sample, this.fromMs, history || this.polls === 1 ? 0 : this.resolutionMs);
       return partition;
     });
     this.#changed.clear();
@@ -161,7 +167,6 @@ export class GroupTimeline {
     const { fromMs } = this;
     const owned = this.members.present.flatMap(({ partitions }) => partitions);
     this.#byName = new Map([...owned, ...this.partitions].map((each) => [nameOfPartition(each), each]));
-    for (const { commits } of this.partitions) commits.forgetBefore(fromMs);
     this.members.forgetBefore(fromMs);
   }
 

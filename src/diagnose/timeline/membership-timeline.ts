@@ -45,7 +45,7 @@ export class MembershipTimeline {
     const present = this.present.filter(({ topics }) => topics.length > 0);
     if (present.length > 0) return present;
     const known = this.lifetimes.filter(({ topics }) => topics.length > 0);
-    const lastMs = Math.max(...known.map(({ leftMs }) => Number(leftMs)));
+    const lastMs = Math.max(...known.map(({ leftMs = Infinity }) => leftMs));
     return known.filter(({ leftMs }) => leftMs === lastMs);
   }
 

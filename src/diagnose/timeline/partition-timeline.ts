@@ -1,8 +1,17 @@
 import type { Client } from '../../profiles/profile.ts';
+import { THRESHOLDS } from '../thresholds.ts';
 import { CommittedOffsets } from './committed-offsets.ts';
 import type { DescribedMember } from './description.ts';
-import { EndOffsets } from './end-offsets.ts';
-import type { NextRecord, OpenTransaction, PartitionSample, Retention, TopicPartition } from './events.ts';
+import { EndOffsets, type Point } from './end-offsets.ts';
+import type {
+  CommitMetadata,
+  NextRecord,
+  OpenTransaction,
+  PartitionSample,
+  Retention,
+  TopicPartition,
+} from './events.ts';
+import { Habit } from './habit.ts';
 
 /** Transactions' markers take offsets too, so a gap that is no larger may hold no record. */
 export const MARKERS = 2;
@@ -24,12 +33,30 @@ export interface MemberLifetime extends Omit<DescribedMember, 'owned' | 'epoch'>
   strategy?: string;
 }
 
+/** Records that the polls found deleted ahead of the commit. */
+export interface Overtaking {
+  /** The first poll and the last that found any. */
+  fromMs: number;
+  toMs: number;
+  /** The first of them. */
+  offset: number;
+  records: number;
+  /** They are counted up to here. */
+  endOffset: number;
+}
+
 /** One partition as one group reads it. */
 export class PartitionTimeline implements TopicPartition {
   readonly topic: string;
   readonly partition: number;
   readonly commits: CommittedOffsets;
   readonly ends: EndOffsets;
+  /** It outlasts the window. Undefined before the first poll. */
+  habit: Habit | undefined;
+  /** That of the latest commit. */
+  metadata: CommitMetadata | undefined;
+  /** When a commit last changed the metadata and not the offset. */
+  metadataChangedMs: number | undefined;
   start = 0;
   lastStable: number | undefined;
   fault: PartitionSample['fault'];
@@ -38,24 +65,92 @@ export class PartitionTimeline implements TopicPartition {
   assignedMs: number | undefined;
   /** The last poll at which an open transaction kept the group from reading on. */
   heldBackMs: number | undefined;
-  /** The last poll at which the log began beyond the commit. */
-  overtakenMs: number | undefined;
+  overtaken: Overtaking | undefined;
   nextRecord: NextRecord | undefined;
   transaction: OpenTransaction | undefined;
   retention: Retention | undefined;
+  readonly #mostPoints: number;
+  /** Only once a member with `processing` has committed. */
+  #finished: CommittedOffsets | undefined;
+  #isDated = false;
 
   constructor({ topic, partition }: TopicPartition, mostPoints: number) {
     this.topic = topic;
     this.partition = partition;
+    this.#mostPoints = mostPoints;
     this.commits = new CommittedOffsets(mostPoints);
     this.ends = new EndOffsets(mostPoints);
   }
 
+  addCommit(atMs: number, offset: number, metadata: CommitMetadata | undefined): void {
+    if (atMs < (this.commits.unchangedSinceMs ?? -Infinity)) return;
+    if (offset === this.commits.latest && metadata?.checksum !== this.metadata?.checksum) this.metadataChangedMs = atMs;
+    this.commits.add(atMs, offset);
+    const finished = this.#take(offset, metadata);
+    this.#finished?.add(atMs, finished);
+  }
+
+  /** Begins anew with what was committed at some unknown time up to `atMs`, or with no commit. */
+  startCommits(atMs: number, offset: number | undefined, metadata: CommitMetadata | undefined): void {
+    this.commits.start(atMs, offset);
+    [this.#finished, this.metadata] = [undefined, undefined];
+    if (offset === undefined) return;
+    const finished = this.#take(offset, metadata);
+    (this.#finished as CommittedOffsets | undefined)?.start(atMs, finished);
+  }
+
+  /** What is before `fromMs` is forgotten. The poll dates a commit up to `resolutionMs` late. */
+  addPoll(
+    atMs: number,
+    { start, end, lastStable, fault }: PartitionSample,
+    fromMs: number,
+    resolutionMs: number,
+  ): void {
+    if (end !== undefined) this.ends.add(atMs, end);
+    Object.assign(this, { start: start ?? this.start, lastStable, fault });
+    if (this.isHeldBack) this.heldBackMs = atMs;
+    this.#noteDeletion(atMs, fromMs);
+    this.habit ??= new Habit(fromMs);
+    this.habit.learn(this.commits, this.ends, resolutionMs);
+    for (const series of [this.commits, this.#finished]) series?.forgetBefore(fromMs);
+  }
+
+  /** Takes the end offsets of earlier times, which come from the records' timestamps. */
+  date(points: readonly Point[]): void {
+    this.ends.addEarlier(points);
+    if (this.#isDated) return;
+    this.#isDated = true;
+    if (this.#commitsRefuteTimestamps) {
+      this.ends.dropEarlier();
+      this.ends.addEarlier(this.commits.since(-Infinity).map(({ atMs, offset }) => [atMs, offset]));
+    }
+    this.#learnAnew();
+  }
+
+  undate(): void {
+    this.ends.dropEarlier();
+    this.#learnAnew();
+  }
+
+  /** How far the group has got: the committed offset, plus the later records that its metadata lists as finished. */
+  get finished(): CommittedOffsets {
+    return this.#finished ?? this.commits;
+  }
+
+  /** The last time at which a commit showed work. */
+  get workedMs(): number | undefined {
+    const { metadataChangedMs = -Infinity, commits } = this;
+    const atMs = Math.max(metadataChangedMs, commits.lastChangeMs(Infinity) ?? -Infinity);
+    return atMs > -Infinity ? atMs : undefined;
+  }
+
   /** Whether a record that the group has to read was seen at `position`. */
   get isRecordSeen(): boolean {
+    const { position, lastStable = Infinity } = this;
     // The last stable offset is that of an open transaction's first record.
-    const opensTransaction = this.position === this.lastStable && Number(this.lastStable) < Number(this.ends.latest);
-    return opensTransaction || Boolean(this.#validNextRecord?.isFound);
+    const opensTransaction = position === lastStable && lastStable < (this.ends.latest ?? 0);
+    const isUnfinished = position !== undefined && this.metadata?.progress?.unfinished[0] === position;
+    return opensTransaction || isUnfinished || Boolean(this.#validNextRecord?.isFound);
   }
 
   /** The offset from which records wait. Undefined without a commit, unless the partition is empty. */
@@ -77,14 +172,15 @@ export class PartitionTimeline implements TopicPartition {
   /** Undefined also for a commit beyond the end, which says nothing of what was read. */
   get lag(): number | undefined {
     const [{ position }, end] = [this, this.ends.latest];
-    return position === undefined || end === undefined || position > end || this.fault ? undefined : end - position;
+    if (position === undefined || end === undefined || position > end || this.fault) return undefined;
+    return Math.max(0, end - Math.max(position, this.finished.latest ?? 0));
   }
 
   /** The group has read all that is stable, and more has been written. */
   get isHeldBack(): boolean {
-    const { lastStable, firstWaiting } = this;
+    const { lastStable, firstWaiting, position = 0 } = this;
     if (lastStable === undefined || firstWaiting === undefined) return false;
-    return lastStable < Number(this.ends.latest) && firstWaiting >= lastStable && Number(this.position) <= lastStable;
+    return lastStable < (this.ends.latest ?? 0) && firstWaiting >= lastStable && position <= lastStable;
   }
 
   /** The latest time at which the oldest waiting record can have been written. Undefined if none waits. */
@@ -93,23 +189,61 @@ export class PartitionTimeline implements TopicPartition {
     return firstWaiting === undefined ? undefined : (this.ends.writtenAt(firstWaiting) ?? this.ends.knownFromMs);
   }
 
-  /** The age of the oldest waiting record: from its timestamp or a poll, or else from the rate. */
+  /** The age of the oldest waiting record. */
   ageMs(nowMs: number): number | undefined {
-    const { lag, firstWaiting, ends } = this;
-    if (lag === undefined || firstWaiting === undefined) return lag === undefined ? undefined : 0;
-    const writtenMs = ends.writtenAt(firstWaiting);
-    if (writtenMs !== undefined) return Math.max(0, nowMs - writtenMs);
-    const rate = ends.rate(-Infinity, nowMs);
-    return rate ? (1000 * lag) / rate : undefined;
+    const { lag, firstWaiting } = this;
+    if (lag === undefined) return undefined;
+    return firstWaiting === undefined ? 0 : this.ageOf(firstWaiting, nowMs);
+  }
+
+  /** A record's age at some time: from its timestamp or a poll, or else from the rate. */
+  ageOf(offset: number, atMs: number): number | undefined {
+    const { ends } = this;
+    const [writtenMs, behind] = [ends.writtenAt(offset), ends.at(atMs) - offset];
+    if (writtenMs !== undefined || behind <= 0) return Math.max(0, atMs - (writtenMs ?? atMs));
+    const rate = ends.rate(-Infinity, atMs);
+    return rate ? (1000 * behind) / rate : undefined;
   }
 
   /** Undefined where the commit of that time is not known. */
   lagAt(atMs: number): number | undefined {
-    const commit = this.commits.at(atMs);
-    return commit === undefined ? undefined : Math.max(0, this.ends.at(atMs) - commit);
+    const finished = this.finished.at(atMs);
+    return finished === undefined ? undefined : Math.max(0, this.ends.at(atMs) - finished);
   }
 
   get #validNextRecord(): NextRecord | undefined {
     return this.nextRecord?.commit === this.commits.latest ? this.nextRecord : undefined;
+  }
+
+  /** By its timestamps every record was there before all these commits, and yet each commit took about all that waits now. */
+  get #commitsRefuteTimestamps(): boolean {
+    const [all, { lag = Infinity, ends }] = [this.commits.since(-Infinity), this];
+    const { offset = 0, previous } = all.at(-1) ?? {};
+    if (!previous || all.length < THRESHOLDS.habitWaits) return false;
+    return ends.at(all[0].atMs) === ends.latest && lag <= 2 * (offset - previous.offset);
+  }
+
+  /** Returns how far that commit has got. */
+  #take(offset: number, metadata: CommitMetadata | undefined): number {
+    this.metadata = metadata;
+    if (!metadata?.progress) return offset;
+    this.#finished ??= new CommittedOffsets(this.#mostPoints);
+    return metadata.progress.end - metadata.progress.unfinished.length;
+  }
+
+  #noteDeletion(atMs: number, fromMs: number): void {
+    const { start, finished } = this;
+    const earlier = this.overtaken && this.overtaken.toMs >= fromMs ? this.overtaken : undefined;
+    const offset = finished.latest ?? start;
+    this.overtaken = earlier;
+    if (start - offset <= MARKERS) return;
+    const records = (earlier?.records ?? 0) + Math.max(0, start - Math.max(offset, earlier?.endOffset ?? 0));
+    this.overtaken = { fromMs: atMs, offset, ...earlier, toMs: atMs, records, endOffset: start };
+  }
+
+  /** The commits of the window were first learned without knowing when their records were written. */
+  #learnAnew(): void {
+    this.habit = this.habit && new Habit(this.habit.fromMs);
+    this.habit?.learn(this.commits, this.ends, 0);
   }
 }

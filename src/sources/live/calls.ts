@@ -71,6 +71,7 @@ export const CALLS = {
   DescribeConfigs: [client.describeConfigsV2.api, client.describeConfigsV1.api, client.describeConfigsV0.api],
   DescribeProducers: [client.describeProducersV0.api],
   ListTransactions: [client.listTransactionsV0.api],
+  DescribeTransactions: [client.describeTransactionsV0.api],
 } as const;
 
 export type Call = keyof typeof CALLS;

@@ -1,4 +1,5 @@
 import type { DescribedMember, GroupDescription } from '../../diagnose/timeline/description.ts';
+import { type CommitMetadata, nameOfPartition } from '../../diagnose/timeline/events.ts';
 import { recogniseClient } from '../../profiles/recognise.ts';
 import { invalid } from '../../text/error.ts';
 import { quote } from '../../text/words.ts';
@@ -6,26 +7,39 @@ import type { BrokerLink } from './broker-link.ts';
 import { type Answer, errorName } from './calls.ts';
 import { describeClassic, isSettled } from './classic-members.ts';
 import type { OtherGroup } from './codecs.ts';
+import { metadataOf } from './commit-metadata.ts';
 import { askForGroups, type PerGroup, perGroup } from './coordinators.ts';
 import type { OffsetsByTopic } from './offsets.ts';
 
-interface Committed {
-  topics: { name: string; partitions: { partitionIndex: number; committedOffset: bigint }[] }[];
+interface Fetched {
+  topics: {
+    name: string;
+    partitions: { partitionIndex: number; committedOffset: bigint; metadata?: string | null }[];
+  }[];
 }
 
-function offsetsIn({ topics }: Committed): OffsetsByTopic {
-  return new Map(
-    topics.map(({ name, partitions }) => {
-      const known = partitions.filter(({ committedOffset }) => committedOffset >= 0n);
-      return [
-        name,
-        new Map(known.map(({ partitionIndex, committedOffset }) => [partitionIndex, Number(committedOffset)])),
-      ];
-    }),
-  );
+export interface Commits {
+  committed: OffsetsByTopic;
+  /** By the partition's name, for the commits that have any. */
+  metadata?: Map<string, CommitMetadata>;
 }
 
-export async function committedOffsets(coordinator: BrokerLink, groupIds: string[]): Promise<PerGroup<OffsetsByTopic>> {
+function commitsIn({ topics }: Fetched): Commits {
+  const commits: Required<Commits> = { committed: new Map(), metadata: new Map() };
+  for (const { name: topic, partitions } of topics) {
+    const offsets = new Map<number, number>();
+    for (const { partitionIndex: partition, committedOffset, metadata: text } of partitions) {
+      if (committedOffset < 0n) continue;
+      offsets.set(partition, Number(committedOffset));
+      const metadata = metadataOf({ topic, partition }, Number(committedOffset), text);
+      if (metadata) commits.metadata.set(nameOfPartition({ topic, partition }), metadata);
+    }
+    commits.committed.set(topic, offsets);
+  }
+  return commits;
+}
+
+export async function committedOffsets(coordinator: BrokerLink, groupIds: string[]): Promise<PerGroup<Commits>> {
   const groups = await askForGroups(coordinator, 'OffsetFetch', groupIds, async (ids) => {
     const everyTopic = ids.map((groupId) => ({ groupId, memberId: null, memberEpoch: -1, topics: null }));
     const answer = await coordinator.ask('OffsetFetch', everyTopic, false);
@@ -34,14 +48,14 @@ export async function committedOffsets(coordinator: BrokerLink, groupIds: string
       ? answer.groups
       : [{ ...(answer as unknown as (typeof answer.groups)[number]), groupId: ids[0] }];
   });
-  return perGroup(groupIds, groups, offsetsIn);
+  return perGroup(groupIds, groups, commitsIn);
 }
 
-export async function shareOffsets(coordinator: BrokerLink, groupIds: string[]): Promise<PerGroup<OffsetsByTopic>> {
+export async function shareOffsets(coordinator: BrokerLink, groupIds: string[]): Promise<PerGroup<Commits>> {
   return perGroup(
     groupIds,
     groupIds.length > 0 ? await coordinator.ask('DescribeShareGroupOffsets', groupIds) : [],
-    offsetsIn,
+    commitsIn,
   );
 }
 

@@ -4,13 +4,11 @@ import { KafkaRebalanceError } from '../../text/error.ts';
 import { type Address, BrokerFailure, showAddress } from './broker-link.ts';
 import type { Cluster } from './cluster.ts';
 import { findCoordinators, type PerGroup } from './coordinators.ts';
-import { committedOffsets, describeGroups, shareOffsets } from './describe-groups.ts';
-import type { OffsetsByTopic } from './offsets.ts';
+import { type Commits, committedOffsets, describeGroups, shareOffsets } from './describe-groups.ts';
 
 /** What a group's coordinator knows of it. */
-export interface DescribedGroup {
+export interface DescribedGroup extends Commits {
   description: GroupDescription;
-  committed: OffsetsByTopic;
 }
 
 /** Keeps a reply within a few megabytes. */
@@ -48,8 +46,8 @@ export async function describeWithCommits(
         await committedOffsets(link, isShared.get(false) ?? []),
         await shareOffsets(link, isShared.get(true) ?? []),
       ];
-      for (const [id, committed] of commits.flatMap(answered))
-        descriptions.set(id, { description: described.get(id) ?? GONE, committed });
+      for (const [id, own] of commits.flatMap(answered))
+        descriptions.set(id, { description: described.get(id) ?? GONE, ...own });
     } catch (error) {
       if (!(error instanceof BrokerFailure)) throw error;
       const fault = new KafkaRebalanceError(

@@ -92,7 +92,7 @@ export class LiveGroups {
       if (seen.type === 'share' || seen.type === 'streams') throw notAConsumerGroup(groupId, seen.type);
       if (seen.settled) {
         const read = async (coordinator: BrokerLink): Promise<{ snapshot: Snapshot; ends: Ends }> => {
-          const committed = only(await committedOffsets(coordinator, [groupId]));
+          const { committed } = only(await committedOffsets(coordinator, [groupId]));
           const metadata = await this.#cluster.metadata(Object.values(topicsOf(seen, committed)).flat());
           const ends = await readEnds(this.#cluster, metadata);
           return { snapshot: toSnapshot(groupId, seen, committed, metadata, ends), ends };

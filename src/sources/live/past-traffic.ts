@@ -12,15 +12,17 @@ export interface Polled extends TopicPartition {
   second: Point;
   /** The offsets whose age is wanted. */
   waiting: number[];
+  /** The commits after which a group stood still for long, the longest first. Either nothing came, or it waited. */
+  pausedAt?: number[];
 }
 
 /** For each partition, the first record at or after its time. Its offset is -1 if there is none. */
-export type LookUp = (
-  asked: Search[],
-  timeOf: (search: Search) => number,
+export type LookUp = <Asked extends Polled>(
+  asked: Asked[],
+  timeOf: (partition: Asked) => number,
 ) => Promise<({ offset: number; timestamp: number } | { why: string })[]>;
 
-export interface Search extends Polled {
+interface Search extends Polled {
   points: Point[];
   isTrusted: boolean;
   /** No record has a timestamp between the last lookup and this. */
@@ -30,7 +32,7 @@ export interface Search extends Polled {
 }
 
 /** A producer's clock may be off by this much. Beyond that its timestamps are not the time of writing. */
-const SKEW_MS = 60_000;
+export const SKEW_MS = 60_000;
 /** A lookup makes the broker search a segment, so many partitions get fewer each. */
 const LOOKUPS = { inAll: 40_000, most: 48, least: 3 };
 const NEWEST_STEP_MS = 1000;
@@ -45,6 +47,9 @@ export const offsetsToDate = ({ firstWaiting, commits, start }: PartitionTimelin
   ...(firstWaiting === undefined ? [] : [firstWaiting]),
   ...(commits.first !== undefined && commits.first < start ? [start] : []),
 ];
+
+const lookupsFor = ({ length }: Search[]): number =>
+  Math.max(LOOKUPS.least, Math.min(LOOKUPS.most, Math.floor(LOOKUPS.inAll / length)));
 
 /** The end offsets of earlier times. A partition whose timestamps disagree with the polls gets none. */
 export async function pastTraffic(polled: Polled[], sinceMs: number, lookUp: LookUp): Promise<Point[][]> {
@@ -61,12 +66,14 @@ export async function pastTraffic(polled: Polled[], sinceMs: number, lookUp: Loo
   const filled = searches.filter(({ start, first }) => first[1] > start);
   await ask(filled, ({ first }) => Math.max(0, first[0] - sinceMs));
   const active = filled.filter(({ quietUntilMs }) => quietUntilMs < Infinity);
-  const steps = Math.max(LOOKUPS.least, Math.min(LOOKUPS.most, Math.floor(LOOKUPS.inAll / active.length)));
+  const steps = lookupsFor(active);
   // The steps shrink towards the present, where a commit's lag must be exact.
   const ages = Array.from({ length: steps }, (_, step) => sinceMs * (NEWEST_STEP_MS / sinceMs) ** ((step + 1) / steps));
   for (const ageMs of [...ages, SKEW_MS].sort((left, right) => right - left))
     await ask(active, ({ first, quietUntilMs }) => (quietUntilMs < first[0] - ageMs ? first[0] - ageMs : undefined));
   await ask(active, ({ second }) => second[0] + SKEW_MS);
+  const paused = active.filter(({ pausedAt = [] }) => pausedAt.length > 0);
+  for (let at = 0; at < lookupsFor(paused); at++) await ask(paused, ({ pausedAt }) => pausedAt?.[at]);
   await dateWaiting(filled, ask);
   // A partition that was empty at the first poll had been so for a while, as far as anything tells.
   return searches.map(({ isTrusted, points, first, start }) =>

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { groupBy } from '../../algorithms/group-by.ts';
 import { canHaveHistory, showsOwners } from '../../diagnose/timeline/description.ts';
-import type { PartitionSample, Retention } from '../../diagnose/timeline/events.ts';
+import { nameOfPartition, type PartitionSample, type Retention } from '../../diagnose/timeline/events.ts';
 import { type Bounds, GroupTimeline } from '../../diagnose/timeline/group-timeline.ts';
 import { KafkaRebalanceError } from '../../text/error.ts';
 import type { Address } from './broker-link.ts';
@@ -104,14 +104,18 @@ export class Survey {
       ),
     );
     const atMs = this.now();
-    for (const [timeline, { description, committed }] of current) {
+    for (const [timeline, { description, committed, metadata }] of current) {
       const own = topicsOf.get(timeline) ?? [];
       timeline.add({
         type: 'sample',
         atMs,
         description,
         partitions: own.flatMap((topic) =>
-          (offsets.get(topic) ?? []).map((each) => ({ ...each, commit: committed.get(topic)?.get(each.partition) })),
+          (offsets.get(topic) ?? []).map((each) => ({
+            ...each,
+            commit: committed.get(topic)?.get(each.partition),
+            metadata: metadata?.size ? metadata.get(nameOfPartition(each)) : undefined,
+          })),
         ),
         deniedTopics: own.filter((topic) => denied.has(topic)),
         ...histories?.get(timeline.id),

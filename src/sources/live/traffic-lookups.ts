@@ -1,9 +1,18 @@
 import { topOf } from '../../algorithms/aggregates.ts';
 import { groupBy } from '../../algorithms/group-by.ts';
+import { THRESHOLDS } from '../../diagnose/thresholds.ts';
 import type { Point } from '../../diagnose/timeline/end-offsets.ts';
 import { nameOfPartition } from '../../diagnose/timeline/events.ts';
 import type { PartitionTimeline } from '../../diagnose/timeline/partition-timeline.ts';
-import { type LookUp, offsetsToDate, olderTraffic, type Polled, PRECISION, pastTraffic } from './past-traffic.ts';
+import {
+  type LookUp,
+  offsetsToDate,
+  olderTraffic,
+  type Polled,
+  PRECISION,
+  pastTraffic,
+  SKEW_MS,
+} from './past-traffic.ts';
 import type { GroupPartition } from './waiting-records.ts';
 
 /** How far a partition's lookups have gone. A search that found nothing, as in a compacted log, is not made again. */
@@ -26,14 +35,39 @@ export class TrafficLookups {
   readonly #firstPolls = new WeakMap<PartitionTimeline, Point | null>();
   /** Only for partitions whose timestamps can be trusted. */
   readonly #reaches = new WeakMap<PartitionTimeline, Reach>();
+  /** The last poll of each partition whose timestamps are in use, and to which no poll has seen a record written yet. */
+  readonly #unproven = new WeakMap<PartitionTimeline, Point>();
 
   constructor(sinceMs: number) {
     this.#sinceMs = sinceMs;
   }
 
   async add(readings: GroupPartition[], lookUp: LookUp): Promise<void> {
+    await this.#checkTimestamps(readings, lookUp);
     await this.#addPast(readings, lookUp);
     await this.#addOlder(readings, lookUp);
+  }
+
+  /** A record that was written between two polls must have a timestamp of that time. */
+  async #checkTimestamps(readings: GroupPartition[], lookUp: LookUp): Promise<void> {
+    const written: GroupPartition[] = [];
+    for (const [timeline, partition] of readings) {
+      const last = this.#unproven.get(partition);
+      if (last && last[1] !== partition.ends.latest) written.push([timeline, partition]);
+      else if (last) last[0] = timeline.nowMs;
+    }
+    if (written.length === 0) return;
+    const sharing = byPartition(written);
+    const asked = sharing.map((all) => ({ ...polledOf(all), first: this.#unproven.get(all[0][1]) as Point }));
+    for (const [at, answer] of (await lookUp(asked, ({ first }) => first[0] - SKEW_MS)).entries()) {
+      const isMisdated = 'offset' in answer && (answer.offset < 0 || answer.offset > asked[at].first[1]);
+      for (const [timeline, each] of sharing[at]) {
+        this.#unproven.delete(each);
+        if (!isMisdated) continue;
+        this.#reaches.delete(each);
+        timeline.add({ type: 'misdated', topic: each.topic, partition: each.partition });
+      }
+    }
   }
 
   /** Two polls show whether a partition's timestamps can be trusted. */
@@ -45,11 +79,17 @@ export class TrafficLookups {
         return first && !partition.fault;
       }),
     );
-    const polled = sharing.map((all) => ({ ...polledOf(all), first: this.#firstPolls.get(all[0][1]) as Point }));
+    const polled = sharing.map((all) => ({
+      ...polledOf(all),
+      first: this.#firstPolls.get(all[0][1]) as Point,
+      pausedAt: pausesIn(all),
+    }));
     for (const [at, points] of (await pastTraffic(polled, this.#sinceMs, lookUp)).entries()) {
       for (const [{ nowMs }, partition] of sharing[at]) {
         this.#firstPolls.set(partition, null);
-        if (points.length > 0) this.#reaches.set(partition, { offset: Infinity, atMs: nowMs - this.#sinceMs });
+        if (points.length === 0) continue;
+        this.#reaches.set(partition, { offset: Infinity, atMs: nowMs - this.#sinceMs });
+        if (polled[at].first[1] === polled[at].second[1]) this.#unproven.set(partition, [...polled[at].second]);
       }
       this.#take(sharing[at], points);
     }
@@ -89,6 +129,13 @@ export class TrafficLookups {
 const byPartition = (readings: GroupPartition[]): GroupPartition[][] => [
   ...groupBy(readings, ([, partition]) => nameOfPartition(partition)).values(),
 ];
+
+const pausesIn = (sharing: GroupPartition[]): number[] =>
+  sharing
+    .flatMap(([, { commits }]) => commits.since(-Infinity))
+    .filter(({ previous, gapMs }) => previous && gapMs > THRESHOLDS.caughtUpMs)
+    .sort((left, right) => right.gapMs - left.gapMs)
+    .map(({ atMs, gapMs }) => atMs - gapMs);
 
 function polledOf(sharing: GroupPartition[]): Polled {
   const [[{ nowMs }, { topic, partition, start, ends }]] = sharing;

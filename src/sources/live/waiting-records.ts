@@ -5,6 +5,7 @@ import { type NextRecord, nameOfPartition, type Retention } from '../../diagnose
 import type { GroupTimeline } from '../../diagnose/timeline/group-timeline.ts';
 import type { PartitionTimeline } from '../../diagnose/timeline/partition-timeline.ts';
 import { BrokerFailure } from './broker-link.ts';
+import type { Answer } from './calls.ts';
 import type { Cluster } from './cluster.ts';
 import type { FetchedPartition } from './codecs.ts';
 import type { Leaders } from './leaders.ts';
@@ -12,6 +13,8 @@ import { batchesIn } from './record-batches.ts';
 
 /** One group's view of one partition. */
 export type GroupPartition = [timeline: GroupTimeline, partition: PartitionTimeline];
+
+type Transactions = Answer<'DescribeTransactions'>['transactionStates'];
 
 /** A commit that has moved more recently shows by itself that there is nothing in its way. */
 const STILL_MS = 5000;
@@ -94,21 +97,27 @@ export async function findTransactions(cluster: Cluster, leaders: Leaders, readi
       );
     },
   );
-  const producerIds = outcomes.map((outcome, at) => {
-    const producers = 'why' in outcome ? [] : outcome.activeProducers;
-    return producers.find((each) => Number(each.currentTxnStartOffset) === sharing[at][0][1].lastStable)?.producerId;
-  });
-  const names = await transactionalIdsOf(
+  const producers = outcomes.map((outcome, at) =>
+    ('why' in outcome ? [] : outcome.activeProducers).find(
+      (each) => Number(each.currentTxnStartOffset) === sharing[at][0][1].lastStable,
+    ),
+  );
+  const described = await describeTransactions(
     cluster,
     leaders,
-    producerIds.filter((id) => id !== undefined),
+    producers.flatMap((each) => each?.producerId ?? []),
   );
-  for (const [at, id] of producerIds.entries()) {
+  for (const [at, producer] of producers.entries()) {
+    const { transactionalId, transactionTimeoutMs } =
+      described.find((each) => each.producerId === producer?.producerId) ?? {};
     for (const [timeline, partition] of sharing[at]) {
       const transaction = {
         firstOffset: Number(partition.lastStable),
-        producerId: id?.toString(),
-        transactionalId: names.get(id),
+        producerId: producer?.producerId.toString(),
+        transactionalId,
+        timeoutMs: transactionTimeoutMs,
+        // A partition learns the epoch of a producer's coordinator from that producer's first marker.
+        isFirst: producer !== undefined && producer.coordinatorEpoch < 0,
       };
       timeline.add({ type: 'transaction', ...nameOnly(partition), transaction });
     }
@@ -121,19 +130,17 @@ const unlessAway = (error: unknown): undefined => {
 };
 
 /** Any broker can be a transaction's coordinator. Each lists only the ids that this login may describe. */
-async function transactionalIdsOf(
-  cluster: Cluster,
-  leaders: Leaders,
-  producerIds: bigint[],
-): Promise<Map<bigint | undefined, string>> {
-  const ask = async (broker: Leaders['metadata']['brokers'][number]): Promise<[bigint, string][]> => {
+async function describeTransactions(cluster: Cluster, leaders: Leaders, producerIds: bigint[]): Promise<Transactions> {
+  const ask = async (broker: Leaders['metadata']['brokers'][number]): Promise<Transactions> => {
     const link = cluster.at(broker);
-    if (producerIds.length === 0 || (await link.versionOf('ListTransactions')) === undefined) return [];
-    const { transactionStates } = await link.ask('ListTransactions', [], producerIds, -1n, null);
-    return transactionStates.map(({ producerId, transactionalId }) => [producerId, transactionalId]);
+    // Both requests came with Kafka 3.0.
+    if (producerIds.length === 0 || (await link.versionOf('DescribeTransactions')) === undefined) return [];
+    const listed = await link.ask('ListTransactions', [], producerIds, -1n, null);
+    const ids = listed.transactionStates.map(({ transactionalId }) => transactionalId);
+    return ids.length > 0 ? (await link.ask('DescribeTransactions', ids)).transactionStates : [];
   };
-  const listed = await Promise.all(leaders.metadata.brokers.map((broker) => ask(broker).catch(unlessAway)));
-  return new Map(listed.flatMap((each) => each ?? []));
+  const described = await Promise.all(leaders.metadata.brokers.map((broker) => ask(broker).catch(unlessAway)));
+  return described.flatMap((each) => each ?? []).filter(({ errorCode }) => errorCode === 0);
 }
 
 /** The retention settings of these topics, as far as the login may read them. */

@@ -54,7 +54,7 @@ export function skipsIn(context: Context, partition: PartitionTimeline): Loss[] 
   );
   const isBeyondSpeed =
     busy.length >= 2 && jumps.some((step) => rateIn(step) > SKIP_FACTOR * Number(mostOf(busy, rateIn)));
-  const wasSeen = Number(partition.overtakenMs) >= context.timeline.fromMs;
+  const wasSeen = Number(partition.overtaken?.toMs) >= context.timeline.fromMs;
   const isProven =
     isBeyondSpeed ||
     wasSeen ||

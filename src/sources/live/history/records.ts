@@ -1,8 +1,9 @@
 // The records of __consumer_offsets, as the JSON files under common/message in Kafka's group coordinator define them.
 
 import type { DescribedMember, GroupDescription } from '../../../diagnose/timeline/description.ts';
-import type { TopicPartition } from '../../../diagnose/timeline/events.ts';
+import type { CommitRecord } from '../../../diagnose/timeline/events.ts';
 import { describeClassic } from '../classic-members.ts';
+import { metadataOf } from '../commit-metadata.ts';
 import type { FieldReader } from './field-reader.ts';
 
 export type MemberMetadata = Omit<DescribedMember, 'id' | 'owned' | 'epoch'> & { assignor: string };
@@ -26,7 +27,7 @@ export type MembershipRecord =
   | { type: 'member'; memberId: string; value: MemberMetadata | undefined }
   | { type: 'assignment'; memberId: string; value: MemberAssignment | undefined };
 
-export type GroupRecord = MembershipRecord | (TopicPartition & { type: 'commit'; offset: number });
+export type GroupRecord = MembershipRecord | CommitRecord;
 
 /** The newest version of a value that is known, for each type of key. Later ones may have another layout. */
 const NEWEST = new Map([
@@ -53,11 +54,7 @@ export function decodeRecord(
   if (STREAMS_TYPES.includes(keyType)) return { type: 'streams-change' };
   const version = value?.int16() ?? 0;
   if (version < 0 || version > Number(NEWEST.get(keyType))) return undefined;
-  if (isCommitType(keyType)) {
-    // A commit's metadata is the application's own text, and is never read. KafkaJS commits -1 or -2 to reset an offset.
-    const offset = value?.int64() ?? -1;
-    return offset < 0 ? undefined : { type: 'commit', topic: key.string(), partition: key.int32(), offset };
-  }
+  if (isCommitType(keyType)) return value && commit(key, value, version);
   if (value) value.isFlexible = keyType !== 2 || version >= 4;
   if (keyType === 2) return { type: 'classic-group', value: value && classicGroup(value, version) };
   if (keyType === 3) return { type: 'epoch', value: value?.int32() };
@@ -65,6 +62,18 @@ export function decodeRecord(
   return keyType === 5
     ? { type: 'member', memberId, value: value && memberMetadata(value) }
     : { type: 'assignment', memberId, value: value && memberAssignment(value) };
+}
+
+function commit(key: FieldReader, value: FieldReader, version: number): CommitRecord | undefined {
+  const offset = value.int64();
+  // KafkaJS commits -1 or -2 to reset an offset.
+  if (offset < 0) return undefined;
+  const record: CommitRecord = { type: 'commit', topic: key.string(), partition: key.int32(), offset };
+  // The leader epoch.
+  value.skip(version >= 3 ? 4 : 0);
+  value.isFlexible = version >= 4;
+  const metadata = metadataOf(record, offset, value.string());
+  return metadata ? { ...record, metadata } : record;
 }
 
 const timeout = (ms: number): number | undefined => (ms > 0 ? ms : undefined);

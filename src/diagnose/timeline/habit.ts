@@ -1,0 +1,94 @@
+import { sumOf } from '../../algorithms/aggregates.ts';
+import { THRESHOLDS } from '../thresholds.ts';
+import type { Commit, CommittedOffsets } from './committed-offsets.ts';
+import type { EndOffsets } from './end-offsets.ts';
+
+/** Waits of about one length. */
+interface Bin {
+  /** The longest of them. */
+  waitMs: number;
+  /** The time that they cover. */
+  weightMs: number;
+  times: number;
+}
+
+/** Waits of up to a second share a bin. From there on, two bins make a doubling. */
+const binOf = (waitMs: number): number => Math.ceil(2 * Math.log2(Math.max(1, waitMs / 1000)));
+
+/**
+ * How long one partition's records wait for a commit while the group is well. A wait runs from one commit that caught up
+ * to the next, and its length is the greatest age that a record reached. So an incident teaches nothing while it lasts.
+ */
+export class Habit {
+  /** It has seen every commit since then. */
+  readonly fromMs: number;
+  /** The last commit that caught up, or `fromMs`. */
+  caughtUpMs: number;
+  /** Undefined before the first wait has ended. */
+  usualMs: number | undefined;
+  /** Waits as long as the usual one have recurred, so it is not the length of one incident. */
+  isConfirmed = false;
+  waits = 0;
+  /** The longest first. */
+  readonly #bins: Bin[] = [];
+  #readToMs: number;
+  #peakMs = 0;
+
+  constructor(fromMs: number) {
+    this.fromMs = this.caughtUpMs = this.#readToMs = fromMs;
+  }
+
+  /** The time that its waits cover. */
+  get coveredMs(): number {
+    return sumOf(this.#bins, ({ weightMs }) => weightMs);
+  }
+
+  /** Takes the commits that are new. A poll dates a commit up to `resolutionMs` late. */
+  learn(commits: CommittedOffsets, ends: EndOffsets, resolutionMs: number): void {
+    const { waits } = this;
+    for (const commit of commits.since(this.#readToMs)) {
+      const { atMs, offset } = commit;
+      const waitMs = waitEndedBy(commit, ends, this.#readToMs) - Math.min(resolutionMs, THRESHOLDS.slackMs);
+      [this.#readToMs, this.#peakMs] = [atMs, Math.max(this.#peakMs, waitMs)];
+      // The record at the committed offset can be a transaction's marker.
+      if (atMs - (ends.writtenBy(offset + 1) ?? atMs) > THRESHOLDS.caughtUpMs) continue;
+      this.#add(this.#peakMs, Math.min(atMs - this.caughtUpMs, THRESHOLDS.mostWeightMs));
+      [this.caughtUpMs, this.#peakMs] = [atMs, 0];
+    }
+    if (this.waits > waits) this.#findUsual();
+  }
+
+  #add(waitMs: number, weightMs: number): void {
+    const bins = this.#bins;
+    const at = bins.findLastIndex((each) => binOf(each.waitMs) > binOf(waitMs)) + 1;
+    if (at === bins.length || binOf(bins[at].waitMs) < binOf(waitMs))
+      bins.splice(at, 0, { waitMs, weightMs: 0, times: 0 });
+    bins[at].waitMs = Math.max(bins[at].waitMs, waitMs);
+    bins[at].weightMs += weightMs;
+    bins[at].times++;
+    this.waits++;
+    if (this.coveredMs > THRESHOLDS.habitMemoryMs) for (const each of bins) each.weightMs /= 2;
+  }
+
+  /** The median by time, or a longer wait if that recurs, as the pause of a job that runs most of the time does. */
+  #findUsual(): void {
+    const { coveredMs } = this;
+    let [longerMs, times] = [0, 0];
+    for (const bin of this.#bins) {
+      [longerMs, times] = [longerMs + bin.weightMs, times + bin.times];
+      [this.usualMs, this.isConfirmed] = [bin.waitMs, times >= THRESHOLDS.habitWaits];
+      if (longerMs >= coveredMs * (this.isConfirmed ? THRESHOLDS.habitShare : 0.5)) return;
+    }
+  }
+}
+
+/** How long the first record that a commit covers had waited for it. */
+function waitEndedBy({ atMs, offset, previous, gapMs }: Commit, ends: EndOffsets, sinceMs: number): number {
+  const before = previous?.offset ?? Math.floor(ends.at(sinceMs));
+  const first = Math.min(before + 1, offset - 1);
+  const writtenMs = ends.writtenAt(first);
+  if (previous ? offset <= before : writtenMs === undefined) return 0;
+  const stillMs = Math.min(gapMs, atMs - sinceMs, atMs - (writtenMs ?? -Infinity));
+  // Between the known points of the far past, a record's time is a guess. So only the age that it surely had counts.
+  return stillMs + Math.max(0, (previous?.atMs ?? sinceMs) - (ends.writtenBy(first) ?? atMs));
+}
