@@ -1,4 +1,5 @@
-export type { Evidence, Finding, FindingCode, Offer, Severity, Subject } from './advice/finding.ts';
+export type { FindingCode } from './advice/codes.ts';
+export type { Evidence, Finding, Offer, Severity, Subject } from './advice/finding.ts';
 export type { Remedy } from './advice/remedy.ts';
 export { adviseOnRun, type SimulateOptions, type Simulation, simulate } from './diagnose/simulation/simulate.ts';
 export type { Cause } from './group/rebalance.ts';

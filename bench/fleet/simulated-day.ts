@@ -42,7 +42,7 @@ function poll(timeline: GroupTimeline, step: number, atMs: number): void {
 export async function heapOverADay(): Promise<number[]> {
   setFlagsFromString('--expose-gc');
   const collect = runInNewContext('gc');
-  const monitor = new Monitor({ intervalMs: INTERVAL_MS, windowMs: HOUR_MS, timeoutMs: 0 }, 0);
+  const monitor = new Monitor({ intervalMs: INTERVAL_MS, timeoutMs: 0 }, 0);
   const timelines: GroupTimeline[] = [];
   const heaps: number[] = [];
   collect();

@@ -19,13 +19,13 @@ const rows = STATES.map((state) => {
 });
 console.table(rows);
 
-console.log("What monitor opened (+) and closed (-), in seconds from the incident's start:");
+console.log("What monitor opened (+), changed (~) and closed (-), in seconds from the incident's start:");
 for (const { id, onset = 0 } of STATES) {
   const [withHistory, without] = [monitor.withHistory, monitor.withoutHistory].map((recorded) =>
     monitorOn(recorded, id)
       .map(
         ({ at, event, finding: { severity, code } }) =>
-          `${event === 'opened' ? `+${severity} ` : '-'}${code} ${Math.round((Date.parse(at) - startedMs) / 1000 - onset)}`,
+          `${event === 'closed' ? '-' : `${event === 'opened' ? '+' : '~'}${severity} `}${code} ${Math.round((Date.parse(at) - startedMs) / 1000 - onset)}`,
       )
       .join(', '),
   );

@@ -26,7 +26,7 @@ async function connected<Result>(bootstrap: string, work: (groups: LiveGroups) =
 const recordDoctor = (bootstrap: string, readsHistory: boolean): Promise<Recorded> =>
   connected(bootstrap, async (groups) => {
     const { recorded, newTimeline } = recorder();
-    const { watchedMs } = await watchGroups(groups, ALL, {
+    await watchGroups(groups, ALL, {
       sinceMs: SINCE_MS,
       readsHistory,
       newTimeline,
@@ -34,8 +34,7 @@ const recordDoctor = (bootstrap: string, readsHistory: boolean): Promise<Recorde
       mostMs: DOCTOR_SAMPLE_MS,
       waitOf: (timeline) => waitOf(examine(timeline, {})),
     });
-    // Either every group of a recording is watched, or none.
-    return { ...recorded, watchedMs: watchedMs.values().next().value };
+    return recorded;
   });
 
 const recordMonitor = ({ bootstrap, signal }: Theatre, readsHistory: boolean): Promise<Recorded> =>

@@ -10,7 +10,6 @@ const FILE = join(ROOT, 'test', 'fixtures', 'incidents.json.br');
 /** The events of each group's timeline, as one run of doctor or monitor got them. */
 export interface Recorded {
   bounds: Bounds;
-  watchedMs?: number | undefined;
   events: Record<string, TimelineEvent[]>;
 }
 

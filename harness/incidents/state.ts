@@ -1,5 +1,5 @@
-import type { FindingCode } from '../../src/advice/finding.ts';
-import type { Status } from '../../src/diagnose/doctor/observation.ts';
+import type { FindingCode } from '../../src/advice/codes.ts';
+import type { Status } from '../../src/diagnose/catalogue/observation.ts';
 import type { Client, Start } from '../member.ts';
 import type { Stage } from './stage.ts';
 

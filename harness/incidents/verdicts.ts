@@ -1,4 +1,4 @@
-import type { FindingCode } from '../../src/advice/finding.ts';
+import type { FindingCode } from '../../src/advice/codes.ts';
 import { diagnose, type GroupDiagnosis } from '../../src/diagnose/doctor/doctor.ts';
 import { NO_FILES } from '../../src/diagnose/doctor/input.ts';
 import { FRAMEWORKS } from './frameworks.ts';
@@ -14,8 +14,7 @@ export type Mark = 'right' | 'undecided' | 'unseen' | 'wrong';
 
 export function doctorOn(recorded: Recorded, id: string, isNamed: boolean): GroupDiagnosis {
   const timelines = [...replay(recorded, id)].slice(-1);
-  const watchedMs = recorded.watchedMs === undefined ? undefined : new Map([[id, recorded.watchedMs]]);
-  return diagnose({ ...NO_FILES, timelines, named: isNamed ? [id] : [], watchedMs }).groups[0];
+  return diagnose({ ...NO_FILES, timelines, named: isNamed ? [id] : [] }).groups[0];
 }
 
 /** The codes of the warnings and errors. */

@@ -137,7 +137,8 @@ export function advise({ remedies: all, ...problem }: Problem, candidates: reado
       return isAlternative ? `Or ${lowerFirst(each.text.slice(whom(each).length))}` : each.text;
     })
     .join(' ');
-  const { code, severity, subject, message, evidence, members, from, to, topic, partition, offset } = problem;
+  const { code, severity, subject, message, evidence, members, partitions, from, to, topic, partition, offset } =
+    problem;
   const set = remedies.find((each) => each.set)?.set;
   return {
     code,
@@ -149,6 +150,7 @@ export function advise({ remedies: all, ...problem }: Problem, candidates: reado
     remedies,
     ...(evidence && { evidence }),
     ...(members && { members }),
+    ...(partitions && { partitions }),
     ...(from !== undefined && { from, to }),
     ...(topic !== undefined && { topic, partition, offset }),
   };

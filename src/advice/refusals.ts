@@ -10,7 +10,8 @@ import {
   usesNewProtocol,
 } from '../profiles/settings.ts';
 import { count, quoteName } from '../text/words.ts';
-import { about, type FindingCode, type Problem, type Severity } from './finding.ts';
+import type { FindingCode } from './codes.ts';
+import { about, type Problem, type Severity } from './finding.ts';
 import type { Remedy } from './remedy.ts';
 
 export interface Rule<Facts = Settings> {

@@ -40,7 +40,9 @@ export async function readGroupWithTraffic(
       `cannot measure group ${quote(group)}: some of its partitions could not be read. Run doctor on it.`,
     );
   // A lag that keeps growing shows that the traffic since then is no burst, however quiet the time before was.
-  const growing = examine(timeline, {}).observations.find(({ live }) => live && 'isLasting' in live && live.isLasting);
+  const growing = examine(timeline, {}).observations.find(
+    (each) => 'others' in each && each.late?.severity === 'error',
+  );
   const { produce, spanMs, isBursty } = sustainedTraffic(
     partitions,
     growing?.fromMs ?? timeline.nowMs - sinceMs,

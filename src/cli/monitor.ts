@@ -2,10 +2,11 @@ import type { AddressInfo } from 'node:net';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { FindingEvent } from '../diagnose/monitor/incidents.ts';
 import { Monitor } from '../diagnose/monitor/monitor.ts';
-import type { FindingEvent } from '../diagnose/monitor/open-findings.ts';
 import { printable } from '../report/terminal/text.ts';
 import type { LiveGroups } from '../sources/live/live-groups.ts';
+import { SECOND_POLL_MS } from '../sources/live/past-traffic.ts';
 import { invalid, KafkaRebalanceError } from '../text/error.ts';
 import { addExamples, duration } from './arguments.ts';
 import { addFleetOptions, type FleetOptions, selectionOf, withCluster } from './live.ts';
@@ -18,6 +19,8 @@ interface Options extends FleetOptions {
   json?: boolean;
 }
 
+/** Their longer histories are in memory together. */
+const LATE_GROUPS_PER_POLL = 100;
 const INTERVAL_MS = { least: 500, most: 300_000 };
 
 /** A port alone stays on loopback. */
@@ -59,7 +62,7 @@ async function run(options: Options): Promise<void> {
   // Where memory is plenty, V8 lets the heap grow to four times what is live before it collects.
   setFlagsFromString('--heap-growing-percent=25');
   const monitor = new Monitor(
-    { intervalMs: options.interval, windowMs: options.since, timeoutMs: options.timeout, maxLagMs: options.maxLag },
+    { intervalMs: options.interval, timeoutMs: options.timeout, maxLagMs: options.maxLag },
     Date.now(),
   );
   await withCluster(options, async (groups) => {
@@ -72,7 +75,7 @@ async function run(options: Options): Promise<void> {
 }
 
 async function follow(groups: LiveGroups, monitor: Monitor, options: Options): Promise<never> {
-  const { gapsIn, SECOND_POLL_MS } = await import('./watch-groups.ts');
+  const { gapsIn } = await import('./watch-groups.ts');
   const selection = selectionOf(options);
   const survey = groups.newSurvey({ sinceMs: options.since, readsHistory: options.history });
   for (let failure: string | undefined; ; ) {
@@ -81,6 +84,7 @@ async function follow(groups: LiveGroups, monitor: Monitor, options: Options): P
     try {
       const listed = await groups.followListed(survey, selection);
       await groups.poll(survey);
+      await groups.readFurtherBack(survey, LATE_GROUPS_PER_POLL);
       const missing = selection.named.filter((id) => !survey.timelines.has(id));
       // Until its second poll a timeline lacks its past traffic, and would show every old record as new.
       if (survey.polls > 1)
@@ -112,6 +116,6 @@ async function whileServing<Result>(steps: Generator<void, Result>): Promise<Res
 }
 
 function lineOf({ at, event, group, finding: { severity, code, message, fix } }: FindingEvent): string {
-  const what = event === 'opened' ? `: ${message} Fix: ${fix}` : '';
+  const what = event === 'closed' ? '' : `: ${message} Fix: ${fix}`;
   return printable(`${at} ${event} ${severity} ${code}${group === null ? '' : ` in group ${group}`}${what}`);
 }

@@ -7,6 +7,7 @@ import type { GroupTimeline } from '../diagnose/timeline/group-timeline.ts';
 import type { GroupSelection } from '../sources/group-selection.ts';
 import { TopicsDenied } from '../sources/live/coordinators.ts';
 import type { Listed, LiveGroups } from '../sources/live/live-groups.ts';
+import { SECOND_POLL_MS } from '../sources/live/past-traffic.ts';
 import type { Survey, SurveyOptions } from '../sources/live/survey.ts';
 import { formatDuration } from '../text/duration.ts';
 import { KafkaRebalanceError } from '../text/error.ts';
@@ -24,14 +25,10 @@ export interface Watch extends SurveyOptions {
 
 export interface Watched {
   timelines: GroupTimeline[];
-  /** For each group whose verdict rests on a watch, its length. */
-  watchedMs: Map<string, number>;
   staleAfterMs: number;
   gaps: Problem[];
 }
 
-/** The second poll checks the records' timestamps against what was written meanwhile. */
-export const SECOND_POLL_MS = 400;
 const LEAST_MS_BETWEEN_POLLS = 250;
 const MOST_POLLS = 120;
 /** More groups than this are polled less often, and one that is unsettled does not hold up the rest for long. */
@@ -71,8 +68,7 @@ export async function watchGroups(groups: LiveGroups, selection: GroupSelection,
   await groups.requireNamed(selection);
   survey.follow(selection.named);
   const listed = selection.needsListing ? await groups.followListed(survey, selection) : undefined;
-  if (survey.timelines.size === 0)
-    return { timelines: [], watchedMs: new Map(), staleAfterMs: 0, gaps: gapsIn(undefined, listed) };
+  if (survey.timelines.size === 0) return { timelines: [], staleAfterMs: 0, gaps: gapsIn(undefined, listed) };
   await groups.poll(survey);
 
   const isFleet = survey.timelines.size > FEW_GROUPS;
@@ -94,6 +90,7 @@ export async function watchGroups(groups: LiveGroups, selection: GroupSelection,
     await groups
       .poll(survey)
       .catch((error) => (error instanceof KafkaRebalanceError ? undefined : Promise.reject(error)));
+    await groups.readFurtherBack(survey);
     plan = planOf(survey, watch);
     const { isFixed, mostMs } = plan;
     progress.show(
@@ -105,7 +102,7 @@ export async function watchGroups(groups: LiveGroups, selection: GroupSelection,
       const timeline = survey.timelines.get(id) as GroupTimeline;
       const fault = survey.faults.get(id);
       if (fault) return groups.mayPass(fault) && !isFleet;
-      return timeline.polls < 2 || Number(watch.waitOf(timeline)) <= startedMs + mostMs - Date.now();
+      return timeline.polls < 2 || (watch.waitOf(timeline) ?? Infinity) <= startedMs + mostMs - Date.now();
     });
   }
   progress.clear();
@@ -119,10 +116,8 @@ export async function watchGroups(groups: LiveGroups, selection: GroupSelection,
     !(fault instanceof TopicsDenied)
   )
     throw fault;
-  const watched = timelines.filter((each) => plan.isFixed && (watch.sampleMs !== undefined || lacksPast(survey, each)));
-  const watchedMs = new Map(watched.map(({ id }) => [id, plan.mostMs]));
   const staleAfterMs = Math.max(LEAST_STALE_MS, (Date.now() - startedMs) / 2);
-  return { timelines, watchedMs, staleAfterMs, gaps: gapsIn(survey, listed, [], [...(survey.history?.dropped ?? [])]) };
+  return { timelines, staleAfterMs, gaps: gapsIn(survey, listed, [], [...(survey.history?.dropped ?? [])]) };
 }
 
 const remark = (message: string, fix?: string): Problem => ({

@@ -24,16 +24,17 @@ export const THRESHOLDS = {
   mostWeightMs: 3 * HOUR,
   /** When a habit covers this much time, all its waits count half. */
   habitMemoryMs: 96 * HOUR,
-  /** A group without members has a habit only if it was seen reading for this long. A shorter run can be a job's. */
+  /** A habit holds for a time without members only if it covers this long. A shorter run can be a job's. */
   leastRunMs: 5 * MINUTE,
 
   /** Lag that grows over this long is a warning. */
   growthWarningMs: 2 * MINUTE,
   /** Late records whose lag grows for this long are an error. */
   growthErrorMs: 5 * MINUTE,
-  /** Lag has not changed if it differs by no more than these records, plus the traffic of `noiseMs`. */
+  /** Lag has not changed if it differs by no more than these records, plus the traffic of `noiseMs` or of that part of the commonest wait. */
   noiseRecords: 10,
   noiseMs: SECOND,
+  noiseShare: 0.2,
   /** A partition was passed over if it has stood still this many times as long as its owner's other records have waited. */
   passedOver: 2,
   /** In monitor an incident goes on until the age of its late records is down to this part of its peak. */

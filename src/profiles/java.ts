@@ -86,6 +86,7 @@ export const JAVA: Profile = {
   incremental: true,
   workLimit: { key: 'max.poll.interval.ms', factor: 1 },
   heartbeats: 'background',
+  repeatsCommitsInPoll: true,
   marksOffsets: 'after-handling',
   play: { loop: 'batches', joinsInPoll: true, commitsOnRevoke: false, refreshesToLead: false },
   shows: ({ id, subscription }) =>

@@ -111,6 +111,10 @@ export interface Profile {
   rejoinsAfterHandler?: boolean;
   /** `in-handler`: only between messages, after a fetch, or when the handler asks. */
   heartbeats: 'background' | 'in-handler';
+  /** Its heartbeats come from the event loop on which the handler runs, so one that blocks can lose the session. */
+  sharesThreadWithHandler?: boolean;
+  /** Its automatic commit runs only within a poll, and repeats an offset that has not moved. */
+  repeatsCommitsInPoll?: boolean;
   /** A handler can send a heartbeat by calling `heartbeat()`. */
   hasHeartbeatCall?: boolean;
   /** What the client becomes with one of this package's strategies in its list. */

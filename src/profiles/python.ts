@@ -96,6 +96,7 @@ export const AIOKAFKA: Profile = {
   strategies: EAGER,
   incremental: false,
   workLimit: { key: 'max.poll.interval.ms', factor: 1, isNotSent: true },
+  sharesThreadWithHandler: true,
   // It commits from a task of its own, which runs while the handler awaits.
   marksOffsets: 'on-delivery',
   shows: ({ id }) => /^aiokafka-\d/.test(id),

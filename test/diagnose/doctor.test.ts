@@ -18,7 +18,6 @@ function judged(timeline, files = {}, more = {}) {
   const { groups, findings } = diagnose({
     ...reader.finish(),
     timelines: timeline && [timeline],
-    watchedMs: timeline && new Map([[timeline.id, timeline.nowMs - timeline.fromMs]]),
     ...more,
   });
   const grave = [...groups[0].findings, ...findings].filter(({ severity }) => severity !== 'info');

@@ -52,10 +52,11 @@ async function doctor(cluster, ...named) {
     newSurvey: (options) => new Survey(cluster, options),
     requireNamed() {},
     poll: (survey) => survey.poll(),
+    readFurtherBack: (survey) => survey.readFurtherBack(),
   };
   const watch = { ...OPTIONS, mostMs: WATCH_MS, waitOf: (timeline) => waitOf(examine(timeline, { isNamed: true })) };
   const watched = await watchGroups(groups, new GroupSelection(named), watch);
-  return { ...verdictsOf({ ...watched, named }), watchedMs: watched.watchedMs };
+  return verdictsOf({ ...watched, named });
 }
 
 /** Polls twice. The function that it returns polls again after some time. */
@@ -122,7 +123,7 @@ describe('doctor', () => {
     const cluster = run(run(new MemoryCluster(2), 'g'), 'h');
     cluster.groups.g.members = { z: { t: [0] } };
     const startedMs = Date.now();
-    expect((await doctor(cluster, 'g', 'h')).watchedMs).toEqual(new Map([['g', WATCH_MS]]));
+    expect(await doctor(cluster, 'g', 'h')).toMatchObject({ g: { minutes: 0 }, h: { minutes: 60 } });
     expect(Date.now() - startedMs).toBeGreaterThanOrEqual(WATCH_MS);
   });
 

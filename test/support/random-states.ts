@@ -151,11 +151,12 @@ const INCIDENTS = {
   },
   'never-rejoined'({ event, members, sessionMs, onsetMs, below }) {
     event(onsetMs, { crash: members[0] });
-    return onsetMs + 2 * sessionMs + (20 + below(900)) * S;
+    return onsetMs + sessionMs + (140 + below(900)) * S;
   },
   'no-members'({ event, members, onsetMs, below }) {
     for (const name of members) event(onsetMs, { leave: name });
-    return onsetMs + (60 + below(900)) * S;
+    // A group that has run for under five minutes can be a job, and has that long.
+    return onsetMs + (310 + below(900)) * S;
   },
   'falling-behind'({ event, ratesAt, load, commitMs, onsetMs, below }) {
     event(onsetMs, { produce: ratesAt((1.2 + below(15) / 10) / load) });

@@ -165,18 +165,17 @@ export function simulatedGroup(scenario, options = {}) {
 }
 
 /** What doctor says at that time. Like the command, it goes on polling while that can settle the verdict. */
-export async function doctorAt(poll, atMs, { isNamed = false, watchedMs, ...evidence } = {}) {
+export async function doctorAt(poll, atMs, { isNamed = false, ...evidence } = {}) {
   await poll(atMs);
   let timeline;
-  for (let waitedMs = 400; waitedMs <= (watchedMs ?? MOST_WAIT_MS) + 400; waitedMs += 1000) {
+  for (let waitedMs = 400; waitedMs <= MOST_WAIT_MS + 400; waitedMs += 1000) {
     timeline = await poll(atMs + waitedMs);
-    if (!watchedMs && !(waitOf(examine(timeline, { isNamed })) <= MOST_WAIT_MS - waitedMs)) break;
+    if (!(waitOf(examine(timeline, { isNamed })) <= MOST_WAIT_MS - waitedMs)) break;
   }
   return diagnose({
     ...NO_FILES,
     timelines: [timeline],
     named: isNamed ? ['g'] : [],
-    watchedMs: new Map([['g', watchedMs]]),
     ...evidence,
   }).groups[0];
 }

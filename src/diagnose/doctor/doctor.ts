@@ -1,8 +1,12 @@
+import { hasTrait } from '../../advice/codes.ts';
 import { type Finding, gravestFirst, type Problem, SEVERITIES } from '../../advice/finding.ts';
 import { advise, adviseClients } from '../../advice/offer.ts';
 import { runToEnd } from '../../algorithms/steps.ts';
+import { restartAdviceFor } from '../../profiles/frameworks.ts';
 import type { Settings } from '../../profiles/settings.ts';
 import { compareNames } from '../../text/words.ts';
+import { isoOf, liveFieldsOf, problemOf, summaryOf } from '../catalogue/catalogue.ts';
+import { type Observation, STATUSES, type Status } from '../catalogue/observation.ts';
 import { clientFactsIn, type ExplainedRebalance } from '../logs/explain.ts';
 import { checkSettings, DEFAULT_RESTART_MS, problemsOf } from '../settings/check.ts';
 import { knownBugsIn } from '../settings/known-bugs.ts';
@@ -11,12 +15,10 @@ import type { GroupType } from '../timeline/description.ts';
 import { candidatesFor, estimateRecordMs, settingsNotInForce, withNumbers } from './estimate.ts';
 import { type Examination, examine } from './examine.ts';
 import { figuresOf, type WindowFigures } from './figures.ts';
-import { hasTrait, isoOf } from './findings/table.ts';
 import { fromLogs } from './from-logs.ts';
 import { type DoctorInput, type GroupInput, sortByGroup } from './input.ts';
-import { joinObservations, mayBeSlowWork } from './join.ts';
+import { type Account, joinAccounts, mayBeSlowWork, timeless } from './join.ts';
 import { missingEvidence } from './missing-evidence.ts';
-import { type Observation, STATUSES, type Status, timeless } from './observation.ts';
 
 export interface GroupDiagnosis {
   /** Null where the evidence names none. */
@@ -50,7 +52,7 @@ const isRelevant = (problem: Pick<Problem, 'severity' | 'code'>): boolean =>
 export const isAbandoned = ({ findings }: GroupDiagnosis): boolean => findings[0]?.code === 'abandoned-group';
 
 /** By harm: the gravest finding, then the status, then how long records have waited. */
-function worstFirst(groups: GroupDiagnosis[]): GroupDiagnosis[] {
+export function worstFirst(groups: GroupDiagnosis[]): GroupDiagnosis[] {
   const gravity = ({ findings }: GroupDiagnosis): number => SEVERITIES.indexOf(findings[0]?.severity ?? 'info');
   return groups.toSorted(
     (a, b) =>
@@ -85,37 +87,35 @@ export function* diagnoseInSteps(input: DoctorInput): Generator<void, Diagnosis>
 function diagnoseGroup(one: GroupInput, input: DoctorInput, points: number): GroupDiagnosis {
   const { group, timeline, logged, consumers, rebalances } = one;
   const { processingMs, staleAfterMs, maxLagMs, named = [] } = input;
-  const watchedMs = timeline && input.watchedMs?.get(timeline.id);
   // A log can have the settings of several starts, and the last ones are in force.
   const consumer =
     consumers.findLast(({ profile, isDump }) => isDump && !profile) ?? consumers.find(({ profile }) => !profile);
   const contradiction = consumer && settingsNotInForce(one, consumer.settings);
   const settings = contradiction ? undefined : consumer?.settings;
   const isNamed = group !== null && named.includes(group);
-  const live =
-    timeline && examine(timeline, { settings, recordMs: processingMs, isNamed, watchedMs, staleAfterMs, maxLagMs });
+  const live = timeline && examine(timeline, { settings, recordMs: processingMs, isNamed, staleAfterMs, maxLagMs });
   const recordMs = processingMs ?? live?.recordMs;
   const workload = { processingMs: recordMs, restartMs: DEFAULT_RESTART_MS };
-  const isAdmitted = Number(timeline?.members.lifetimes.length) > 0 || rebalances.length > 0;
+  const isAdmitted = Boolean(timeline?.members.lifetimes.length) || rebalances.length > 0;
   const ofSettings = (contradiction ? [contradiction] : consumer ? problemsOf(consumer, workload) : []).filter(
     (problem) => isRelevant(problem) && !(isAdmitted && hasTrait(problem, 'assumes-broker')),
   );
-  const observations = joinObservations(
+  const accounts = joinAccounts(
     [
       ...ofSettings.map((problem) => timeless('settings', problem)),
       ...logged.map((each) => fromLogs(each, one, live)),
-      ...(live?.observations ??
-        (one.snapshot ? problemsOfGroup(one.snapshot) : []).map((each) => timeless('live', each))),
+      ...(live?.observations ?? []).map((each) => accountOf(each, one, live)),
+      ...(live?.remarks ?? (one.snapshot ? problemsOfGroup(one.snapshot) : [])).map((each) => timeless('live', each)),
     ],
     settings,
   );
 
-  const isSlow = (each: Observation): boolean => each.source !== 'settings' && mayBeSlowWork(each, settings);
+  const isSlow = (each: Account): boolean => each.source !== 'settings' && mayBeSlowWork(each, settings);
   const estimateMs =
-    settings && recordMs === undefined && observations.some(isSlow)
+    settings && recordMs === undefined && accounts.some(isSlow)
       ? estimateRecordMs(one, live?.observations ?? [], settings)
       : undefined;
-  const findings = observations.map((each) => {
+  const findings = accounts.map((each) => {
     const paceMs = isSlow(each) && settings ? (recordMs ?? estimateMs) : undefined;
     return adviseOn(
       paceMs ? { ...each, problem: withNumbers(each, paceMs, recordMs === undefined) } : each,
@@ -133,7 +133,7 @@ function diagnoseGroup(one: GroupInput, input: DoctorInput, points: number): Gro
     ),
   );
   const ms = recordMs ?? estimateMs;
-  const lacking = missingEvidence(one, observations, ms !== undefined);
+  const lacking = missingEvidence(one, accounts, ms !== undefined);
   const fromLines = clientFactsIn(one.groupLogs);
   const members = timeline?.members.latest ?? one.snapshot?.group.members ?? [];
   const bugs = knownBugsIn({
@@ -147,7 +147,7 @@ function diagnoseGroup(one: GroupInput, input: DoctorInput, points: number): Gro
   return {
     group,
     type: timeline && timeline.polls > 0 ? timeline.description.type : null,
-    status: statusOf(one, live, observations),
+    status: statusOf(one, live, accounts),
     history: from && to ? { from, to } : null,
     findings: gravestFirst([...findings, ...[...bugs, ...lacking].map((problem) => advise(problem, []))]),
     processing:
@@ -159,33 +159,65 @@ function diagnoseGroup(one: GroupInput, input: DoctorInput, points: number): Gro
   };
 }
 
+function accountOf(observation: Observation, one: GroupInput, examination: Examination | undefined): Account {
+  const [group, live] = [one.group ?? '', withFailingRecord(observation, one)];
+  const clientIds = one.timeline?.members.latest.map(({ clientId }) => clientId) ?? [];
+  const audience = {
+    group,
+    profile: examination?.seen?.context.profile,
+    restartAdvice: restartAdviceFor(group, clientIds),
+  };
+  const problem = { ...problemOf(live, audience), ...liveFieldsOf(live) };
+  return {
+    source: 'live',
+    members: live.members,
+    fromMs: live.fromMs,
+    toMs: live.toMs,
+    problem,
+    summary: summaryOf(live),
+    live,
+  };
+}
+
+/** Only a member's log can tell which record fails. It must name the very one at a committed offset. */
+function withFailingRecord(seen: Observation, { logged, timeline }: GroupInput): Observation {
+  if (seen.code !== 'stalled') return seen;
+  const failures = logged.flatMap(({ problem, events }) => (problem.code === 'stalled' ? events : []));
+  const { place } =
+    failures.findLast(({ trait, place }) => {
+      const stuck = timeline?.partitions.find(
+        ({ topic, partition }) => topic === place?.topic && partition === place.partition,
+      );
+      return (
+        trait !== 'may-be-bystander' && stuck && seen.partitions?.includes(stuck) && stuck.position === place?.offset
+      );
+    }) ?? {};
+  return place ? { ...seen, place, isRecordCertain: true, causes: seen.departures ? seen.causes : ['retries'] } : seen;
+}
+
 function adviseOn(
-  observation: Observation,
+  account: Account,
   one: GroupInput,
   live: Examination | undefined,
   settings: Settings | undefined,
   { client }: DoctorInput,
 ): Finding {
-  const { problem, logged } = observation;
+  const { problem, logged } = account;
   if (settings) return advise(problem, [settings]);
-  if (logged && !observation.live) return adviseClients(problem, logged.clients, logged.hasPlugin);
+  if (logged && !account.live) return adviseClients(problem, logged.clients, logged.hasPlugin);
   const snapshot = live?.seen?.snapshot ?? one.snapshot ?? {};
   const [inLogs] = logged?.clients.length === 1 ? logged.clients : [];
   return advise(
     problem,
     problem.remedies.every(({ kind }) => kind === 'act')
       ? []
-      : candidatesFor(observation, snapshot, one.timeline, client ?? inLogs),
+      : candidatesFor(account, snapshot, one.timeline, client ?? inLogs),
   );
 }
 
-function statusOf(
-  { logged, snapshot }: GroupInput,
-  live: Examination | undefined,
-  observations: Observation[],
-): Status {
+function statusOf({ logged, snapshot }: GroupInput, live: Examination | undefined, accounts: Account[]): Status {
   if (live) return live.status;
-  const loops = observations.filter(({ problem }) => problem.severity === 'error' && hasTrait(problem, 'loop'));
+  const loops = accounts.filter(({ problem }) => problem.severity === 'error' && hasTrait(problem, 'loop'));
   // Files show no movement, so a group is never `ok` by them.
   const isConfirmed = logged.some(({ departures }) => departures.length > 1) && loops.length > 0;
   if (isConfirmed || logged.some(({ problem }) => problem.severity === 'error' && hasTrait(problem, 'loop')))

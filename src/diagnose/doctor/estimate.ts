@@ -1,4 +1,5 @@
 import { batchOf } from '../../advice/changes.ts';
+import { hasTrait } from '../../advice/codes.ts';
 import { about, type Problem } from '../../advice/finding.ts';
 import { stated } from '../../advice/refusals.ts';
 import { act, slowWorkRemedies } from '../../advice/remedy.ts';
@@ -7,14 +8,14 @@ import type { Snapshot } from '../../group/snapshot.ts';
 import { CLIENTS } from '../../profiles/clients.ts';
 import { type Settings, usesNewProtocol, withValues, workLimitOf } from '../../profiles/settings.ts';
 import { formatDuration } from '../../text/duration.ts';
+import { workMsOf } from '../catalogue/members.ts';
+import type { Observation } from '../catalogue/observation.ts';
 import type { LoggedDeparture } from '../logs/logged-rebalance.ts';
 import { slowestWorkMs, soonestTimeoutMs } from '../logs/pace.ts';
 import { consumersOf } from '../snapshot/inspect.ts';
 import type { GroupTimeline } from '../timeline/group-timeline.ts';
-import { hasTrait } from './findings/table.ts';
 import type { GroupInput } from './input.ts';
-import { mayBeSlowWork } from './join.ts';
-import type { Observation } from './observation.ts';
+import { type Account, mayBeSlowWork } from './join.ts';
 
 const slowDepartures = ({ logged }: GroupInput, settings: Settings): LoggedDeparture[] =>
   logged.flatMap(({ problem, departures }) => (mayBeSlowWork({ problem }, settings) ? departures : []));
@@ -67,10 +68,7 @@ export function estimateRecordMs(one: GroupInput, seenLive: Observation[], setti
   const workMs = mostOf(
     [
       departures.length > 0 ? slowestWorkMs(events, departures, limit.ms) : undefined,
-      ...seenLive.map(({ live }) => {
-        if (live?.code === 'thrown-out') return live.absenceMs === undefined ? undefined : limit.ms + live.absenceMs;
-        return live && 'workMs' in live ? live.workMs : undefined;
-      }),
+      ...seenLive.map((each) => (hasTrait(each, 'slow-work') ? (workMsOf(each) ?? limit.ms) : undefined)),
     ],
     (ms) => ms,
   );
@@ -78,11 +76,11 @@ export function estimateRecordMs(one: GroupInput, seenLive: Observation[], setti
 }
 
 /** The problem with its fixes for slow work in numbers. */
-export function withNumbers({ problem, live }: Observation, recordMs: number, isEstimate: boolean): Problem {
-  if (live && 'isLimitGone' in live && live.isLimitGone) return problem;
+export function withNumbers({ problem, live }: Account, recordMs: number, isEstimate: boolean): Problem {
+  if (problem.severity === 'info') return problem;
   const lead =
     hasTrait(problem, 'slow-work') && !hasTrait(problem, 'symptom') ? 'Each' : 'If slow processing is the cause, each';
-  const isTold = !isEstimate || (live !== undefined && 'workMs' in live);
+  const isTold = !isEstimate || (live !== undefined && hasTrait(live, 'slow-work'));
   const pace = isTold
     ? ''
     : ` ${lead} record takes at least ${formatDuration(recordMs)}, judging by how long the members took to rejoin.`;
@@ -92,7 +90,7 @@ export function withNumbers({ problem, live }: Observation, recordMs: number, is
 
 /** The consumers that a finding can be about where no settings were given, with the timeouts that the members joined with. */
 export function candidatesFor(
-  { members, live }: Observation,
+  { members, live }: Account,
   snapshot: Partial<Snapshot>,
   timeline: GroupTimeline | undefined,
   client: string | undefined,
@@ -100,19 +98,20 @@ export function candidatesFor(
   const known = CLIENTS.find((name) => name === client) ?? snapshot.client;
   const lifetimes = timeline?.members.lifetimes ?? [];
   const member = lifetimes.findLast(({ id }) => members.some((each) => each.id === id)) ?? lifetimes.at(-1);
-  const limitKey = live && 'workMs' in live ? live.limit.key : undefined;
+  const hasLimit = live?.departures?.some(({ cause }) => cause === 'slow-work');
   const all = consumersOf({ ...snapshot, client: known });
   // Of a client that is not known, the timeout that it reached leaves those that take Kafka's own keys.
   const fitting = all.filter(
-    ({ profile }) => known || !limitKey || (profile.keyStyle === 'properties' && profile.workLimit?.factor === 1),
+    ({ profile }) => known || !hasLimit || (profile.keyStyle === 'properties' && profile.workLimit?.factor === 1),
   );
   return fitting.map((settings) => {
     const { sessionTimeoutMs, rebalanceTimeoutMs } = member ?? {};
     return withValues(settings, {
       ...(sessionTimeoutMs && !usesNewProtocol(settings) && { 'session.timeout.ms': sessionTimeoutMs }),
-      ...(rebalanceTimeoutMs && {
-        'max.poll.interval.ms': rebalanceTimeoutMs / (settings.profile.workLimit?.factor ?? 1),
-      }),
+      ...(rebalanceTimeoutMs &&
+        !settings.profile.workLimit?.isNotSent && {
+          'max.poll.interval.ms': rebalanceTimeoutMs / (settings.profile.workLimit?.factor ?? 1),
+        }),
     });
   });
 }

@@ -1,151 +1,128 @@
+import { hasTrait } from '../../advice/codes.ts';
 import type { Problem } from '../../advice/finding.ts';
 import { leastOf } from '../../algorithms/aggregates.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
+import { statusOf } from '../catalogue/catalogue.ts';
+import { type Observation, STATUSES, type Status, WHOLE_GROUP } from '../catalogue/observation.ts';
+import type { Departure } from '../members/departure.ts';
+import { judgeMembers } from '../members/rules.ts';
 import { problemsOfGroup } from '../snapshot/inspect.ts';
+import { THRESHOLDS } from '../thresholds.ts';
 import type { GroupTimeline } from '../timeline/group-timeline.ts';
-import type { PartitionTimeline } from '../timeline/partition-timeline.ts';
-import { hasTrait, statusOf, worded } from './findings/table.ts';
-import { readingIn } from './judge-progress.ts';
-import { type LiveObservation, type Observation, STATUSES, type Status, timeless } from './observation.ts';
-import { abandonedGroup } from './rules/absence.ts';
-import { churnIn } from './rules/churn.ts';
-import { type Context, profileUnderStrategy, type UserInput } from './rules/context.ts';
-import { type Departure, departuresIn } from './rules/departures.ts';
-import { handledAt, type Loss, recordsLost, retentionRisk, skipsIn } from './rules/lost-records.ts';
-import { deniedTopics, lagTooOld, offsetPastEnd, openTransaction, withoutCommit } from './rules/offsets.ts';
-import { overloadIn } from './rules/overload.ts';
-import { rebalanceStorm, rebalanceUnderWay, sharedGroupId } from './rules/rebalances.ts';
-import { type Rhythm, rhythmOf } from './rules/rhythm.ts';
-import { speedIn, type Trend } from './rules/trend.ts';
-import { partitionsRead, snapshotOf } from './snapshot-of.ts';
+import { membershipOf } from './causes/departures.ts';
+import { explainLateness, undecidedIn } from './causes/lateness.ts';
+import { abandonedGroup, isAtWork, noMembers, rebalanceUnderWay, sharedGroupId } from './causes/members.ts';
+import { overloadIn, speedIn, whileBehind } from './causes/overload.ts';
+import { type Context, contextOf, type UserInput } from './context.ts';
+import { recordsLost, retentionRisk } from './harm/loss.ts';
+import { OFFSET_RULES } from './harm/offsets.ts';
+import { type Progress, progressIn } from './harm/progress.ts';
+import { type Waits, waitsIn } from './harm/waits.ts';
+import { snapshotOf } from './snapshot-of.ts';
 
 /** What a timeline shows. */
 export interface Examination {
   status: Status;
   observations: Observation[];
+  /** On the assignment. */
+  remarks: Problem[];
   /** Absent if the group was never seen. */
-  seen?: { context: Context; snapshot: Snapshot; departures: Departure[]; ratesFromMs: number };
+  seen?: { context: Context; waits: Waits; snapshot: Snapshot; departures: Departure[]; ratesFromMs: number };
   /** Of a member that never ran out of records. */
   recordMs?: number | undefined;
 }
 
-/** Rates are taken over this long, or since a member began to fall behind. */
-const RATE_SPAN_MS = 300_000;
 const LEAST_RATE_SPAN_MS = 15_000;
 
-const worstOf = (statuses: Status[]): Status => STATUSES.find((each) => statuses.includes(each)) ?? 'ok';
-const present = <Item>(items: (Item | false | undefined)[]): Item[] =>
-  items.filter((each): each is Item => Boolean(each));
-
-function contextOf(timeline: GroupTimeline, known: UserInput): Context {
-  const partitions = partitionsRead(timeline);
-  let rhythm: Rhythm | undefined;
-  const skips = new Map<PartitionTimeline, Loss[]>();
-  const context: Context = {
-    ...known,
-    timeline,
-    partitions,
-    nowMs: timeline.nowMs,
-    hasHistory: timeline.historyFromMs !== undefined,
-    profile: known.settings?.profile ?? profileUnderStrategy(timeline.members),
-    rhythm: () => (rhythm ??= rhythmOf(timeline, partitions, known.settings)),
-    handledAt(partition, atMs) {
-      if (!skips.has(partition)) skips.set(partition, skipsIn(context, partition));
-      return handledAt(partition, skips.get(partition) ?? [], atMs);
-    },
-  };
-  return context;
-}
-
 export function examine(timeline: GroupTimeline, known: UserInput): Examination {
-  const { id, fault, polls } = timeline;
+  const { fault, polls } = timeline;
   // A watch whose last polls failed is judged by those before, unless most of it is missing.
-  const isUsable = polls > 1 && Number(fault?.atMs) - timeline.nowMs <= Number(known.staleAfterMs);
-  if ((fault && !isUsable) || polls === 0) {
+  if (polls === 0 || (fault && (polls === 1 || fault.atMs - timeline.nowMs > (known.staleAfterMs ?? -Infinity)))) {
     const failure = fault?.message ?? 'the cluster did not answer.';
-    const unseen = worded({ code: 'not-seen', members: [], fromMs: undefined, toMs: undefined, failure }, id);
-    return { status: 'unknown', observations: [unseen] };
+    return { status: 'unknown', observations: [{ ...WHOLE_GROUP, code: 'not-seen', failure }], remarks: [] };
   }
   const context = contextOf(timeline, known);
-  const departures = departuresIn(context);
-  const abandoned = abandonedGroup(context);
-  const ofMembers = abandoned ? [] : membersIn(context, departures);
-  const { found, trends, status } = abandoned
-    ? { found: [abandoned], trends: [], status: 'empty' as const }
-    : readingIn(context, departures, ofMembers);
+  const waits = waitsIn(context);
+  const progress = progressIn(context, waits);
+  const membership = membershipOf(context, waits);
 
-  const ratesFromMs = ratesFrom(context, trends, [...ofMembers, ...found]);
+  const speed = speedIn(context, progress);
+  const ratesFromMs = ratesFrom(context, progress);
   const snapshot = snapshotOf(timeline, context.partitions, ratesFromMs);
-  const speed = speedIn(trends);
-  const all = present([
-    ...ofMembers,
-    ...found,
-    overloadIn(context, trends, snapshot, known.recordMs ? 1000 / known.recordMs : speed),
-    ...(abandoned ? [] : offsetsIn(context)),
-  ]);
-  const told = all.map((each) => worded(each, id));
-  const hasVerdict = told.some(({ problem }) => problem.severity === 'error');
-  const observations = told.filter(({ live }) => !(hasVerdict && live?.code === 'window-too-short'));
+  const abandoned = abandonedGroup(context, waits);
+  const ofMembers = abandoned ? [] : judgeMembers(membership);
+  const explained = abandoned
+    ? [abandoned]
+    : explainLateness(progress, {
+        ...context,
+        ofMembers,
+        overload: (scope) =>
+          overloadIn(context, scope, progress, snapshot, known.recordMs ? 1000 / known.recordMs : speed),
+      });
+  const lost = recordsLost(context);
+  const observations = [
+    ...explained,
+    ...(explained.some((each) => !['ok', 'unknown'].includes(statusOf(each)))
+      ? []
+      : withoutHarm(context, waits, progress)),
+    sharedGroupId(
+      context,
+      ofMembers.some((each) => statusOf(each) === 'rebalancing'),
+    ),
+    lost,
+    lost && statusOf(lost) !== 'ok' ? undefined : retentionRisk(context, progress),
+    ...OFFSET_RULES.map((rule) => rule(context, waits)),
+  ].flatMap((each) => each ?? []);
   const remarks = remarksOn(snapshot, observations);
-  const statuses = [
-    status,
-    ...all.map(statusOf),
-    ...remarks.map((each) => (hasTrait(each.problem, 'unread') ? 'unknown' : 'ok')),
-  ];
+
+  const statuses = new Set([
+    ...observations.map(statusOf),
+    remarks.some((each) => hasTrait(each, 'unread')) && 'unknown',
+    progress.some(({ state }) => state === 'catching-up') && 'catching-up',
+  ]);
   // Records that are lost do not make a group that nobody runs fall behind.
-  const worst = worstOf(statuses);
+  if (statuses.has('empty')) statuses.delete('falling-behind');
   return {
-    status: worst === 'falling-behind' && statuses.includes('empty') ? 'empty' : worst,
-    observations: [...observations, ...remarks],
-    seen: { context, snapshot, departures, ratesFromMs },
+    status: STATUSES.find((each) => statuses.has(each)) ?? 'ok',
+    observations,
+    remarks,
+    seen: { context, waits, snapshot, departures: membership.departures, ratesFromMs },
     recordMs: speed && 1000 / speed,
   };
 }
 
+/** What stands in the way of an all-clear where no record is late. */
+function withoutHarm(context: Context, waits: Waits, progress: Progress[]): (Observation | undefined)[] {
+  const undecided = undecidedIn(context, progress);
+  if (context.hasMembers) return [rebalanceUnderWay(context) ?? undecided];
+  return [!undecided && isAtWork(context, waits) ? undefined : noMembers(context)];
+}
+
 /** In a group that is in trouble or has only just begun, the rates of the time before would mislead. */
-function ratesFrom({ timeline, nowMs, partitions }: Context, trends: Trend[], found: LiveObservation[]): number {
+function ratesFrom({ timeline, nowMs, partitions }: Context, progress: Progress[]): number {
   const firstCommitMs = leastOf(partitions, ({ commits }) => commits.knownFromMs) ?? -Infinity;
-  const behindMs = leastOf(trends, (each) => (each.kind === 'falling-behind' ? each.fromMs : undefined));
-  const troubleMs = leastOf(found, (each) => (['stalled', 'empty'].includes(statusOf(each)) ? each.fromMs : undefined));
-  return (
-    behindMs ??
-    Math.max(
-      timeline.fromMs,
-      nowMs - RATE_SPAN_MS,
-      Math.min(Math.max(troubleMs ?? -Infinity, firstCommitMs), nowMs - LEAST_RATE_SPAN_MS),
-    )
+  const growingMs = leastOf(progress, (each) => (each.state === 'growing' ? whileBehind(each)[0]?.atMs : undefined));
+  const stoppedMs = leastOf(progress, ({ state, harmed }) =>
+    state === 'silent' ? nowMs - harmed[0].stillMs : undefined,
+  );
+  return Math.max(
+    timeline.fromMs,
+    nowMs - THRESHOLDS.growthErrorMs,
+    growingMs ?? Math.min(Math.max(stoppedMs ?? -Infinity, firstCommitMs), nowMs - LEAST_RATE_SPAN_MS),
   );
 }
 
-function membersIn(context: Context, departures: Departure[]): LiveObservation[] {
-  const churn = present([...churnIn(context, departures), rebalanceStorm(context), rebalanceUnderWay(context)]);
-  return present([
-    ...churn,
-    sharedGroupId(
-      context,
-      churn.some((each) => statusOf(each) === 'rebalancing'),
-    ),
-  ]);
-}
-
-function offsetsIn(context: Context): LiveObservation[] {
-  const lost = recordsLost(context);
-  const risk = lost && statusOf(lost) !== 'ok' ? undefined : retentionRisk(context);
-  const rules = [offsetPastEnd, openTransaction, lagTooOld, withoutCommit, deniedTopics];
-  return present([lost, risk, ...rules.map((rule) => rule(context))]);
-}
-
-/** What a snapshot of the assignment shows. In a group that keeps up, most of that is only a remark. */
-function remarksOn(snapshot: Snapshot, observations: Observation[]): Observation[] {
-  const isTroubled = observations.some(({ problem }) => problem.severity !== 'info');
+/** What a snapshot of the assignment shows. By itself that is no harm. */
+function remarksOn(snapshot: Snapshot, observations: Observation[]): Problem[] {
+  const isTroubled = observations.some((each) => each.late && each.late.severity !== 'info');
   const isShown = (problem: Problem): boolean =>
-    !hasTrait(problem, 'needs-timeline') && !(isTroubled && hasTrait(problem, 'balance'));
+    !hasTrait(problem, 'needs-timeline') && !(isTroubled && hasTrait(problem, 'balance', 'side-effect'));
   return problemsOfGroup(snapshot)
     .filter(isShown)
-    .map((problem) => timeless('live', hasTrait(problem, 'unread') ? problem : { ...problem, severity: 'info' }));
+    .map((problem) => (hasTrait(problem, 'unread') ? problem : { ...problem, severity: 'info' }));
 }
 
 /** How much longer a watch could take to settle the verdict. Undefined if it is settled. */
 export function waitOf({ observations }: Examination): number | undefined {
-  return leastOf(observations, ({ live }) => (live?.code === 'window-too-short' ? live.waitMs : undefined));
+  return leastOf(observations, (each) => (each.code === 'window-too-short' ? each.waitMs : undefined));
 }

@@ -1,11 +1,11 @@
 import { mostOf, sumOf } from '../../algorithms/aggregates.ts';
 import { groupBy } from '../../algorithms/group-by.ts';
 import type { Cause } from '../../group/rebalance.ts';
+import { type Departure, hostOf } from '../members/departure.ts';
 import type { PartitionTimeline } from '../timeline/partition-timeline.ts';
+import { handledOn } from './causes/overload.ts';
+import { inRateOf } from './context.ts';
 import type { Examination } from './examine.ts';
-import { hostOf } from './findings/wording.ts';
-import { type Context, inRateOf } from './rules/context.ts';
-import type { Departure } from './rules/departures.ts';
 
 /** Rates are records a second. */
 export interface RatesAndLag {
@@ -24,7 +24,8 @@ export interface WindowFigures extends RatesAndLag {
   at: string;
   durationMs: number;
   members: (RatesAndLag & { id: string; clientId: string; host: string; partitions: number })[];
-  partitions: (RatesAndLag & { topic: string; partition: number; owner: string | null })[];
+  /** A record is late after `deadlineMs`, which is null where the lag is not known. */
+  partitions: (RatesAndLag & { topic: string; partition: number; owner: string | null; deadlineMs: number | null })[];
   /** Times count from `at`, and so do `produced` and `committed`. Partitions without a commit are not in `lag`. */
   series: { atMs: number[]; lag: number[]; produced: number[]; committed: number[]; members: number[] };
   rebalances: { at: string; cause: Cause; member: string | null; durationMs: number | null }[];
@@ -34,31 +35,38 @@ const SERIES_STEP_MS = 250;
 const rounded = (rate: number): number => Number(rate.toPrecision(4));
 
 /** From commit to commit, since commits come in steps. */
-function outRateOf({ nowMs, handledAt }: Context, partition: PartitionTimeline, fromMs: number): number {
-  const all = partition.commits.since(fromMs);
+function outRateOf(
+  { finished }: PartitionTimeline,
+  handledAt: ReturnType<typeof handledOn>,
+  fromMs: number,
+  nowMs: number,
+): number {
+  const all = finished.since(fromMs);
   if (all.length === 0) return 0;
   const [firstMs, lastMs] = [all[0].atMs, all[all.length - 1].atMs];
   const isRegular = lastMs - firstMs > (nowMs - fromMs) / 2;
-  const before = (isRegular ? undefined : handledAt(partition, fromMs)) ?? handledAt(partition, firstMs);
-  const records = (handledAt(partition, lastMs) ?? 0) - (before ?? 0);
+  const before = (isRegular ? undefined : handledAt(fromMs)) ?? handledAt(firstMs);
+  const records = (handledAt(lastMs) ?? 0) - (before ?? 0);
   return Math.max(0, (1000 * records) / (isRegular ? lastMs - firstMs : nowMs - fromMs));
 }
 
 /** A member's silence tells why it left, which the members before and after a rebalance do not. */
-function causeOf(departure: Departure): Cause {
-  return departure.cause === 'timeout' ? 'unknown' : departure.cause;
+function causeOf({ cause, orCause }: Departure): Cause {
+  if (cause === 'slow-work') return orCause === 'session-timeout' ? orCause : 'poll-timeout';
+  return cause === 'member-left' || cause === 'session-timeout' ? cause : 'unknown';
 }
 
 export function figuresOf(
-  { context, departures, ratesFromMs }: NonNullable<Examination['seen']>,
+  { context, waits, departures, ratesFromMs }: NonNullable<Examination['seen']>,
   mostPoints: number,
 ): WindowFigures {
   const { timeline, partitions, nowMs } = context;
   const { members, fromMs } = timeline;
+  const handled = new Map(partitions.map((each) => [each, handledOn(context, each)]));
   const flows = new Map(
-    partitions.map((each) => [
+    [...handled].map(([each, handledAt]) => [
       each,
-      { out: outRateOf(context, each, ratesFromMs), lag: each.lag, ageMs: each.ageMs(nowMs) },
+      { out: outRateOf(each, handledAt, ratesFromMs, nowMs), lag: each.lag, ageMs: each.ageMs(nowMs) },
     ]),
   );
   const flowOf = (some: PartitionTimeline[], isWhole = true): RatesAndLag => {
@@ -74,19 +82,19 @@ export function figuresOf(
   };
   const steps = Math.max(1, Math.min(mostPoints, Math.floor((nowMs - fromMs) / SERIES_STEP_MS)));
   const times = Array.from({ length: steps + 1 }, (_, step) => Math.round(fromMs + (step * (nowMs - fromMs)) / steps));
-  const committed = partitions.filter(({ commits, ends }) => Number(commits.latest) <= Number(ends.latest));
+  const committed = partitions.filter(({ finished, ends }) => (finished.latest ?? Infinity) <= (ends.latest ?? 0));
   // Before its first known commit, a partition stood no further than that commit.
   const firstOffsets = committed.map(
-    ({ commits, ends }) => commits.at(fromMs) ?? Math.min(ends.at(fromMs), Number(commits.first)),
+    ({ finished, ends }) => finished.at(fromMs) ?? Math.min(ends.at(fromMs), finished.first ?? 0),
   );
   const series: WindowFigures['series'] = { atMs: [], lag: [], produced: [], committed: [], members: [] };
   for (const atMs of times) {
     let [lag, done] = [0, 0];
     committed.forEach((partition, at) => {
-      const { commits, ends } = partition;
-      const offset = commits.at(atMs) ?? firstOffsets[at];
+      const { finished, ends } = partition;
+      const offset = finished.at(atMs) ?? firstOffsets[at];
       lag += Math.max(0, ends.at(atMs) - offset);
-      done += (context.handledAt(partition, atMs) ?? offset) - firstOffsets[at];
+      done += (handled.get(partition)?.(atMs) ?? offset) - firstOffsets[at];
     });
     series.atMs.push(atMs - times[0]);
     series.lag.push(Math.round(lag));
@@ -113,6 +121,7 @@ export function figuresOf(
       topic: each.topic,
       partition: each.partition,
       owner: each.owner?.id ?? null,
+      deadlineMs: waits.has(each) ? Math.round(waits.get(each)?.deadlineMs ?? 0) : null,
       ...flowOf([each]),
     })),
     series,

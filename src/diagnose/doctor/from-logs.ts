@@ -1,20 +1,19 @@
 import type { Problem } from '../../advice/finding.ts';
 import { leastOf, mostOf } from '../../algorithms/aggregates.ts';
+import { isoOf } from '../catalogue/catalogue.ts';
 import type { LogProblem } from '../logs/findings.ts';
 import { stableName } from '../logs/log-event.ts';
 import type { Examination } from './examine.ts';
-import { isoOf } from './findings/table.ts';
 import type { GroupInput } from './input.ts';
-import { ZONE_MS } from './join.ts';
-import type { Observation } from './observation.ts';
+import { type Account, ZONE_MS } from './join.ts';
 
 /** An error in the logs is only a warning if the live group is sound, or if it lies before all that is known of that. */
-export function fromLogs(logged: LogProblem, { timeline }: GroupInput, live: Examination | undefined): Observation {
+export function fromLogs(logged: LogProblem, { timeline }: GroupInput, live: Examination | undefined): Account {
   const { events, problem } = logged;
   const [fromMs, toMs] = [leastOf(events, ({ atMs }) => atMs), mostOf(events, ({ atMs }) => atMs)];
   const ids = new Set(events.flatMap(({ member }) => member ?? []));
   const members = [...ids].map((id) => ({ id, clientId: stableName(id), host: '' }));
-  const isOld = timeline !== undefined && Number(toMs) + ZONE_MS < timeline.fromMs;
+  const isOld = timeline !== undefined && (toMs ?? Infinity) + ZONE_MS < timeline.fromMs;
   const since = isOld
     ? `Those lines are from ${isoOf(toMs)?.slice(0, 10)}, so they say nothing about the group as it is now.`
     : (live?.status === 'ok' || live?.status === 'catching-up') &&

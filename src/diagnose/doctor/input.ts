@@ -16,8 +16,6 @@ export interface DoctorInput {
   /** Whether a group is among those that were asked about. By default all are. */
   isWanted?: ((group: string) => boolean) | undefined;
   timelines?: GroupTimeline[] | undefined;
-  /** How long each group was watched for, if no longer wait is possible. */
-  watchedMs?: ReadonlyMap<string, number> | undefined;
   staleAfterMs?: number | undefined;
   maxLagMs?: number | undefined;
   /** As the user gave it. */

@@ -1,30 +1,43 @@
+import { hasTrait } from '../../advice/codes.ts';
 import { about, type Problem } from '../../advice/finding.ts';
 import { act, askFor, GIVE_PROCESSING, type Remedy } from '../../advice/remedy.ts';
-import { hasTrait } from './findings/table.ts';
+import { formatDuration } from '../../text/duration.ts';
+import { THRESHOLDS } from '../thresholds.ts';
 import type { GroupInput } from './input.ts';
-import type { Observation } from './observation.ts';
+import type { Account } from './join.ts';
 
 /** A finding from the live group that names more than one cause. */
-const isGuess = ({ problem, live, logged }: Observation): boolean =>
+const isGuess = ({ problem, logged }: Account): boolean =>
   problem.severity !== 'info' &&
   !logged &&
-  (hasTrait(problem, 'symptom') ||
-    (live?.code === 'stalled' && !(live.isCertain && (live.restarts === 0 || live.isNoTimeout))));
+  (hasTrait(problem, 'symptom', 'lost-session') || problem.code === 'stalled');
 
 /** Names what was not given, where it could change the verdict. */
 export function missingEvidence(
   { group, timeline, groupLogs, consumers }: GroupInput,
-  observations: Observation[],
+  accounts: Account[],
   hasPace: boolean,
 ): Problem[] {
-  const isOpen = !timeline || observations.some(isGuess);
+  const isOpen = !timeline || accounts.some(isGuess);
   const maybeSlow =
-    !timeline || observations.some((each) => isGuess(each) && hasTrait(each.problem, 'slow-work', 'no-progress'));
+    !timeline ||
+    accounts.some(
+      (each) => isGuess(each) && each.live?.departures && hasTrait(each.problem, 'slow-work', 'no-progress'),
+    );
+  const watchedMs =
+    timeline?.polls && timeline.historyFromMs === undefined ? timeline.nowMs - timeline.fromMs : Infinity;
   const candidates: [isMissing: boolean, what: string, remedy: Remedy][] = [
     [
       !timeline,
       'the live group',
       askFor('live-group', 'Add --bootstrap-server to see whether the group keeps up now.'),
+    ],
+    [
+      watchedMs < THRESHOLDS.recentMs,
+      `the history before the last ${formatDuration(Math.round(watchedMs))}`,
+      act(
+        'Earlier restarts, rewinds and lost records were not seen. monitor or a longer --sample sees what happens only now and then.',
+      ),
     ],
     [
       isOpen && groupLogs.length === 0,

@@ -4,12 +4,6 @@ import type { Snapshot } from '../../group/snapshot.ts';
 import type { GroupTimeline } from '../timeline/group-timeline.ts';
 import type { PartitionTimeline } from '../timeline/partition-timeline.ts';
 
-/** The partitions of the topics that the latest members read, or all that have a commit if no member is known. */
-export function partitionsRead(timeline: GroupTimeline): PartitionTimeline[] {
-  const topics = timeline.subscribedTopics;
-  return timeline.partitions.filter(({ topic }) => topics.size === 0 || topics.has(topic));
-}
-
 /** The group as it stands, with its traffic since `fromMs`, for the rules that judge an assignment. */
 export function snapshotOf(timeline: GroupTimeline, read: PartitionTimeline[], fromMs: number): Snapshot {
   const { id, nowMs, description, members } = timeline;

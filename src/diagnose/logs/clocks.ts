@@ -39,7 +39,7 @@ function bestShift<Item>(
   return most >= least ? SHIFTS[scores.indexOf(most)] : undefined;
 }
 
-const secondOf = ({ atMs = Number.NaN }: LogEvent): number => Math.round(atMs / 1000);
+const secondOf = ({ atMs = 0 }: LogEvent): number => Math.round(atMs / 1000);
 
 /** For a log that names no landmark: its joins should fall on seconds at which the broker wrote. */
 function shiftByRhythm(
@@ -73,9 +73,10 @@ export function zoneShifts(events: LogEvent[]): Map<string, number> {
   const shifts = new Map<string, number>();
   for (const [file, own] of perFile.size > 1 ? perFile : []) {
     const landmarks = [...landmarksIn(own, memberIds)];
-    const gaps = landmarks.flatMap(([landmark, atMs]) =>
-      known.has(landmark) ? Number(known.get(landmark)) - atMs : [],
-    );
+    const gaps = landmarks.flatMap(([landmark, atMs]) => {
+      const knownMs = known.get(landmark);
+      return knownMs === undefined ? [] : knownMs - atMs;
+    });
     const shift =
       bestShift(gaps.slice(0, MOST_COMPARED), (gap, each) => Math.abs(gap - each) <= SAME_EVENT_MS, 1) ??
       shiftByRhythm(own, brokerSeconds, memberIds) ??

@@ -2,14 +2,13 @@ import { about, type Evidence, type Finding, gravestFirst, type Problem } from '
 import { advise, adviseClients } from '../../advice/offer.ts';
 import { act, askFor } from '../../advice/remedy.ts';
 import type { Cause, DatedRebalance } from '../../group/rebalance.ts';
-import { count, listSome, plural } from '../../text/words.ts';
+import { compareNames, count, listSome, plural } from '../../text/words.ts';
 import { type BugFacts, type ClientVersion, knownBugsIn } from '../settings/known-bugs.ts';
 import { findRebalances } from './find-rebalances.ts';
 import { type LogProblem, problemsInLogs } from './findings.ts';
 import { evidenceOf, sameMember, since, stableName } from './log-event.ts';
 import { type LogEventStore, MOST_EVENTS } from './log-event-store.ts';
-import { causeEvent, type LoggedRebalance } from './logged-rebalance.ts';
-import { statedReason } from './rules/frequency.ts';
+import { causeEvent, type LoggedRebalance, statedReason } from './logged-rebalance.ts';
 import type { GroupLog, RuleInput } from './rules/rule.ts';
 
 export interface ExplainedRebalance extends DatedRebalance {
@@ -165,7 +164,7 @@ export function analyseLogs(store: LogEventStore, lines: number): LogAnalysis {
   const explained = groups.flatMap(({ group, rebalances, hasZone }) =>
     rebalances.map((rebalance) => toRebalance(group, rebalance, hasZone)),
   );
-  explained.sort((left, right) => Date.parse(left.at ?? '') - Date.parse(right.at ?? '') || 0);
+  explained.sort((left, right) => (left.at && right.at ? compareNames(left.at, right.at) : 0));
   const problems = problemsInLogs(groups);
   const doubts =
     store.omitted > 0

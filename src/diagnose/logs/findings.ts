@@ -5,13 +5,12 @@ import { evidenceOf, type LogEvent, stableName } from './log-event.ts';
 import type { LoggedDeparture } from './logged-rebalance.ts';
 import { commonCause, coordinatorTrouble } from './rules/cluster.ts';
 import { brokerUnreachable } from './rules/connection.ts';
-import { endlessCalls, endlessJoins, storm, withoutVerdict } from './rules/frequency.ts';
+import { endlessCalls, endlessJoins, withoutVerdict } from './rules/frequency.ts';
 import { sharedGroupId, sharedInstanceId, strategyMismatch } from './rules/identity.ts';
+import { clockJump, memberResults } from './rules/members.ts';
 import { emptyAssignment, failingRecord, offsetReset, skippedRecords, unacknowledged } from './rules/records.ts';
-import { crashLoop, rollingDeploy } from './rules/restarts.ts';
 import type { GroupLog, RuleInput, RuleResult } from './rules/rule.ts';
-import { consumerStopped, heldUp, neverRejoined } from './rules/stuck.ts';
-import { clockJump, missedHeartbeats, silentMembers, slowBatches, thrownOut } from './rules/timeouts.ts';
+import { consumerStopped, heldUp } from './rules/stuck.ts';
 
 const MOST_EVIDENCE = 4;
 
@@ -27,16 +26,9 @@ const GROUP_RULES = [
   consumerStopped,
   brokerUnreachable,
   clockJump,
-  neverRejoined,
-  slowBatches,
+  memberResults,
   heldUp,
-  missedHeartbeats,
-  crashLoop,
-  rollingDeploy,
-  silentMembers,
-  thrownOut,
   sharedGroupId,
-  storm,
 ];
 
 /** Only Java gives the broker this reason. */
@@ -88,7 +80,7 @@ export function problemsInLogs(groups: GroupLog[]): LogProblem[] {
     tell(found, hit);
   }
   for (const log of groupLogs) {
-    for (const rule of GROUP_RULES) tell(rule(log), [log]);
+    for (const rule of GROUP_RULES) for (const found of [rule(log)].flat()) tell(found, [log]);
     if (troubled.has(log)) continue;
     // These are what any other trouble leaves behind, so they are told only where none was found.
     tell(emptyAssignment(log) || endlessCalls(log) || endlessJoins(log) || withoutVerdict(log), [log]);

@@ -48,3 +48,6 @@ export function departureOf(event: LogEvent): LoggedDeparture {
 /** The line that shows the cause. */
 export const causeEvent = ({ events, cause }: LoggedRebalance | LoggedDeparture): LogEvent =>
   events.find((event) => event.cause === cause) ?? events[0];
+
+export const statedReason = ({ events }: LoggedRebalance): string | undefined =>
+  events.find(({ kind }) => kind === 'start')?.detail;

@@ -1,9 +1,8 @@
+import { MOST_LIMITS_OUT } from '../members/departure.ts';
 import { type LogEvent, since, stableName } from './log-event.ts';
 import type { LoggedDeparture } from './logged-rebalance.ts';
 
 const MOST_DEPARTURES = 20;
-/** A member that stays out for longer was stopped, and not busy. */
-const MOST_LIMITS_OUT = 20;
 
 /** Only the thread that does the work writes these, so it is through. */
 const showsReturn = ({ kind, cause }: LogEvent): boolean =>

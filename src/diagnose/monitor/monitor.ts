@@ -5,7 +5,7 @@ import { formatDuration } from '../../text/duration.ts';
 import { type Diagnosis, diagnoseInSteps } from '../doctor/doctor.ts';
 import { NO_FILES } from '../doctor/input.ts';
 import type { GroupTimeline } from '../timeline/group-timeline.ts';
-import { type FindingEvent, OpenFindings } from './open-findings.ts';
+import { type FindingEvent, Incidents } from './incidents.ts';
 import { RebalanceCounts } from './rebalance-counts.ts';
 
 /** The last poll is recent for this many intervals, and the time that one poll may take. */
@@ -13,7 +13,7 @@ const RECENT_INTERVALS = 3;
 
 /** doctor's verdicts from poll to poll. It has no clock: each call says what time it is. */
 export class Monitor {
-  readonly findings: OpenFindings;
+  readonly incidents: Incidents;
   readonly rebalances: RebalanceCounts;
   /** The last that saw the cluster. */
   lastPollMs: number | undefined;
@@ -22,11 +22,8 @@ export class Monitor {
   #diagnosis: Diagnosis = { groups: [], findings: [] };
   #failure: string | undefined = 'the first poll has not ended yet.';
 
-  constructor(
-    options: { intervalMs: number; windowMs: number; timeoutMs: number; maxLagMs?: number | undefined },
-    startedMs: number,
-  ) {
-    this.findings = new OpenFindings(options.intervalMs, options.windowMs);
+  constructor(options: { intervalMs: number; timeoutMs: number; maxLagMs?: number | undefined }, startedMs: number) {
+    this.incidents = new Incidents(options.intervalMs);
     this.rebalances = new RebalanceCounts(startedMs);
     this.#maxLagMs = options.maxLagMs;
     this.#recentMs = RECENT_INTERVALS * options.intervalMs + options.timeoutMs;
@@ -34,7 +31,7 @@ export class Monitor {
 
   /** Why the cluster cannot be read. Undefined while it can. */
   failureAt(nowMs: number): string | undefined {
-    const ageMs = nowMs - Number(this.lastPollMs);
+    const ageMs = nowMs - (this.lastPollMs ?? nowMs);
     return this.#failure ?? (ageMs > this.#recentMs ? `the last poll ended ${formatDuration(ageMs)} ago.` : undefined);
   }
 
@@ -63,15 +60,17 @@ export class Monitor {
 
   /** Until its last step, the poll before stays in force. */
   *onPoll(timelines: GroupTimeline[], gaps: Problem[], now: () => number): Generator<void, FindingEvent[]> {
-    this.#diagnosis = yield* diagnoseInSteps({ ...NO_FILES, timelines, gaps, maxLagMs: this.#maxLagMs });
+    const polled = yield* diagnoseInSteps({ ...NO_FILES, timelines, gaps, maxLagMs: this.#maxLagMs });
     const atMs = now();
     [this.lastPollMs, this.#failure] = [atMs, undefined];
-    this.rebalances.update(this.#diagnosis);
-    return this.findings.update(this.#diagnosis, atMs, true);
+    this.rebalances.update(polled);
+    const { events, diagnosis } = this.incidents.update(polled, atMs, true);
+    this.#diagnosis = diagnosis;
+    return events;
   }
 
   onFailure(message: string, atMs: number): FindingEvent[] {
     this.#failure = message;
-    return this.findings.update(this.diagnosisAt(atMs), atMs, false);
+    return this.incidents.update(this.diagnosisAt(atMs), atMs, false).events;
   }
 }

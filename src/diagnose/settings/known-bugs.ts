@@ -1,4 +1,5 @@
-import { about, type Evidence, type FindingCode, type Problem } from '../../advice/finding.ts';
+import type { FindingCode } from '../../advice/codes.ts';
+import { about, type Evidence, type Problem } from '../../advice/finding.ts';
 import { act } from '../../advice/remedy.ts';
 import { profileOf } from '../../profiles/clients.ts';
 import { STRATEGY } from '../../profiles/keys.ts';

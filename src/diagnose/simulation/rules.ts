@@ -15,6 +15,10 @@ import type { PlayedAction } from '../../simulator/events.ts';
 import type { Run } from '../../simulator/run-scenario.ts';
 import { formatDuration, roundUp } from '../../text/duration.ts';
 import { plural } from '../../text/words.ts';
+import { problemOf } from '../catalogue/catalogue.ts';
+import { sentences } from '../catalogue/wording.ts';
+import type { Departure } from '../members/departure.ts';
+import { judgeMembers } from '../members/rules.ts';
 import type { RunFacts, RunRule } from './facts.ts';
 import { growingLag } from './lag-rules.ts';
 
@@ -45,24 +49,25 @@ export function adviseOnPlan(plan: Plan, run: Run): Finding[] {
 const slowBatches: RunRule = ({ all, planOf, plan, totals }) => {
   const overruns = all('too-slow');
   if (overruns.length === 0) return false;
-  const { member, needsMs, limit, limitMs } = overruns[0];
+  const departures = overruns.map(
+    ({ member, atMs, needsMs, limit, limitMs }): Departure => ({
+      member: { id: member, clientId: member, host: '' },
+      atMs,
+      cause: 'slow-work',
+      limit: { name: nameOf(planOf(member).settings, limit), ms: limitMs },
+      workMs: needsMs,
+    }),
+  );
+  const [{ member }] = overruns;
   const of = planOf(member);
-  const seen = new Set<string>();
-  const repeated =
-    totals.duplicates > 0 &&
-    !of.settings.profile.workLimit?.adapts &&
-    overruns.flatMap(({ stuckAt }) => stuckAt).find((place) => seen.size === seen.add(place).size);
-  const cause = `${member} needed ${formatDuration(needsMs)} between polls, and ${nameOf(of.settings, limit)} allows ${formatDuration(limitMs)}.`;
-  const loop = `The group is in a loop: ${repeated} is handled again and again and never committed, with ${plural(totals.duplicates, 'duplicate')} so far.`;
+  const problem = problemOf(judgeMembers({ departures })[0], { group: '' });
+  const repeated = totals.duplicates > 0 && `The run has ${plural(totals.duplicates, 'duplicate')}.`;
   // Its partitions may go to a slower member next.
   const alike = plansOf(plan).filter(({ settings }) => settings.profile === of.settings.profile);
   return {
-    code: repeated ? 'slow-batch-loop' : 'slow-batch',
-    severity: 'error',
+    ...problem,
     subject: about('member', member),
-    message: repeated
-      ? `${loop} ${cause}`
-      : `${cause} It is removed from the group${totals.duplicates > 0 ? ', and its records are handled again' : ''}.`,
+    message: sentences(problem.message, repeated),
     remedies: slowWorkRemedies(alike.reduce((most, { slowestRecordMs }) => Math.max(most, slowestRecordMs), 0)),
     of,
   };

@@ -8,6 +8,7 @@ import { count, listSome, plural } from '../../text/words.ts';
 import { bunchedTopics } from '../balance/bunches.ts';
 import { loadRange } from '../balance/recommend.ts';
 import { partitionName, topicOf } from '../balance/work.ts';
+import { REASSIGN } from '../catalogue/stalls.ts';
 import type { GroupFacts, GroupRule } from './facts.ts';
 import { balancingWork, hotPartition, unevenWork } from './work-rules.ts';
 
@@ -33,10 +34,10 @@ const noMembers: GroupRule = ({ group, totalLag }) =>
   group.members.length === 0 && {
     code: 'no-members',
     severity: 'warning',
-    message: `The group has no members, so nothing is being read.${totalLag ? ` Its consumer lag is ${plural(totalLag, 'record')}.` : ''}`,
+    message: `The group has no members.${totalLag ? ` Its consumer lag is ${plural(totalLag, 'record')}.` : ''} Nothing is being read, unless its consumers commit without joining it, as Flink's do.`,
     remedies: [
       act(
-        'If no consumer is running, start one. If they are running, they may have been removed from the group: run doctor on the live group to find out.',
+        'If no consumer is running, start one. Otherwise run doctor on the live group, which sees whether the offsets move.',
       ),
     ],
   };
@@ -54,11 +55,7 @@ const unownedPartitions: GroupRule = ({ group, classes, perPartition }) => {
       code: 'unowned-partitions',
       severity: 'warning',
       message: `No member is assigned ${plural(unowned.length, 'partition')}: ${namePartitions(group, unowned)}.${behind > 0 ? ` Their lag is ${count(behind)}.` : ''}`,
-      remedies: [
-        act(
-          "If no rebalance is under way, the leader has not seen them yet, or its assignor ignores subscriptions, as KafkaJS's own does. Restarting a member forces a new assignment.",
-        ),
-      ],
+      remedies: [REASSIGN],
     }
   );
 };
@@ -212,9 +209,11 @@ function laggingPartition({ perPartition, totalLag = 0, snapshot }: GroupFacts):
 function hasEvenTraffic({ group, snapshot }: GroupFacts, at: number): boolean {
   const topic = topicOf(group, at);
   const ends = snapshot.ends?.get(topic) ?? new Map<number, number>();
-  const own = Number(ends.get(at - group.topicStart[group.topicNames.indexOf(topic)]));
+  const own = ends.get(at - group.topicStart[group.topicNames.indexOf(topic)]);
   return (
-    ends.size > 1 && own <= (1.2 * ([...ends.values()].reduce((sum, end) => sum + end, 0) - own)) / (ends.size - 1)
+    ends.size > 1 &&
+    own !== undefined &&
+    own <= (1.2 * ([...ends.values()].reduce((sum, end) => sum + end, 0) - own)) / (ends.size - 1)
   );
 }
 

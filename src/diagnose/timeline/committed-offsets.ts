@@ -103,17 +103,14 @@ export class CommittedOffsets {
 
   /** The latest change. Undefined if none was seen. */
   get last(): Commit | undefined {
-    return this.since((this.unchangedSinceMs ?? 0) - 1).at(-1);
+    return this.#gaps.at(-1) ? this.#changeAt(this.#times.length - 1) : undefined;
   }
 
   /** The changes after `fromMs`, the oldest first. */
   since(fromMs: number): Commit[] {
-    const [times, offsets] = [this.#times, this.#offsets];
     const commits: Commit[] = [];
-    for (let at = times.length - 1; at >= 0 && times[at] > fromMs && this.#gaps[at] > 0; at--) {
-      const previous = at > 0 ? { atMs: times[at - 1], offset: offsets[at - 1] } : undefined;
-      commits.push({ atMs: times[at], offset: offsets[at], previous, gapMs: this.#gaps[at] });
-    }
+    for (let at = this.#times.length - 1; at >= 0 && this.#times[at] > fromMs && this.#gaps[at] > 0; at--)
+      commits.push(this.#changeAt(at));
     return commits.reverse();
   }
 
@@ -121,6 +118,12 @@ export class CommittedOffsets {
   addTimesSince(fromMs: number, into: Set<number>): void {
     for (let at = this.#times.length - 1; at >= 0 && this.#times[at] > fromMs && this.#gaps[at] > 0; at--)
       into.add(this.#times[at]);
+  }
+
+  #changeAt(at: number): Commit {
+    const [times, offsets] = [this.#times, this.#offsets];
+    const previous = at > 0 ? { atMs: times[at - 1], offset: offsets[at - 1] } : undefined;
+    return { atMs: times[at], offset: offsets[at], previous, gapMs: this.#gaps[at] };
   }
 
   #push(atMs: number, offset: number, gapMs: number): void {

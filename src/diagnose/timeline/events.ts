@@ -69,6 +69,8 @@ export interface OpenTransaction {
   timeoutMs?: number | undefined;
   /** Its producer has not ended a transaction on this partition before. */
   isFirst?: boolean;
+  /** All that waits behind it belongs to open transactions, so no finished record is held back. */
+  isAlone?: boolean;
 }
 
 /** All that a timeline is built from. `commit` and `members` come from the offsets topic. */
@@ -81,8 +83,8 @@ export type TimelineEvent =
   | (TopicPartition & { type: 'written'; points: Point[] })
   /** The polls have shown that the partition's timestamps are not the times of writing. */
   | (TopicPartition & { type: 'misdated' })
-  /** From a history that reaches further back than the window. */
-  | (TopicPartition & { type: 'habit'; habit: Habit })
+  /** From a history that reaches further back than the window, in which the last commit has stood since `committedMs`. */
+  | (TopicPartition & { type: 'habit'; habit: Habit; committedMs: number | undefined })
   | (TopicPartition & { type: 'next-record'; nextRecord: NextRecord })
   | (TopicPartition & { type: 'transaction'; transaction: OpenTransaction })
   | (TopicPartition & { type: 'retention'; retention: Retention });

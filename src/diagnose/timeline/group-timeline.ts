@@ -98,7 +98,7 @@ export class GroupTimeline {
         this.#partitionOf(event).undate();
         break;
       case 'habit':
-        this.#partitionOf(event).habit = event.habit;
+        this.#partitionOf(event).recall(event.habit, event.committedMs);
         break;
       case 'next-record':
         this.#partitionOf(event).nextRecord = event.nextRecord;

@@ -32,7 +32,9 @@ export class Habit {
   /** The longest first. */
   readonly #bins: Bin[] = [];
   #readToMs: number;
+  /** Of the wait that goes on: its greatest age, and its commits. */
   #peakMs = 0;
+  #commits = 0;
 
   constructor(fromMs: number) {
     this.fromMs = this.caughtUpMs = this.#readToMs = fromMs;
@@ -43,6 +45,21 @@ export class Habit {
     return sumOf(this.#bins, ({ weightMs }) => weightMs);
   }
 
+  /** The median by number, which is how long a member at work takes to commit. */
+  get commonestMs(): number | undefined {
+    let times = 0;
+    for (const bin of this.#bins) {
+      times += bin.times;
+      if (times >= this.waits / 2) return bin.waitMs;
+    }
+    return undefined;
+  }
+
+  /** For a group that commits and never catches up, how long its records have waited at most. */
+  get unendedMs(): number | undefined {
+    return this.#commits >= THRESHOLDS.habitWaits ? this.#peakMs : undefined;
+  }
+
   /** Takes the commits that are new. A poll dates a commit up to `resolutionMs` late. */
   learn(commits: CommittedOffsets, ends: EndOffsets, resolutionMs: number): void {
     const { waits } = this;
@@ -50,10 +67,11 @@ export class Habit {
       const { atMs, offset } = commit;
       const waitMs = waitEndedBy(commit, ends, this.#readToMs) - Math.min(resolutionMs, THRESHOLDS.slackMs);
       [this.#readToMs, this.#peakMs] = [atMs, Math.max(this.#peakMs, waitMs)];
+      this.#commits++;
       // The record at the committed offset can be a transaction's marker.
       if (atMs - (ends.writtenBy(offset + 1) ?? atMs) > THRESHOLDS.caughtUpMs) continue;
       this.#add(this.#peakMs, Math.min(atMs - this.caughtUpMs, THRESHOLDS.mostWeightMs));
-      [this.caughtUpMs, this.#peakMs] = [atMs, 0];
+      [this.caughtUpMs, this.#peakMs, this.#commits] = [atMs, 0, 0];
     }
     if (this.waits > waits) this.#findUsual();
   }

@@ -1,3 +1,4 @@
+import { mostOf } from '../../algorithms/aggregates.ts';
 import type { Client } from '../../profiles/profile.ts';
 import { THRESHOLDS } from '../thresholds.ts';
 import { CommittedOffsets } from './committed-offsets.ts';
@@ -66,6 +67,8 @@ export class PartitionTimeline implements TopicPartition {
   /** The last poll at which an open transaction kept the group from reading on. */
   heldBackMs: number | undefined;
   overtaken: Overtaking | undefined;
+  /** The last time that the commit went back. */
+  rewind: { atMs: number; from: number; to: number } | undefined;
   nextRecord: NextRecord | undefined;
   transaction: OpenTransaction | undefined;
   retention: Retention | undefined;
@@ -85,6 +88,8 @@ export class PartitionTimeline implements TopicPartition {
   addCommit(atMs: number, offset: number, metadata: CommitMetadata | undefined): void {
     if (atMs < (this.commits.unchangedSinceMs ?? -Infinity)) return;
     if (offset === this.commits.latest && metadata?.checksum !== this.metadata?.checksum) this.metadataChangedMs = atMs;
+    const from = this.commits.latest ?? offset;
+    if (from - offset > MARKERS) this.rewind = { atMs, from, to: offset };
     this.commits.add(atMs, offset);
     const finished = this.#take(offset, metadata);
     this.#finished?.add(atMs, finished);
@@ -107,9 +112,11 @@ export class PartitionTimeline implements TopicPartition {
     resolutionMs: number,
   ): void {
     if (end !== undefined) this.ends.add(atMs, end);
+    this.#noteDeletion(atMs, start ?? this.start, fromMs);
     Object.assign(this, { start: start ?? this.start, lastStable, fault });
     if (this.isHeldBack) this.heldBackMs = atMs;
-    this.#noteDeletion(atMs, fromMs);
+    // From beyond the end, as in a topic that was made anew, nothing is read again.
+    if (this.rewind && (this.rewind.atMs < fromMs || this.rewind.from > (end ?? Infinity))) this.rewind = undefined;
     this.habit ??= new Habit(fromMs);
     this.habit.learn(this.commits, this.ends, resolutionMs);
     for (const series of [this.commits, this.#finished]) series?.forgetBefore(fromMs);
@@ -127,6 +134,14 @@ export class PartitionTimeline implements TopicPartition {
     this.#learnAnew();
   }
 
+  /** Takes what a longer history shows. */
+  recall(habit: Habit, committedMs: number | undefined): void {
+    const { commits } = this;
+    this.habit = habit;
+    if (!commits.last && committedMs !== undefined && committedMs < (commits.unchangedSinceMs ?? -Infinity))
+      this.startCommits(committedMs, commits.latest, this.metadata);
+  }
+
   undate(): void {
     this.ends.dropEarlier();
     this.#learnAnew();
@@ -139,9 +154,7 @@ export class PartitionTimeline implements TopicPartition {
 
   /** The last time at which a commit showed work. */
   get workedMs(): number | undefined {
-    const { metadataChangedMs = -Infinity, commits } = this;
-    const atMs = Math.max(metadataChangedMs, commits.lastChangeMs(Infinity) ?? -Infinity);
-    return atMs > -Infinity ? atMs : undefined;
+    return mostOf([this.metadataChangedMs, this.commits.last?.atMs], (atMs) => atMs);
   }
 
   /** Whether a record that the group has to read was seen at `position`. */
@@ -231,12 +244,15 @@ export class PartitionTimeline implements TopicPartition {
     return metadata.progress.end - metadata.progress.unfinished.length;
   }
 
-  #noteDeletion(atMs: number, fromMs: number): void {
-    const { start, finished } = this;
+  #noteDeletion(atMs: number, start: number, fromMs: number): void {
+    const { finished } = this;
     const earlier = this.overtaken && this.overtaken.toMs >= fromMs ? this.overtaken : undefined;
     const offset = finished.latest ?? start;
     this.overtaken = earlier;
     if (start - offset <= MARKERS) return;
+    // A poll reads the log's start after the commit. A program that deletes what it has committed can do both in between.
+    const step = offset - (finished.last?.previous?.offset ?? offset);
+    if (this.start - offset <= MARKERS && start - offset <= 2 * step) return;
     const records = (earlier?.records ?? 0) + Math.max(0, start - Math.max(offset, earlier?.endOffset ?? 0));
     this.overtaken = { fromMs: atMs, offset, ...earlier, toMs: atMs, records, endOffset: start };
   }

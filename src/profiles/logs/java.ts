@@ -74,6 +74,8 @@ const FAILURES: LogPattern[] = [
   // The broker's reply is the same for either timeout, but the first text is the usual event of a slow batch.
   { text: 'the group has already rebalanced', kind: 'commit-failed', cause: 'poll-timeout' },
   { text: 'kicked out of the group', kind: 'commit-failed', shape: /(?<detail>kicked out)/ },
+  // A commit that can be retried does not show that the member was removed.
+  { text: 'RetriableCommitFailedException', kind: 'aside' },
   { text: 'CommitFailedException', kind: 'commit-failed' },
   { text: 'FencedInstanceIdException', kind: 'instance-fenced' },
   { text: 'UnreleasedInstanceIdException', kind: 'instance-fenced' },

@@ -42,7 +42,7 @@ export function metricsOf(monitor: Monitor, nowMs: number): Promise<string> {
       if (ageMs > 0 || partitions.every(({ lagMs }) => lagMs !== null)) seconds.set(labels, ageMs / 1000);
     }
   }
-  for (const [group, { code, severity }] of monitor.findings.open)
+  for (const [group, { code, severity }] of monitor.incidents.open)
     findings.set({ group: group ?? '', code, severity }, 1);
   for (const [group, { counts }] of monitor.rebalances.byGroup)
     for (const [cause, total] of counts) rebalances.inc({ group, cause }, total);

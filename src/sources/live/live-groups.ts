@@ -148,6 +148,13 @@ export class LiveGroups {
     });
   }
 
+  /** If that fails, the groups are judged by the history that they have. */
+  async readFurtherBack(survey: Survey, mostGroups?: number): Promise<void> {
+    await this.#explained(survey.readFurtherBack(mostGroups)).catch((error) => {
+      if (!(error instanceof KafkaRebalanceError)) throw error;
+    });
+  }
+
   close(): void {
     this.#cluster.close();
   }

@@ -31,6 +31,8 @@ interface Search extends Polled {
   reachedMs: number;
 }
 
+/** The second poll checks the records' timestamps against what was written meanwhile. */
+export const SECOND_POLL_MS = 400;
 /** A producer's clock may be off by this much. Beyond that its timestamps are not the time of writing. */
 export const SKEW_MS = 60_000;
 /** A lookup makes the broker search a segment, so many partitions get fewer each. */

@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { groupBy } from '../../algorithms/group-by.ts';
 import { canHaveHistory, showsOwners } from '../../diagnose/timeline/description.ts';
 import { nameOfPartition, type PartitionSample, type Retention } from '../../diagnose/timeline/events.ts';
@@ -8,9 +8,11 @@ import type { Address } from './broker-link.ts';
 import { errorName } from './calls.ts';
 import type { Cluster } from './cluster.ts';
 import { type DescribedGroup, describeWithCommits } from './described-groups.ts';
+import { needsLongerHistory, readFurtherBack } from './further-back.ts';
 import type { HistoryPart } from './history/group-history.ts';
 import { History } from './history/history.ts';
 import { EARLIEST, LATEST, Leaders } from './leaders.ts';
+import { SECOND_POLL_MS } from './past-traffic.ts';
 import { TrafficLookups } from './traffic-lookups.ts';
 import { findNextRecords, findTransactions, type GroupPartition, readRetention } from './waiting-records.ts';
 
@@ -41,6 +43,7 @@ export class Survey {
   /** The timelines whose first read has not ended. A timeline takes no past after a poll, so stand-ins take the polls meanwhile. */
   readonly #unread = new Map<string, GroupTimeline>();
   readonly #traffic: TrafficLookups;
+  readonly #readFurther = new WeakSet<GroupTimeline>();
   #retentions = { atMs: -Infinity, byTopic: new Map<string, Retention | undefined>() };
   #skewMs = 0;
 
@@ -137,6 +140,24 @@ export class Survey {
       // A step that has nothing to ask the brokers gives the event loop no turn by itself.
       await setImmediate();
     }
+  }
+
+  /** Learns the habits of groups that look late from a longer history, once for each group. */
+  async readFurtherBack(mostGroups = Infinity): Promise<void> {
+    const { sinceMs } = this.#options;
+    const late = [...this.timelines.values()]
+      .filter((each) => !this.#readFurther.has(each) && needsLongerHistory(each, sinceMs))
+      .slice(0, mostGroups);
+    for (const each of late) this.#readFurther.add(each);
+    await readFurtherBack(late, sinceMs, async (groupIds, longerMs) => {
+      const longer = new Survey(this.#cluster, { sinceMs: longerMs, readsHistory: true });
+      longer.#skewMs = this.#skewMs;
+      longer.follow(groupIds);
+      await longer.poll();
+      await sleep(SECOND_POLL_MS);
+      await longer.poll();
+      return longer.timelines.values();
+    });
   }
 
   #newTimeline(id: string): GroupTimeline {

@@ -1,5 +1,6 @@
 // What it is that waits on a partition: a record, only aborted ones, or an open transaction. And how long it is kept.
 
+import { sumOf } from '../../algorithms/aggregates.ts';
 import { groupBy } from '../../algorithms/group-by.ts';
 import { type NextRecord, nameOfPartition, type Retention } from '../../diagnose/timeline/events.ts';
 import type { GroupTimeline } from '../../diagnose/timeline/group-timeline.ts';
@@ -78,7 +79,7 @@ export async function findTransactions(cluster: Cluster, leaders: Leaders, readi
     ([{ nowMs }, each]) =>
       each.isHeldBack &&
       nowMs - Number(each.waitingSinceMs) >= STILL_MS &&
-      each.transaction?.firstOffset !== each.lastStable &&
+      (each.transaction?.firstOffset !== each.lastStable || each.transaction?.isAlone) &&
       leaders.allows(each.topic, 'Read'),
   );
   const sharing = [...groupBy(held, ([, partition]) => nameOfPartition(partition)).values()];
@@ -97,10 +98,11 @@ export async function findTransactions(cluster: Cluster, leaders: Leaders, readi
       );
     },
   );
-  const producers = outcomes.map((outcome, at) =>
-    ('why' in outcome ? [] : outcome.activeProducers).find(
-      (each) => Number(each.currentTxnStartOffset) === sharing[at][0][1].lastStable,
-    ),
+  const open = outcomes.map((outcome) =>
+    'why' in outcome ? [] : outcome.activeProducers.filter((each) => each.currentTxnStartOffset >= 0n),
+  );
+  const producers = open.map((all, at) =>
+    all.find((each) => Number(each.currentTxnStartOffset) === sharing[at][0][1].lastStable),
   );
   const described = await describeTransactions(
     cluster,
@@ -118,6 +120,8 @@ export async function findTransactions(cluster: Cluster, leaders: Leaders, readi
         timeoutMs: transactionTimeoutMs,
         // A partition learns the epoch of a producer's coordinator from that producer's first marker.
         isFirst: producer !== undefined && producer.coordinatorEpoch < 0,
+        // In a first transaction, the sequence numbers count its records.
+        isAlone: sumOf(open[at], ({ lastSequence }) => lastSequence + 1) >= (partition.lag ?? Infinity),
       };
       timeline.add({ type: 'transaction', ...nameOnly(partition), transaction });
     }

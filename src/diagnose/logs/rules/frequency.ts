@@ -1,73 +1,24 @@
-import { act, type Remedy } from '../../../advice/remedy.ts';
-import { type Cause, describeCause } from '../../../group/rebalance.ts';
+import { act } from '../../../advice/remedy.ts';
 import type { LogEventKind } from '../../../profiles/logs/pattern.ts';
 import { formatDuration } from '../../../text/duration.ts';
 import { count, plural } from '../../../text/words.ts';
+import { stormRemedyFor } from '../../catalogue/members.ts';
+import { largestFirst } from '../../catalogue/wording.ts';
+import { splitAtGaps } from '../../members/departure.ts';
 import { authorOf } from '../log-event.ts';
 import { causeEvent, type LoggedRebalance } from '../logged-rebalance.ts';
-import { type LogRule, largestFirst, nameOf, spanOf, splitAtGaps, times } from './rule.ts';
+import { type LogRule, nameOf, spanOf, times } from './rule.ts';
 
-/** Rebalances further apart than this are not one storm. Metadata is refreshed every five minutes. */
-const STORM_GAP_MS = 11 * 60_000;
-/** A group that starts, stops or grows has many of these causes, and is sound. */
-const ORDINARY: Cause[] = ['member-joined', 'member-left', 'cooperative-follow-up'];
-const STORM = { unusual: 5, any: 20 };
+const ENDLESS_CALLS = 10;
 const QUICK_MS = 30_000;
 const ENDS: LogEventKind[] = ['joined', 'end', 'target'];
-
-export const statedReason = ({ events }: LoggedRebalance): string | undefined =>
-  events.find(({ kind }) => kind === 'start')?.detail;
-
-const STORM_REMEDIES: Partial<Record<Cause, string>> = {
-  'partitions-changed':
-    'Look for topics that are created and deleted under a pattern subscription, or brokers that disagree about partitions.',
-  'subscription-changed': 'Subscribe once, and not in every iteration of the poll loop.',
-  'member-joined':
-    'Look for code that makes a new consumer for each task, or a join that times out and is tried again.',
-  'member-left': 'Look for code that closes or unsubscribes its consumer after each task.',
-};
-
-export const storm: LogRule = ({ where, rebalances, explained }) => {
-  const isOpen = ({ departures }: LoggedRebalance): boolean => !departures.some((each) => explained.has(each));
-  const storms = splitAtGaps(rebalances, STORM_GAP_MS).filter((series) => {
-    const open = series.filter(isOpen);
-    // Each departure that a more exact finding explains brings a join and follow-ups with it.
-    if (4 * (series.length - open.length) >= series.length) return false;
-    return open.filter(({ cause }) => !ORDINARY.includes(cause)).length >= STORM.unusual || open.length >= STORM.any;
-  });
-  const [worst] = storms.sort((left, right) => right.length - left.length);
-  if (!worst) return undefined;
-  const [[, commonest]] = largestFirst(worst, (each) => `${each.cause} ${statedReason(each)}`);
-  const [[name, byMember]] = largestFirst(commonest, nameOf);
-  const [{ cause, member }] = byMember;
-  const reason = statedReason(byMember[0]);
-  const spanMs = spanOf(worst);
-  const told = [
-    `${where}, there were ${count(worst.length)} rebalances${spanMs > 0 ? ` in ${formatDuration(spanMs)}` : ''}.`,
-    reason
-      ? `For ${count(commonest.length)} the broker's reason is "${reason}".`
-      : `For ${count(commonest.length)}, ${describeCause(cause, null)}.`,
-    member && `${name} caused ${count(byMember.length)} of those.`,
-  ];
-  const otherwise = member
-    ? `Read the log of ${name}: it asks to rejoin, as after a new subscription, enforceRebalance, or a failed join.`
-    : "A deploy looks the same in these lines. Add the log of the group's coordinator, which names the member that caused each rebalance.";
-  const remedies: Remedy[] = [act(STORM_REMEDIES[cause] ?? otherwise)];
-  return {
-    code: 'rebalance-storm',
-    severity: cause === 'unknown' && !member ? 'warning' : 'error',
-    message: told.filter(Boolean).join(' '),
-    remedies,
-    shownBy: byMember.map(causeEvent),
-  };
-};
 
 /** Without a join between them, calls to rejoin are one rebalance, however many rebalances they were. */
 export const endlessCalls: LogRule = ({ where, rebalances }) => {
   const calls = rebalances
     .map(({ events }) => events.filter(({ kind, trait }) => kind === 'saw' && trait !== 'repeats-until-rejoin'))
     .map((events) => largestFirst(events, authorOf)[0]?.[1] ?? [])
-    .find((events) => events.length >= STORM.any / 2 && (events[0].atMs === undefined || spanOf(events) >= QUICK_MS));
+    .find((events) => events.length >= ENDLESS_CALLS && (events[0].atMs === undefined || spanOf(events) >= QUICK_MS));
   return (
     calls && {
       code: 'rebalance-storm',
@@ -96,7 +47,7 @@ export const endlessJoins: LogRule = ({ where, rebalances }) => {
     code: 'rebalance-storm',
     severity: 'warning',
     message: `${where}, the lines show ${plural(series.length, 'rebalance')}${spanMs > 0 ? ` in ${formatDuration(spanMs)}` : ''}, and the group is at generation ${count(generationOf(series))}, so it has rebalanced that often. Most likely it keeps rebalancing, unless these lines are from a deploy.`,
-    remedies: [act(STORM_REMEDIES[series[0].cause] ?? "Give a longer part of the log, and add the broker's log.")],
+    remedies: [stormRemedyFor({ cause: series[0].cause, member: undefined })],
     shownBy: series.map(causeEvent),
   };
 };

@@ -1,7 +1,8 @@
 import { act } from '../../../advice/remedy.ts';
+import { OWN_GROUP_ID } from '../../catalogue/members.ts';
 import { authorOf, type LogEvent } from '../log-event.ts';
+import { commitsByHand } from './members.ts';
 import { agreeing, eventsOf, type LogRule, namesIn, type RuleInput } from './rule.ts';
-import { commitsByHand } from './timeouts.ts';
 
 function sharingEvidence(log: RuleInput): [LogEvent[], string] | undefined {
   const foreign = eventsOf(log, 'foreign-topics');
@@ -24,11 +25,7 @@ export const sharedGroupId: LogRule = (log) => {
       code: 'shared-group-id',
       severity: 'warning',
       message: `${log.where}, ${what}. Either two applications share the group id, or a deploy is changing what one reads.`,
-      remedies: [
-        act(
-          'Run inspect on the live group to see who is in it. If there are two, give one a group id of its own. A new id has no offsets, so set them first with kafka-consumer-groups --reset-offsets.',
-        ),
-      ],
+      remedies: [act('Run inspect on the live group to see who is in it.'), OWN_GROUP_ID],
       shownBy,
     }
   );

@@ -3,9 +3,10 @@
 import { act } from '../../../advice/remedy.ts';
 import { formatDuration } from '../../../text/duration.ts';
 import { plural } from '../../../text/words.ts';
+import { largestFirst } from '../../catalogue/wording.ts';
 import { nameOfPartition } from '../../timeline/events.ts';
 import { authorOf, type LogEvent } from '../log-event.ts';
-import { agreeing, eventsOf, type LogRule, largestFirst, namesIn, spanOf, times } from './rule.ts';
+import { agreeing, eventsOf, type LogRule, namesIn, spanOf, times } from './rule.ts';
 
 /** By default Spring tries a record ten times and KafkaJS six, before they skip it or restart. */
 const ATTEMPTS = { spring: 10, kafkajs: 6, fewest: 2 };
@@ -77,7 +78,8 @@ export const offsetReset: LogRule = (log) => {
   const landing = resets
     .slice(resets.indexOf(first))
     .find((each) => each.kind === 'position-reset' && isSamePartition(each));
-  const skipped = Number(landing?.place?.offset) - Number(first.place?.offset);
+  const [from, to] = [first.place?.offset, landing?.place?.offset];
+  const skipped = from === undefined || to === undefined ? 0 : to - from;
   const asked = `${log.where}, a member asked for ${recordIn(first) ?? 'an offset'}, which the broker does not have${refused.length > 1 ? `. That happened ${times(refused)}` : ''}.`;
   const found = { ...first.place, shownBy: [first, ...(landing ? [landing] : []), ...refused] };
   if (skipped < 0)
@@ -126,7 +128,8 @@ export const emptyAssignment: LogRule = (log) => {
   // Under a cooperative strategy a newcomer gets its partitions only in a second rebalance.
   const isCooperative = log.events.some(({ kind, detail }) => kind === 'joined' && detail === 'cooperative-sticky');
   const idle = [...new Map(assignments.map((event) => [authorOf(event), event])).values()].filter(
-    ({ detail, file, atMs }) => detail === '' && (!isCooperative || Number(log.ends.get(file)) - Number(atMs) > 60_000),
+    ({ detail, file, atMs = Infinity }) =>
+      detail === '' && (!isCooperative || (log.ends.get(file) ?? 0) - atMs > 60_000),
   );
   return (
     idle.length > 0 && {

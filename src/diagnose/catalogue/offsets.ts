@@ -1,34 +1,28 @@
-import { about } from '../../../advice/finding.ts';
-import { act, actBy } from '../../../advice/remedy.ts';
-import { formatDuration } from '../../../text/duration.ts';
-import { count, listSome, plural } from '../../../text/words.ts';
-import type { Place } from '../observation.ts';
-import { andOthers, lengthOf, namesOf, resetCommand, type Wordings, whereOf } from './wording.ts';
+import { about, type Subject } from '../../advice/finding.ts';
+import { act, actBy } from '../../advice/remedy.ts';
+import { formatDuration } from '../../text/duration.ts';
+import { count, listSome, plural } from '../../text/words.ts';
+import type { Place } from '../members/departure.ts';
+import { andOthers, lengthOf, partitionsOf, resetCommand, sentences, type Wordings, whereOf } from './wording.ts';
 
-const topicOf = ({ place }: { place?: Place | undefined }): ReturnType<typeof about> => about('topic', place?.topic);
+const topicOf = ({ place }: { place?: Place | undefined }): Subject => about('topic', place?.topic);
 
 export const OFFSET_WORDINGS: Wordings<
-  | 'records-lost'
-  | 'retention-risk'
-  | 'offset-past-end'
-  | 'open-transaction'
-  | 'lag-too-old'
-  | 'lag-unknown'
-  | 'not-seen'
+  'records-lost' | 'retention-risk' | 'offset-past-end' | 'offset-rewound' | 'lag-too-old' | 'lag-unknown' | 'not-seen'
 > = {
   'records-lost': {
     severity: ({ by, isPast }) => (by === 'deletion' && !isPast ? 'error' : 'warning'),
     status: ({ by, isPast }) => (by === 'deletion' && !isPast ? 'falling-behind' : 'ok'),
     subject: topicOf,
     summary: (seen) => {
-      const records = `${seen.isEstimate ? 'About ' : ''}${plural(seen.records, 'record')} of ${whereOf(seen)}${andOthers(seen.partitions)}`;
+      const records = `${seen.isEstimate ? 'About ' : ''}${plural(seen.records, 'record')} of ${whereOf(seen)}${andOthers(seen)}`;
       return seen.by === 'deletion'
         ? `${records} were deleted before the group had committed them.`
         : `${records} were skipped by a commit that was made while the group had no members, as an offset reset does.`;
     },
     meaning: (seen) =>
       `On ${whereOf(seen)} the gap starts at offset ${seen.place?.offset}.${seen.by === 'deletion' ? ' The group can no longer read them, except for any that a running member had already fetched.' : ''}`,
-    remedies: ({ by, place }, group) => [
+    remedies: ({ by, place }, { group }) => [
       by === 'deletion'
         ? act(
             "Kafka cannot bring them back: produce them again from their source if you need them. To prevent more loss, raise the topic's retention.ms or retention.bytes, and get the group to keep up.",
@@ -42,7 +36,6 @@ export const OFFSET_WORDINGS: Wordings<
 
   'retention-risk': {
     severity: () => 'warning',
-    status: () => 'ok',
     subject: topicOf,
     summary: (seen) =>
       `The oldest waiting record of ${whereOf(seen)} is ${formatDuration(seen.ageMs)} old, and ${seen.isSetting ? "the topic's retention.ms is" : 'the oldest record that the partition still has is'} ${formatDuration(seen.retentionMs)}${seen.isSetting ? '' : ' old'}.`,
@@ -60,10 +53,10 @@ export const OFFSET_WORDINGS: Wordings<
     status: () => 'unknown',
     subject: topicOf,
     summary: (seen) =>
-      `The committed offset of ${whereOf(seen)} is ${seen.place?.offset}, but the partition ends at ${seen.end}.${seen.partitions > 1 ? ` The same holds for ${plural(seen.partitions - 1, 'other partition')}.` : ''}`,
+      `The committed offset is beyond the end of ${whereOf(seen)}${andOthers(seen)}. There it is ${seen.place?.offset}, and the partition ends at ${seen.end}.`,
     meaning: () =>
       'The topic was recreated or truncated, or a wrong offset was committed. A member that starts there falls back on auto.offset.reset, and skips or repeats records.',
-    remedies: ({ place }, group) => [
+    remedies: ({ place }, { group }) => [
       actBy(
         'Stop the members and set the offset, with --to-offset if you know the right one:',
         resetCommand(group, place as Place, '--to-earliest'),
@@ -71,63 +64,50 @@ export const OFFSET_WORDINGS: Wordings<
     ],
   },
 
-  'open-transaction': {
-    severity: ({ isOverdue }) => (isOverdue ? 'error' : 'warning'),
-    status: () => 'stalled',
+  'offset-rewound': {
+    severity: ({ isPast }) => (isPast ? 'info' : 'warning'),
     subject: topicOf,
-    summary: (seen) => {
-      const { transactionalId, producerId } = seen.transaction ?? {};
-      const whose = transactionalId
-        ? `The producer with transactional.id ${transactionalId}`
-        : producerId
-          ? `The producer with id ${producerId}`
-          : 'A producer';
-      return `${whose} has had a transaction open on ${whereOf(seen)} for ${lengthOf(seen)}, from offset ${seen.place?.offset}.`;
-    },
-    meaning: ({ records }) =>
-      `Consumers with isolation.level read_committed cannot read past it, so ${plural(records, 'record')} must wait. The consumers are not at fault.`,
-    remedies: ({ place, transaction }) => [
+    summary: (seen) =>
+      `The committed offset of ${whereOf(seen)}${andOthers(seen)} went back ${lengthOf(seen)} ago, so ${plural(seen.records, 'record')} ${seen.isPast ? 'were' : 'are'} read again.`,
+    meaning: (seen) =>
+      `On ${whereOf(seen)} it had been ${seen.place?.offset}. An offset reset or a seek does that, and so does a late commit of an earlier owner.`,
+    remedies: () => [
       act(
-        "Have that producer commit or abort, or restart it. The broker aborts the transaction after the producer's transaction.timeout.ms.",
+        'If nobody meant to read them again, look for a commit that is not awaited, and for a second application that uses this group id.',
       ),
-      ...(transaction?.transactionalId
-        ? []
-        : [
-            actBy(
-              'This command finds the producer:',
-              `kafka-transactions.sh --bootstrap-server HOST:PORT describe-producers --topic ${place?.topic} --partition ${place?.partition}`,
-            ),
-          ]),
     ],
   },
 
   'lag-too-old': {
     severity: () => 'error',
-    status: () => 'ok',
     subject: topicOf,
     summary: (seen) =>
-      `A record of ${whereOf(seen)} has waited ${formatDuration(seen.ageMs)}, which is more than the limit of ${formatDuration(seen.limitMs)}.${seen.partitions > 1 ? ` Records of ${plural(seen.partitions - 1, 'other partition')} are over it too.` : ''}`,
+      `Records of ${whereOf(seen)}${andOthers(seen)} have waited up to ${formatDuration(seen.ageMs)}, which is more than the limit of ${formatDuration(seen.limitMs)}.`,
     remedies: () => [
       act("The group's other findings say why. If it is catching up, more members would speed that up."),
     ],
   },
 
   'lag-unknown': {
-    severity: () => 'info',
+    severity: ({ unreadMs }) => (unreadMs === undefined ? 'info' : 'warning'),
     status: () => 'unknown',
-    summary: ({ partitions, isEvery }) =>
-      partitions.length === 0
-        ? 'None of the topics that the members subscribe to exists.'
-        : isEvery
-          ? `The group has no committed offset on any of its ${plural(partitions.length, 'partition')} with records, so its lag is not known.`
-          : `The group has no committed offset on ${namesOf(partitions)}, so the lag there is not known.`,
-    meaning: ({ partitions }) =>
+    summary: ({ partitions = [], isEvery, unreadMs, ...scope }) =>
+      sentences(
+        partitions.length === 0
+          ? 'None of the topics that the members subscribe to exists.'
+          : isEvery
+            ? `The group has no committed offset on any of its ${plural(partitions.length, 'partition')} with records, so its lag is not known.`
+            : `The group has no committed offset on ${partitionsOf({ ...scope, partitions })}, so the lag there is not known.`,
+        unreadMs !== undefined &&
+          `Records have been arriving for its members for ${formatDuration(Math.round(unreadMs))}.`,
+      ),
+    meaning: ({ partitions = [], unreadMs }) =>
       partitions.length > 0 &&
-      'The members may have started at the end and had nothing to read, may keep their offsets elsewhere, or may never have finished a record.',
-    remedies: ({ partitions }) => [
+      `The members ${unreadMs === undefined ? 'may have started at the end and had nothing to read, ' : ''}may keep their offsets elsewhere, or may never have finished a record. Without a commit, a restart goes by auto.offset.reset, and skips or repeats records.`,
+    remedies: ({ partitions = [] }) => [
       act(
         partitions.length > 0
-          ? "If they should have committed by now, look at the members' logs."
+          ? "If they should have committed by now, look at the members' logs, and check that they commit at all."
           : 'Check how the members name their topics.',
       ),
     ],

@@ -1,0 +1,112 @@
+import { about } from '../../advice/finding.ts';
+import { act, type Remedy } from '../../advice/remedy.ts';
+import { totalOf } from '../../group/traffic.ts';
+import { formatDuration } from '../../text/duration.ts';
+import { count, percent, perSecond, plural, recordsPerSecond } from '../../text/words.ts';
+import { HEADROOM, SPREAD_THE_KEY } from '../balance/work.ts';
+import { processOf } from '../members/departure.ts';
+import type { MemberRates, Observation } from './observation.ts';
+import { COMMIT_WITHIN_FETCH } from './stalls.ts';
+import { lengthOf, partitionsOf, sentences, type Wording, type Wordings, whereOf } from './wording.ts';
+
+type BehindCode = 'falling-behind' | 'lag-on-one-member' | 'uneven-load' | 'hot-partition';
+
+const nameOf = ({ member }: MemberRates): string => (member ? processOf(member) : 'The consumer');
+
+/** What the four causes of growing lag have in common. */
+const BEHIND: Pick<Wording<BehindCode>, 'status' | 'subject' | 'summary'> = {
+  status: () => 'falling-behind',
+  subject: ({ member }) => about('member', member?.id),
+  summary: (seen) =>
+    sentences(
+      `${nameOf(seen)} receives ${recordsPerSecond(seen.inRate)} and handles ${perSecond(seen.outRate ?? 0)}.`,
+      `Its consumer lag has grown for ${lengthOf(seen)}.`,
+      seen.others > 0 && `The lag of ${plural(seen.others, 'other member')} grows too.`,
+      seen.late?.severity !== 'error' && 'That can still be a burst, which the group would catch up on by itself.',
+    ),
+};
+
+/** A member that is behind takes ever larger fetches, and a restart repeats all of the last one. */
+const commitsOf = ({ commitsWholeFetches }: Observation<BehindCode>): Remedy[] =>
+  commitsWholeFetches
+    ? [act('Also have it commit within a fetch, or a restart repeats all of that.'), COMMIT_WITHIN_FETCH]
+    : [];
+
+const gainOf = (bestRate: number): string =>
+  `Moving partitions would bring the busiest member down to ${recordsPerSecond(bestRate)}.`;
+
+function moreCapacity({ rates, size, speed }: Observation<'falling-behind'>): Remedy {
+  if (speed === undefined || rates.length === 0)
+    return act(
+      `Run more consumers, or speed up the handler.${rates.length > 0 ? ' With --processing, doctor gives the number.' : ''}`,
+    );
+  const [total, usable] = [totalOf(rates), speed / (1 + HEADROOM)];
+  const busy = rates.filter((rate) => rate > 0).length;
+  const spare = `which leaves room for ${percent(HEADROOM)} more traffic`;
+  const each = Math.floor(usable / (total / busy));
+  if (each > 0 && rates[0] < speed)
+    return act(
+      `Run ${plural(Math.max(size + 1, Math.ceil(busy / each)), 'member')}, ${spare}. Run tune to test that number in the simulator.`,
+    );
+  const needed = Math.max(Math.ceil(total / usable), busy + 1);
+  return act(
+    `With ${plural(busy, 'partition')}, no number of members is enough. Reduce the time per record to ${formatDuration(1000 / (1 + HEADROOM) / rates[0])}, or add partitions up to ${count(needed)} and run a member for each, ${spare}. Adding partitions cannot be undone.`,
+  );
+}
+
+export const PROGRESS_WORDINGS: Wordings<BehindCode | 'steady-lag'> = {
+  'steady-lag': {
+    subject: ({ place }) => about('topic', place?.topic),
+    summary: (seen) => `The wait on ${partitionsOf(seen)} neither grows nor shrinks.`,
+    meaning: ({ isRetryTopic, inRate }) =>
+      isRetryTopic
+        ? 'By its name it is a retry topic, whose records wait until they are due.'
+        : `Either the consumer delays its records or its commits on purpose, or it handles just the ${recordsPerSecond(inRate)} that arrive and has no room to catch up.`,
+    remedies: ({ isRetryTopic }) => [
+      !isRetryTopic &&
+        act(
+          'If the members are busy, add one until the lag is gone. If the wait is intended, give its limit with --max-lag.',
+        ),
+    ],
+  },
+
+  'falling-behind': {
+    ...BEHIND,
+    meaning: ({ rates, size, speed }) =>
+      speed !== undefined &&
+      `The group receives ${recordsPerSecond(totalOf(rates))}, and ${plural(size, 'member')} can handle ${perSecond(size * speed)} at best, at ${formatDuration(1000 / speed)} a record.`,
+    remedies: (seen) => [moreCapacity(seen), ...commitsOf(seen)],
+  },
+
+  'lag-on-one-member': {
+    ...BEHIND,
+    meaning: ({ quicker }) =>
+      `${nameOf(quicker)} keeps up with ${recordsPerSecond(quicker.inRate)}, so this member or its records are slower.`,
+    remedies: (seen) => [
+      act('Compare its host with the others, and look for costly records in its partitions.'),
+      ...commitsOf(seen),
+    ],
+  },
+
+  'uneven-load': {
+    ...BEHIND,
+    meaning: ({ bestRate }) => gainOf(bestRate),
+    remedies: (seen) => [{ kind: 'balance', what: seen.isSkewed ? 'work' : 'totals' }, ...commitsOf(seen)],
+  },
+
+  'hot-partition': {
+    ...BEHIND,
+    subject: ({ place }) => about('topic', place?.topic),
+    meaning: (seen) =>
+      `${whereOf(seen)} alone receives ${recordsPerSecond(seen.rate)}, which is ${percent(seen.share)} of the traffic. ${seen.bestRate === undefined ? 'No assignment can help.' : gainOf(seen.bestRate)}`,
+    remedies: (seen) => [
+      seen.bestRate !== undefined && { kind: 'balance', what: 'work' },
+      act(
+        seen.bestRate === undefined
+          ? SPREAD_THE_KEY
+          : `If one member cannot keep up with that partition alone: ${SPREAD_THE_KEY}`,
+      ),
+      ...commitsOf(seen),
+    ],
+  },
+};

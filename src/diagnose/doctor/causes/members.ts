@@ -1,0 +1,103 @@
+// What only a live group shows of its members.
+
+import { mostOf, sumOf } from '../../../algorithms/aggregates.ts';
+import { groupBy } from '../../../algorithms/group-by.ts';
+import { type Observation, WHOLE_GROUP } from '../../catalogue/observation.ts';
+import { THRESHOLDS } from '../../thresholds.ts';
+import { type Context, inRateOf } from '../context.ts';
+import { onTimeMs, type Waits } from '../harm/waits.ts';
+
+/** kafka-console-consumer makes up such an id for each run, so nobody comes back to it. */
+const CONSOLE_GROUP = /^console-(share-)?consumer-\d+$/;
+/** Most of the default history. */
+const ABANDONED_MS = 3_000_000;
+
+const lastLeftMs = ({ timeline }: Context): number | undefined =>
+  mostOf(timeline.members.lifetimes, ({ leftMs }) => leftMs);
+const lastCommitMs = ({ partitions }: Context): number | undefined =>
+  mostOf(partitions, ({ commits }) => commits.lastCommitMs);
+
+export function abandonedGroup(context: Context, waits: Waits): Observation | undefined {
+  const { timeline, nowMs, isNamed, hasHistory, hasMembers } = context;
+  if (isNamed || hasMembers) return undefined;
+  const isConsole = CONSOLE_GROUP.test(timeline.id);
+  const fromMs = Math.max(timeline.fromMs, lastLeftMs(context) ?? -Infinity, lastCommitMs(context) ?? -Infinity);
+  const isIdle = hasHistory && nowMs - fromMs >= ABANDONED_MS && [...waits.values()].every(({ ageMs }) => ageMs === 0);
+  return isConsole || isIdle ? { members: [], fromMs, toMs: nowMs, code: 'abandoned-group', isConsole } : undefined;
+}
+
+/** Commits came after the last member had gone. A single one is as likely to come from the tool that resets offsets. */
+function hasConsumerOutside(context: Context): boolean {
+  const { timeline, partitions, hasHistory } = context;
+  const fromMs = (lastLeftMs(context) ?? -Infinity) + timeline.resolutionMs;
+  return partitions.some(({ commits, habit }) =>
+    fromMs === -Infinity && (habit?.waits ?? 0) > 1 ? true : commits.since(fromMs).length >= (hasHistory ? 2 : 1),
+  );
+}
+
+/** A group without members is at work if its consumers do not join it, or if it is a job between two runs. */
+export function isAtWork(context: Context, waits: Waits): boolean {
+  const usualMs = mostOf([...waits.values()], (each) => each.usualMs);
+  if (hasConsumerOutside(context)) return true;
+  const runMs = mostOf(
+    context.timeline.members.latest,
+    ({ joinedMs = -Infinity, leftMs = Infinity }) => leftMs - joinedMs,
+  );
+  const pauseMs = context.nowMs - (lastLeftMs(context) ?? -Infinity);
+  return (
+    usualMs !== undefined &&
+    usualMs > THRESHOLDS.caughtUpMs &&
+    Math.max(runMs ?? Infinity, pauseMs) <= onTimeMs(context, usualMs)
+  );
+}
+
+export function noMembers(context: Context): Observation<'no-members'> {
+  const { nowMs, partitions } = context;
+  const consumers = hasConsumerOutside(context) ? 'never-join' : lastLeftMs(context) === undefined ? undefined : 'left';
+  const workedMs = mostOf(partitions, ({ commits }) => commits.unchangedSinceMs);
+  // Without a commit, nothing tells which topics it reads, or that nothing waits there.
+  const isBlank = partitions.every(({ position }) => position === undefined);
+  return {
+    members: [],
+    fromMs: consumers === 'left' ? lastLeftMs(context) : workedMs,
+    toMs: nowMs,
+    code: 'no-members',
+    lag: isBlank ? undefined : sumOf(partitions, (each) => (each.firstWaiting === undefined ? 0 : each.lag)),
+    inRate: inRateOf(partitions, nowMs - THRESHOLDS.growthErrorMs, nowMs),
+    consumers,
+  };
+}
+
+/** A rebalance that is under way. */
+export function rebalanceUnderWay({ timeline, nowMs }: Context): Observation | undefined {
+  const { unsettledSinceMs: fromMs } = timeline;
+  if (fromMs === undefined) return undefined;
+  const scope = { members: [], fromMs, toMs: nowMs };
+  // Most rebalances end within seconds.
+  const waitMs = nowMs - fromMs < THRESHOLDS.slackMs ? THRESHOLDS.slackMs : fromMs + THRESHOLDS.heldUpMs - nowMs;
+  return nowMs - fromMs >= THRESHOLDS.heldUpMs
+    ? { ...scope, code: 'held-up-rebalance', isLoop: false, isOver: false }
+    : { ...scope, code: 'window-too-short', why: 'rebalancing', waitMs };
+}
+
+/** Members that have no topic in common. `isChurning` says that some of them keep making the others rebalance. */
+export function sharedGroupId({ timeline }: Context, isChurning: boolean): Observation | undefined {
+  const { members, description } = timeline;
+  const subscribers = (isChurning ? members.lifetimes : members.present).filter(({ topics }) => topics.length > 0);
+  const [first, ...others] = [...groupBy(subscribers, ({ topics }) => topics.toSorted().join()).values()].map(
+    ([one]) => one,
+  );
+  const stranger = others.find(({ topics }) => !topics.some((topic) => first.topics.includes(topic)));
+  if (!stranger) return undefined;
+  // KafkaJS's own assigner deals the leader's topics to every member.
+  const isMisassigned = members.present.some(({ topics, partitions }) =>
+    partitions.some(({ topic }) => !topics.includes(topic)),
+  );
+  const harm = isMisassigned
+    ? 'foreign-partitions'
+    : isChurning && description.type === 'classic'
+      ? 'rebalances'
+      : undefined;
+  const topics: [string[], string[]] = [[...first.topics], [...stranger.topics]];
+  return { ...WHOLE_GROUP, members: [first, stranger], code: 'shared-group-id', topics, harm };
+}

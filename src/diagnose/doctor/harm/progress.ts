@@ -1,0 +1,158 @@
+// Whether records are late, and how grave that is. Nothing here asks why.
+
+import type { Severity } from '../../../advice/finding.ts';
+import { leastOf, mostOf, sumOf, topOf } from '../../../algorithms/aggregates.ts';
+import { groupBy } from '../../../algorithms/group-by.ts';
+import { THRESHOLDS } from '../../thresholds.ts';
+import type { MemberLifetime } from '../../timeline/partition-timeline.ts';
+import type { Context } from '../context.ts';
+import { type Trend, trendOf } from './trend.ts';
+import { isPassedOver, onTimeMs, type Wait, type Waits } from './waits.ts';
+
+/** Some partitions of one owner, which are judged together since a member that is behind takes them in turn. */
+export interface Progress {
+  /** Undefined for partitions without an owner, and in a share group. */
+  member: MemberLifetime | undefined;
+  waits: Wait[];
+  /** Those that the state is about, the oldest first. */
+  harmed: Wait[];
+  /** `silent`: the owner commits nothing. `stuck`: it commits on its other partitions. The last three are no harm. */
+  state: 'silent' | 'stuck' | 'growing' | 'steady' | 'undecided' | 'catching-up' | 'ok';
+  severity: Severity;
+  trend: Trend;
+  /** The owner can still be working through the records that it had when it fell silent. */
+  mayBeInBatch?: boolean;
+}
+
+export function progressIn(context: Context, all: Waits): Progress[] {
+  const isShared = context.timeline.description.type === 'share';
+  const committed = [...all.values()].filter(({ partition }) => partition.commits.latest !== undefined);
+  return [...groupBy(committed, ({ partition }) => (isShared ? undefined : partition.owner))].flatMap(
+    ([member, waits]) => {
+      const stuck = waits.filter((each) => (each.isOverdue || isStill(each)) && isLeftBehind(context, each, waits));
+      const rest = waits.filter((each) => !stuck.includes(each));
+      return [
+        ...(stuck.length > 0 ? [{ member, waits: stuck, ...judgeStuck(context, stuck) }] : []),
+        ...(rest.length > 0 ? [{ member, waits: rest, ...judge(context, member, rest) }] : []),
+      ];
+    },
+  );
+}
+
+type Verdict = Omit<Progress, 'member' | 'waits'>;
+
+const isStill = ({ isLate, stillMs, deadlineMs }: Wait): boolean => isLate && stillMs >= deadlineMs;
+const canBeError = ({ isSure, hasRealRecords }: Wait): boolean => isSure && hasRealRecords;
+const oldestFirst = (waits: Wait[]): Wait[] => waits.toSorted((left, right) => right.ageMs - left.ageMs);
+
+/** How long none of these partitions has had a commit that shows work. */
+const silenceOn = ({ nowMs }: Context, waits: Wait[]): number =>
+  nowMs - (mostOf(waits, ({ partition }) => partition.workedMs) ?? -Infinity);
+
+/** Its owner works on later records: in other partitions, or by its commits' metadata in this one. */
+function isLeftBehind(context: Context, wait: Wait, waits: Wait[]): boolean {
+  const worksOn = (some: Wait[]): boolean => silenceOn(context, some) < Math.min(wait.deadlineMs, wait.stillMs / 2);
+  return worksOn([wait]) || (worksOn(waits) && isPassedOver(wait, waits, context.nowMs));
+}
+
+/** In a turn only one partition moves. In a group that has kept up before, a turn of a whole deadline is harm too. */
+function isPastItsTurn({ nowMs }: Context, { partition, stillMs }: Wait, waits: Wait[]): boolean {
+  const movesThroughout = ({ partition: { commits } }: Wait): boolean =>
+    [1, 0.5].every(
+      (part) => (commits.lastChangeMs(nowMs - (part - 0.5) * stillMs) ?? -Infinity) > nowMs - part * stillMs,
+    );
+  return (partition.habit?.coveredMs ?? 0) >= THRESHOLDS.leastRunMs || waits.filter(movesThroughout).length > 1;
+}
+
+function judgeStuck(context: Context, waits: Wait[]): Verdict {
+  const { nowMs } = context;
+  const trend = trendOf(context, waits, waits[0].deadlineMs);
+  // One whose last commit was not seen can have stood still for as long as its records have waited.
+  const stuck = waits.filter((each) => isStill(each) || (each.isLate && !each.partition.commits.last));
+  if (stuck.length === 0) return { state: 'undecided', severity: 'info', harmed: oldestFirst(waits), trend };
+  const hasGrown = ({ partition, stillMs, deadlineMs }: Wait): boolean => {
+    // Behind another client's metadata, the offset does not tell how many records wait.
+    const isHidden = partition.metadataChangedMs !== undefined && !partition.metadata?.progress;
+    const lateMs = stillMs - deadlineMs;
+    const written = partition.ends.at(nowMs) - partition.ends.at(nowMs - lateMs);
+    return (
+      !isHidden &&
+      lateMs >= THRESHOLDS.growthErrorMs &&
+      (partition.metadata?.progress ? trend.isLasting : written > THRESHOLDS.noiseRecords)
+    );
+  };
+  const severity = stuck.some((each) => canBeError(each) && hasGrown(each)) ? 'error' : 'warning';
+  return { state: 'stuck', severity, harmed: oldestFirst(stuck), trend };
+}
+
+function judge(context: Context, member: MemberLifetime | undefined, waits: Wait[]): Verdict {
+  const late = oldestFirst(waits.filter(({ isLate }) => isLate));
+  // The lag of a partition that was passed over says nothing of its owner's pace.
+  const read = waits.filter((each) => !(each.isOverdue && isPassedOver(each, waits, context.nowMs)));
+  const trend = trendOf(context, read, late[0]?.deadlineMs);
+  const { course, readings, isLasting } = trend;
+  const verdict = (state: Progress['state'], severity: Severity, harmed: Wait[]): Verdict => ({
+    state,
+    severity,
+    harmed,
+    trend,
+  });
+  const silentMs = silenceOn(context, waits);
+  const silent = late.filter((each) => isStill(each) && silentMs >= each.deadlineMs);
+  const sinceMs = context.nowMs - Math.min(silentMs, silent[0]?.stillMs ?? 0);
+  const mayBeInBatch =
+    silent.length > 0 && member !== undefined && context.nowMs - sinceMs < batchMsOf(context, waits, sinceMs);
+
+  if (course === 'grows' && (silent.length === 0 || mayBeInBatch)) {
+    const behind = oldestFirst(waits.filter(({ ageMs }) => ageMs > 0));
+    if (behind.length > 0) return verdict('growing', isLasting && late.some(canBeError) ? 'error' : 'warning', behind);
+  }
+  if (silent.length > 0)
+    return { ...verdict('silent', !mayBeInBatch && silent.some(canBeError) ? 'error' : 'warning', late), mayBeInBatch };
+  // No commit was seen, though for less than a deadline.
+  if (late.length > 0 && silentMs === Infinity) return verdict('silent', 'warning', late);
+  const waitingTurn = late.filter((each) => isStill(each) && isPastItsTurn(context, each, waits));
+  if (waitingTurn.length > 0) return { ...verdict('stuck', 'warning', waitingTurn), mayBeInBatch: true };
+
+  const last = readings.at(-1);
+  const overdue = waits.filter((each) => each.isOverdue && silentMs > onTimeMs(context, each.usualMs));
+  const waiting = oldestFirst(waits.filter(({ ageMs }) => ageMs > 0));
+  if (overdue.length > 0) return verdict('undecided', 'info', oldestFirst(overdue));
+  if (course === 'shrinks' && waiting.length > 0) return verdict('catching-up', 'info', late);
+  const isOnTime = waiting.every(({ ageMs, usualMs }) => usualMs !== undefined && ageMs <= onTimeMs(context, usualMs));
+  const isCaughtUp = late.length === 0 && last !== undefined && last.ageMs <= THRESHOLDS.caughtUpMs;
+  const isLevel = course === 'level' && last !== undefined && last.atMs - readings[0].atMs >= THRESHOLDS.growthErrorMs;
+  if (isLevel && waiting.length > 0 && last.ageMs > THRESHOLDS.graceMs)
+    return verdict('steady', late.length > 0 ? 'warning' : 'info', late.length > 0 ? late : waiting);
+  return verdict(isOnTime || isCaughtUp || isLevel ? 'ok' : 'undecided', 'info', waiting);
+}
+
+/** The longest that a sound member could need for the records that it had at `sinceMs`. */
+function batchMsOf({ recordMs, timeline }: Context, waits: Wait[], sinceMs: number): number {
+  const partitions = waits.map(({ partition }) => partition);
+  const records = sumOf(partitions, ({ finished, ends }) => {
+    const { offset = finished.latest ?? 0, previous } = finished.last ?? {};
+    // One that has committed in small steps while it was behind goes on so.
+    const isInSteps = previous && offset - previous.offset < (ends.at(previous.atMs) - previous.offset) / 2;
+    return Math.max(0, isInSteps ? offset - previous.offset : ends.at(sinceMs + THRESHOLDS.slackMs) - offset);
+  });
+  // The most that it was seen to get through in a millisecond: in one commit, or on all partitions together.
+  const speeds = partitions.flatMap(({ finished, ends }) =>
+    finished.since(timeline.fromMs).map(({ atMs, offset, previous }) => {
+      const startMs = Math.max(previous?.atMs ?? -Infinity, ends.writtenAt(previous?.offset ?? offset) ?? -Infinity);
+      return (offset - (previous?.offset ?? offset)) / Math.max(1000, atMs - startMs);
+    }),
+  );
+  const fromMs = Math.max(
+    sinceMs - THRESHOLDS.growthErrorMs,
+    leastOf(partitions, ({ finished }) => finished.knownFromMs) ?? sinceMs,
+  );
+  const handled = sumOf(
+    partitions,
+    ({ finished }) => (finished.latest ?? 0) - (finished.at(fromMs) ?? finished.first ?? 0),
+  );
+  const speed = recordMs
+    ? 1 / recordMs
+    : topOf([handled / Math.max(1000, sinceMs - fromMs), ...speeds], (each) => each);
+  return Math.min(THRESHOLDS.longestBatchMs, speed > 0 ? (THRESHOLDS.usualWaits * records) / speed : Infinity);
+}

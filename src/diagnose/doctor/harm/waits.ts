@@ -1,0 +1,138 @@
+// How long each partition's oldest record has waited, against that partition's deadline.
+
+import { mostOf, topOf } from '../../../algorithms/aggregates.ts';
+import { groupBy } from '../../../algorithms/group-by.ts';
+import { isRetryTopic } from '../../../profiles/frameworks.ts';
+import { THRESHOLDS } from '../../thresholds.ts';
+import type { OpenTransaction } from '../../timeline/events.ts';
+import type { GroupTimeline } from '../../timeline/group-timeline.ts';
+import type { Habit } from '../../timeline/habit.ts';
+import type { PartitionTimeline } from '../../timeline/partition-timeline.ts';
+import { type Context, contextOf } from '../context.ts';
+
+export interface Wait {
+  partition: PartitionTimeline;
+  /** Of the oldest waiting record. Zero if none waits. */
+  ageMs: number;
+  /** How long that record could have been committed, as far as was seen, and was not. */
+  stillMs: number;
+  usualMs: number | undefined;
+  hasHabit: boolean;
+  deadlineMs: number;
+  isLate: boolean;
+  /** Enough is known to call its lateness an error. */
+  isSure: boolean;
+  /** A commit takes longer than usual. */
+  isOverdue: boolean;
+  /** What waits at the end of a quiet partition may be aborted records, which no consumer commits. */
+  hasRealRecords: boolean;
+}
+
+/** Those of the partitions whose lag is known. */
+export type Waits = ReadonlyMap<PartitionTimeline, Wait>;
+
+const isHabit = (habit: Habit | undefined): boolean => habit !== undefined && habit.waits >= THRESHOLDS.habitWaits;
+const plusUsual = (ms: number, usualMs = 0): number => ms + THRESHOLDS.usualWaits * usualMs;
+
+export const transactionOn = ({
+  isHeldBack,
+  transaction,
+  lastStable,
+}: PartitionTimeline): OpenTransaction | undefined =>
+  isHeldBack && transaction?.firstOffset === lastStable ? transaction : undefined;
+
+/** The longest wait that is on time. */
+export const onTimeMs = ({ timeline }: Context, usualMs: number | undefined): number =>
+  plusUsual(THRESHOLDS.slackMs + timeline.resolutionMs, usualMs);
+
+export function waitsIn(context: Context): Waits {
+  const waits = new Map<PartitionTimeline, Wait>();
+  const rateOf = ({ ends }: PartitionTimeline): number => ends.rate(context.timeline.fromMs, context.nowMs) ?? 0;
+  for (const partitions of groupBy(context.partitions, ({ topic }) => topic).values()) {
+    const known = partitions.filter(({ habit }) => isHabit(habit));
+    const quietest =
+      known.length > 0 && known.length < partitions.length ? topOf(known, (each) => -rateOf(each)) : undefined;
+    for (const partition of partitions) {
+      // Some sinks commit after a number of records, so a far busier partition tells nothing of this one.
+      const borrows = quietest && !isHabit(partition.habit) && rateOf(quietest) <= 2 * rateOf(partition);
+      if (partition.lag !== undefined)
+        waits.set(partition, waitOn(context, partition, (borrows ? quietest : partition).habit));
+    }
+  }
+  return waits;
+}
+
+function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | undefined): Wait {
+  const { nowMs, maxLagMs, hasMembers, timeline } = context;
+  const { commits, ends, isHeldBack, heldBackMs = -Infinity } = partition;
+  const ageMs = partition.ageMs(nowMs) ?? nowMs - (partition.waitingSinceMs ?? nowMs);
+  const stillMs = Math.min(
+    ageMs,
+    nowMs - Math.max(commits.unchangedSinceMs ?? nowMs, isHeldBack ? -Infinity : heldBackMs),
+  );
+
+  const intervalMs = commitIntervalIn(context);
+  const usualMs = mostOf([habit?.usualMs, intervalMs], (ms) => ms);
+  const isMissed =
+    Boolean(context.isNamed) && !hasMembers && (context.hasHistory || timeline.members.lifetimes.length > 0);
+  const hasHabit =
+    isMissed ||
+    intervalMs !== undefined ||
+    (isHabit(habit) &&
+      ((habit?.coveredMs ?? 0) >= THRESHOLDS.leastRunMs ||
+        (hasMembers && timeline.members.countAt(nowMs - stillMs) > 0)));
+
+  // Records are not late before they are due, nor before their transaction has ended.
+  const { isFirst = false, isAlone = false, timeoutMs = 0 } = transactionOn(partition) ?? {};
+  const dueMs = hasHabit
+    ? isFirst && isAlone
+      ? timeoutMs
+      : 0
+    : Math.max(
+        timeoutMs,
+        isRetryTopic(partition.topic) ? THRESHOLDS.errorWithoutHabitMs : THRESHOLDS.deadlineWithoutHabitMs,
+      );
+  const deadlineMs =
+    maxLagMs ?? Math.max(dueMs, plusUsual(isMissed ? THRESHOLDS.slackMs : THRESHOLDS.graceMs, usualMs));
+
+  const unendedMs = partition.habit?.unendedMs;
+  const sureMs = Math.min(THRESHOLDS.errorWithoutHabitMs, plusUsual(THRESHOLDS.graceMs, unendedMs ?? Infinity));
+  const hasRealRecords = partition.isRecordSeen || (ends.rate(nowMs - ageMs / 2, nowMs) ?? 0) > 0;
+  return {
+    partition,
+    ageMs,
+    stillMs,
+    usualMs,
+    hasHabit,
+    deadlineMs,
+    isLate: ageMs > deadlineMs,
+    isSure: maxLagMs !== undefined || ((hasHabit || ageMs >= sureMs) && !(isFirst && ageMs < timeoutMs)),
+    isOverdue: stillMs > onTimeMs(context, usualMs),
+    hasRealRecords,
+  };
+}
+
+/** Records are late, or wait long by a habit that has not recurred yet. */
+export const looksLate = (timeline: GroupTimeline): boolean =>
+  [...waitsIn(contextOf(timeline, {})).values()].some(
+    ({ partition: { habit }, ageMs, isLate }) => isLate || (ageMs > THRESHOLDS.graceMs && !habit?.isConfirmed),
+  );
+
+function commitIntervalIn({ settings }: Context): number | undefined {
+  if (!settings?.values['enable.auto.commit']) return undefined;
+  const isKnown = !settings.unknown.has('enable.auto.commit') && !settings.unknown.has('auto.commit.interval.ms');
+  return isKnown ? settings.values['auto.commit.interval.ms'] : undefined;
+}
+
+/**
+ * A member that is behind takes its partitions in turn, in the order in which it fetched them. So one was passed over only
+ * if the others have moved on to far newer records.
+ */
+export function isPassedOver({ stillMs }: Wait, others: Wait[], nowMs: number): boolean {
+  const moving = others.filter(
+    ({ partition: { commits } }) => (commits.lastChangeMs(nowMs) ?? -Infinity) > nowMs - stillMs,
+  );
+  return (
+    moving.length > 0 && moving.every(({ ageMs, isOverdue }) => isOverdue || THRESHOLDS.passedOver * ageMs < stillMs)
+  );
+}
