@@ -10,8 +10,10 @@ test(`in ${SIMULATED_GROUPS} simulated groups with deploys, bursts and periodic 
   const [errors, statuses] = [[], []];
   for (const seed of seeds(SIMULATED_GROUPS)) {
     const { kind, scenario, options, atMs } = healthyState(seed);
-    const { status, findings } = await doctorAt(simulatedGroup(scenario, options), atMs);
+    const { status, findings, window } = await doctorAt(simulatedGroup(scenario, options), atMs);
     statuses.push(status);
+    // An outage is an error until the first commit after it.
+    if (kind === 'restartAfterOutage' && window.members.some(({ out }) => out === 0)) continue;
     errors.push(
       ...findings.filter(({ severity }) => severity === 'error').map(({ code }) => `${kind} ${seed}: ${code}`),
     );

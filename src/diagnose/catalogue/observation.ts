@@ -47,7 +47,16 @@ interface Behind extends MemberRates {
 
 /** Why a commit can stand still while a member holds the partition. */
 export type StallCause =
-  'restarts' | 'batch' | 'whole-fetch' | 'turn' | 'hang' | 'retries' | 'pause' | 'rare-commits' | 'aborted';
+  | 'restarts'
+  | 'first-batch'
+  | 'batch'
+  | 'whole-fetch'
+  | 'turn'
+  | 'hang'
+  | 'retries'
+  | 'pause'
+  | 'rare-commits'
+  | 'aborted';
 
 export interface StormRebalance {
   atMs: number;

@@ -25,6 +25,10 @@ const STALL_CAUSES: Record<StallCause, [clause: string, ...remedies: Remedy[]]> 
     'the handler fails on a record, which is read again after each restart',
     act("The member's log shows the error. Have the handler catch it, and send the record to a dead-letter topic."),
   ],
+  'first-batch': [
+    'it has only just been assigned the partition, and has not finished its first records',
+    act('Run this again in a minute, to see whether it commits.'),
+  ],
   'whole-fetch': ['it is working through one large fetch, and commits only after that', COMMIT_WITHIN_FETCH],
   batch: [
     'it is working through one long batch',

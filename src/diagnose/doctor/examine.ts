@@ -124,5 +124,8 @@ function remarksOn(snapshot: Snapshot, observations: Observation[]): Problem[] {
 
 /** How much longer a watch could take to settle the verdict. Undefined if it is settled. */
 export function waitOf({ observations }: Examination): number | undefined {
-  return leastOf(observations, (each) => (each.code === 'window-too-short' ? each.waitMs : undefined));
+  return leastOf(observations, (each) => {
+    if (each.code === 'stalled') return each.causes[0] === 'first-batch' ? THRESHOLDS.slackMs : undefined;
+    return each.code === 'window-too-short' ? each.waitMs : undefined;
+  });
 }

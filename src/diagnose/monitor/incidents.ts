@@ -1,11 +1,9 @@
 import { hasTrait } from '../../advice/codes.ts';
 import { type Finding, gravestFirst } from '../../advice/finding.ts';
-import { mostOf } from '../../algorithms/aggregates.ts';
-import { formatDuration } from '../../text/duration.ts';
-import { listSome } from '../../text/words.ts';
+import { groupBy } from '../../algorithms/group-by.ts';
 import { type Diagnosis, type GroupDiagnosis, worstFirst } from '../doctor/doctor.ts';
-import { THRESHOLDS } from '../thresholds.ts';
 import { nameOfPartition } from '../timeline/events.ts';
+import { Incident } from './incident.ts';
 
 export interface FindingEvent {
   at: string;
@@ -17,18 +15,6 @@ export interface FindingEvent {
   finding: Finding;
 }
 
-interface Incident {
-  id: string;
-  /** As of the last poll that had it. */
-  finding: Finding;
-  /** As of its last event. Undefined until it opens. */
-  told: Finding | undefined;
-  /** The first of the polls in a row that have not agreed with `told`. */
-  differsFromMs: number | undefined;
-  /** The greatest age of its late records. */
-  peakMs: number;
-}
-
 /** In intervals, within bounds: how long a warning or another code must last to be told, and how long a finding must be gone. */
 const WAITS = {
   opening: { intervals: 3, leastMs: 10_000, mostMs: 30_000 },
@@ -37,14 +23,16 @@ const WAITS = {
 /** While a group's status is unknown, nothing shows that the cause is gone. */
 const CLOSING_IN_DOUBT_MS = 600_000;
 
-const sharePartitions = (one: Finding, other: Finding): boolean =>
-  Boolean(one.partitions?.some((name) => other.partitions?.includes(name)));
-const overlap = (one: Finding, other: Finding): boolean =>
-  (['delays', 'loses'] as const).some((harm) => hasTrait(one, harm) && hasTrait(other, harm)) &&
-  sharePartitions(one, other);
-const sameCode = (one: Finding, other: Finding): boolean => one.code === other.code;
+const hasSameHarm = (incident: Incident, finding: Finding): boolean =>
+  incident.touches(finding) &&
+  (['delays', 'loses'] as const).some((harm) => hasTrait(incident.last, harm) && hasTrait(finding, harm));
+const hasSameCode = ({ last }: Incident, { code }: Finding): boolean => last.code === code;
 /** The surest first. An incident is a harm to some partitions, whatever its code becomes. */
-const MATCHES = [(one: Finding, other: Finding) => sameCode(one, other) && overlap(one, other), overlap, sameCode];
+const MATCHES = [
+  (incident: Incident, finding: Finding) => hasSameCode(incident, finding) && hasSameHarm(incident, finding),
+  hasSameHarm,
+  hasSameCode,
+];
 
 /** Follows findings from poll to poll, so that each incident opens once and closes once. */
 export class Incidents {
@@ -93,36 +81,34 @@ export class Incidents {
     events: FindingEvent[],
   ): Finding[] {
     const grave = findings.filter(({ severity }) => severity !== 'info');
-    const earlier = this.#byGroup.get(group) ?? [];
-    if (grave.length + earlier.length === 0) return findings;
-    const found = pair(earlier, grave);
-    for (const finding of grave.filter((each) => ![...found.values()].includes(each))) {
-      const id = `${atMs.toString(36)}-${(this.#count++).toString(36)}`;
-      found.set({ id, finding, told: undefined, differsFromMs: undefined, peakMs: 0 }, finding);
-    }
-    const late = new Map(
-      window?.partitions.flatMap((each) =>
-        (each.lagMs ?? 0) > (each.deadlineMs ?? Infinity) ? [[nameOfPartition(each), each.lagMs ?? 0]] : [],
-      ),
-    );
+    const incidents = this.#byGroup.get(group) ?? [];
+    if (grave.length + incidents.length === 0) return findings;
+    const found = groupBy(grave, (finding) => {
+      const known = MATCHES.map((matches) => incidents.find((each) => matches(each, finding))).find(Boolean);
+      return known ?? incidents[incidents.push(new Incident(`${atMs.toString(36)}-${this.#count++}`, finding)) - 1];
+    });
+    const partitions = new Map(window?.partitions.map((each) => [nameOfPartition(each), each]));
     const explained = new Set(grave.flatMap((each) => (hasTrait(each, 'delays') && each.partitions) || []));
     const shown = findings.filter(({ severity }) => severity === 'info');
-    const kept = [...new Set([...earlier, ...found.keys()])].filter((incident) => {
-      const own = found.get(incident);
-      const ages = new Map(
-        [...late].filter(
-          ([name]) => (own ?? incident.finding).partitions?.includes(name) && (own || !explained.has(name)),
-        ),
+    const kept = incidents.filter((incident) => {
+      const own = found.get(incident) ?? [];
+      const names =
+        own.length > 0
+          ? own.flatMap((each) => each.partitions ?? [])
+          : [...incident.partitions].filter((name) => !explained.has(name));
+      const now = incident.carryOn(
+        own,
+        names.flatMap((name) => partitions.get(name) ?? []),
+        atMs,
       );
-      const finding = carryOn(incident, own, hasTrait(incident.finding, 'delays') ? ages : new Map(), atMs);
-      if (finding) shown.push(finding);
+      shown.push(...now);
       // A lag that falls because its records were deleted shows no recovery.
       const isSkipped = grave.some(
-        (each) => each.code === 'records-lost' && each !== own && sharePartitions(each, incident.finding),
+        (each) => each.code === 'records-lost' && !own.includes(each) && incident.touches(each),
       );
       const event = this.#eventFor(
         incident,
-        finding,
+        now[0],
         atMs,
         isSkipped ? Math.max(closingMs, CLOSING_IN_DOUBT_MS) : closingMs,
       );
@@ -134,7 +120,7 @@ export class Incidents {
           group,
           finding: incident.told as Finding,
         });
-      return event !== 'closed' && Boolean(finding ?? incident.told);
+      return event !== 'closed' && Boolean(now[0] ?? incident.told);
     });
     if (kept.length > 0) this.#byGroup.set(group, kept);
     else this.#byGroup.delete(group);
@@ -165,44 +151,4 @@ export class Incidents {
     [incident.told, incident.differsFromMs] = [finding, undefined];
     return told ? 'changed' : 'opened';
   }
-}
-
-function pair(incidents: Incident[], findings: Finding[]): Map<Incident, Finding> {
-  const [pairs, free] = [new Map<Incident, Finding>(), new Set(findings)];
-  for (const matches of MATCHES) {
-    for (const incident of incidents) {
-      const finding = pairs.has(incident) ? undefined : [...free].find((each) => matches(incident.finding, each));
-      if (finding && free.delete(finding)) pairs.set(incident, finding);
-    }
-  }
-  return pairs;
-}
-
-/** An incident keeps its start. While its records are late it also stays as grave as it was, until their age is well down. */
-function carryOn(
-  incident: Incident,
-  found: Finding | undefined,
-  ages: Map<string, number>,
-  atMs: number,
-): Finding | undefined {
-  const { finding: last, told, id } = incident;
-  const ageMs = mostOf([...ages.values()], (each) => each) ?? 0;
-  incident.peakMs = Math.max(incident.peakMs, ageMs);
-  const isHeld = told !== undefined && ageMs > THRESHOLDS.recoveredShare * incident.peakMs;
-  if (!found && !isHeld) return undefined;
-  const waited = `Records of ${listSome([...ages.keys()], 3)} are still late. The oldest has waited ${formatDuration(ageMs)}, and ${formatDuration(incident.peakMs)} was the most.`;
-  const finding = found ?? {
-    ...last,
-    message: `${waited} What caused that no longer shows.`,
-    fix: 'If the wait goes on shrinking, nothing more needs changing.',
-    remedies: [],
-    set: undefined,
-  };
-  incident.finding = {
-    ...finding,
-    ...(isHeld && last.severity === 'error' && { severity: 'error' }),
-    ...(last.from && { from: last.from, to: found?.to ?? new Date(atMs).toISOString() }),
-    incident: id,
-  };
-  return incident.finding;
 }

@@ -70,19 +70,22 @@ export class EndOffsets {
     return times[at] + ((times[at + 1] - times[at]) * (offset + 1 - offsets[at])) / (offsets[at + 1] - offsets[at]);
   }
 
-  /** The first time at which that record is known to have been there. Undefined if it has not been written. */
+  /**
+   * The latest that this record can have been written. Before the first poll the points lie far apart, and a line between
+   * them is a guess. Undefined if it has not been written.
+   */
   writtenBy(offset: number): number | undefined {
-    return this.#times[lastAtMost(this.#offsets, offset) + 1];
+    const nextMs = this.#times[lastAtMost(this.#offsets, offset) + 1];
+    return nextMs > this.#firstPollMs ? (this.writtenAt(offset) ?? nextMs) : nextMs;
   }
 
   #thin(): void {
     const [times, offsets] = [this.#times, this.#offsets];
-    // The area of the triangle with its neighbours, so that the corners of bursts stay.
-    const areaAt = (at: number): number =>
-      Math.abs(
-        (times[at] - times[at - 1]) * (offsets[at + 1] - offsets[at - 1]) -
-          (times[at + 1] - times[at - 1]) * (offsets[at] - offsets[at - 1]),
-      );
-    thin([times, offsets], this.#mostPoints, areaAt);
+    // By how much a record's time would be off without the point, so that the corners of bursts stay.
+    const errorAt = (at: number): number => {
+      const part = (offsets[at] - offsets[at - 1]) / Math.max(1, offsets[at + 1] - offsets[at - 1]);
+      return Math.abs(times[at] - times[at - 1] - part * (times[at + 1] - times[at - 1]));
+    };
+    thin([times, offsets], this.#mostPoints, errorAt);
   }
 }

@@ -26,7 +26,9 @@ export class Habit {
   caughtUpMs: number;
   /** Undefined before the first wait has ended. */
   usualMs: number | undefined;
-  /** Waits as long as the usual one have recurred, so it is not the length of one incident. */
+  /** The same for a time without members. A job's first pause counts sooner than another wait that has not recurred. */
+  pauseMs: number | undefined;
+  /** Waits as long as those two have recurred, so neither is the length of one incident. */
   isConfirmed = false;
   waits = 0;
   /** The longest first. */
@@ -92,10 +94,16 @@ export class Habit {
   #findUsual(): void {
     const { coveredMs } = this;
     let [longerMs, times] = [0, 0];
+    this.pauseMs = undefined;
     for (const bin of this.#bins) {
       [longerMs, times] = [longerMs + bin.weightMs, times + bin.times];
-      [this.usualMs, this.isConfirmed] = [bin.waitMs, times >= THRESHOLDS.habitWaits];
-      if (longerMs >= coveredMs * (this.isConfirmed ? THRESHOLDS.habitShare : 0.5)) return;
+      // Of a few waits, even the longest is no exception.
+      const recurs =
+        times >= Math.min(THRESHOLDS.habitWaits, THRESHOLDS.habitShare * this.waits) &&
+        longerMs >= THRESHOLDS.habitShare * coveredMs;
+      if (recurs || longerMs >= THRESHOLDS.pauseShare * coveredMs) this.pauseMs ??= bin.waitMs;
+      [this.usualMs, this.isConfirmed] = [bin.waitMs, times >= THRESHOLDS.habitWaits && this.pauseMs === bin.waitMs];
+      if (recurs || longerMs >= coveredMs / 2) return;
     }
   }
 }

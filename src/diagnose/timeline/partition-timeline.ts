@@ -76,6 +76,8 @@ export class PartitionTimeline implements TopicPartition {
   /** Only once a member with `processing` has committed. */
   #finished: CommittedOffsets | undefined;
   #isDated = false;
+  /** When the oldest waiting record was written, from before the end offsets around it were thinned. */
+  #oldest: Point | undefined;
 
   constructor({ topic, partition }: TopicPartition, mostPoints: number) {
     this.topic = topic;
@@ -115,6 +117,9 @@ export class PartitionTimeline implements TopicPartition {
     this.#noteDeletion(atMs, start ?? this.start, fromMs);
     Object.assign(this, { start: start ?? this.start, lastStable, fault });
     if (this.isHeldBack) this.heldBackMs = atMs;
+    const { firstWaiting } = this;
+    const writtenMs = firstWaiting === undefined ? undefined : this.#writtenAt(firstWaiting);
+    this.#oldest = firstWaiting === undefined || writtenMs === undefined ? undefined : [writtenMs, firstWaiting];
     // From beyond the end, as in a topic that was made anew, nothing is read again.
     if (this.rewind && (this.rewind.atMs < fromMs || this.rewind.from > (end ?? Infinity))) this.rewind = undefined;
     this.habit ??= new Habit(fromMs);
@@ -125,6 +130,7 @@ export class PartitionTimeline implements TopicPartition {
   /** Takes the end offsets of earlier times, which come from the records' timestamps. */
   date(points: readonly Point[]): void {
     this.ends.addEarlier(points);
+    this.#oldest = undefined;
     if (this.#isDated) return;
     this.#isDated = true;
     if (this.#commitsRefuteTimestamps) {
@@ -144,6 +150,7 @@ export class PartitionTimeline implements TopicPartition {
 
   undate(): void {
     this.ends.dropEarlier();
+    this.#oldest = undefined;
     this.#learnAnew();
   }
 
@@ -199,7 +206,7 @@ export class PartitionTimeline implements TopicPartition {
   /** The latest time at which the oldest waiting record can have been written. Undefined if none waits. */
   get waitingSinceMs(): number | undefined {
     const { firstWaiting } = this;
-    return firstWaiting === undefined ? undefined : (this.ends.writtenAt(firstWaiting) ?? this.ends.knownFromMs);
+    return firstWaiting === undefined ? undefined : (this.#writtenAt(firstWaiting) ?? this.ends.knownFromMs);
   }
 
   /** The age of the oldest waiting record. */
@@ -212,7 +219,7 @@ export class PartitionTimeline implements TopicPartition {
   /** A record's age at some time: from its timestamp or a poll, or else from the rate. */
   ageOf(offset: number, atMs: number): number | undefined {
     const { ends } = this;
-    const [writtenMs, behind] = [ends.writtenAt(offset), ends.at(atMs) - offset];
+    const [writtenMs, behind] = [this.#writtenAt(offset), ends.at(atMs) - offset];
     if (writtenMs !== undefined || behind <= 0) return Math.max(0, atMs - (writtenMs ?? atMs));
     const rate = ends.rate(-Infinity, atMs);
     return rate ? (1000 * behind) / rate : undefined;
@@ -234,6 +241,10 @@ export class PartitionTimeline implements TopicPartition {
     const { offset = 0, previous } = all.at(-1) ?? {};
     if (!previous || all.length < THRESHOLDS.habitWaits) return false;
     return ends.at(all[0].atMs) === ends.latest && lag <= 2 * (offset - previous.offset);
+  }
+
+  #writtenAt(offset: number): number | undefined {
+    return this.#oldest?.[1] === offset ? this.#oldest[0] : this.ends.writtenAt(offset);
   }
 
   /** Returns how far that commit has got. */

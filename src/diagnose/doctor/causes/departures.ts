@@ -1,11 +1,13 @@
 // The broker does not record why a member left. How long it had been silent tells.
 
 import { leastOf, mostOf, topOf } from '../../../algorithms/aggregates.ts';
+import { lastAtMost } from '../../../algorithms/buckets.ts';
 import type { Profile } from '../../../profiles/profile.ts';
 import { pollIntervalOf, timeoutsOf } from '../../../profiles/settings.ts';
 import { placeOf } from '../../catalogue/observation.ts';
 import { type Departure, isRemoval, MOST_LIMITS_OUT, processOf } from '../../members/departure.ts';
 import type { Membership } from '../../members/rules.ts';
+import { THRESHOLDS } from '../../thresholds.ts';
 import type { MemberLifetime, PartitionTimeline } from '../../timeline/partition-timeline.ts';
 import { type Context, profileUnderStrategy } from '../context.ts';
 import { isPassedOver, type Wait, type Waits } from '../harm/waits.ts';
@@ -37,32 +39,43 @@ interface Silence {
 export function membershipOf(context: Context, waits: Waits): Membership {
   const { lifetimes, rebalances } = context.timeline.members;
   const all = lifetimes
-    .flatMap((member) => (member.leftMs === undefined ? [] : departureOf(context, waits, member, member.leftMs)))
+    .flatMap((member) =>
+      member.leftMs === undefined || member.leftMs < context.timeline.fromMs
+        ? []
+        : departureOf(context, waits, member, member.leftMs),
+    )
     .sort((left, right) => left.atMs - right.atMs);
   // Among members that were surely too slow, one whose silence also fits a crash is no evidence of one.
   const slow = all.findLast(({ cause }) => cause === 'slow-work');
   // Slow work gets nothing committed, so members that keep being removed after they have committed most likely crash.
-  const mayCrash = ({ cause, orCause }: Departure): boolean => cause === 'removed' && orCause === 'session-timeout';
-  const crashes = all.filter(mayCrash).length > 1;
+  const crashed = all.filter(({ cause, hasCommitted }) => cause === 'removed' && hasCommitted);
   const departures = all.map((each): Departure => {
-    if (slow && each.orCause === 'slow-work')
+    if (slow && (each.cause === 'removed' || each.orCause === 'slow-work'))
       return { ...each, cause: slow.cause, orCause: slow.orCause, limit: slow.limit };
-    return crashes && mayCrash(each) ? { ...each, cause: 'session-timeout', orCause: undefined } : each;
+    return crashed.length > 1 && crashed.includes(each) ? { ...each, cause: 'session-timeout' } : each;
   });
+  const changesMs = rebalances.flatMap(({ changes, atMs }) => (changes > 0 ? atMs : []));
   return {
     departures,
     joinsMs: lifetimes.flatMap(({ joinedMs }) => joinedMs ?? []),
     // A rebalance just after a join or a leave can be its follow-up.
     rebalances: rebalances
       .filter(
-        ({ cause }, at) => cause !== 'cooperative-follow-up' && !rebalances[at].changes && !rebalances[at - 1]?.changes,
+        ({ cause, atMs }) =>
+          cause !== 'cooperative-follow-up' &&
+          atMs - (changesMs[lastAtMost(changesMs, atMs)] ?? -Infinity) > THRESHOLDS.quietMs,
       )
       .map(({ atMs, cause }) => ({ atMs, cause, member: undefined, isOrdinary: false, departures: [] })),
     nowMs: context.nowMs,
   };
 }
 
-function departureOf(context: Context, waits: Waits, member: MemberLifetime, atMs: number): Departure {
+function departureOf(
+  context: Context,
+  waits: Waits,
+  member: MemberLifetime,
+  atMs: number,
+): Departure & { hasCommitted: boolean } {
   const { timeline, nowMs } = context;
   const { lifetimes } = timeline.members;
   const own = member.partitions.flatMap((each) => waits.get(each) ?? []);
@@ -86,7 +99,8 @@ function departureOf(context: Context, waits: Waits, member: MemberLifetime, atM
     (!back || outMs > 0 || timeline.members.countAt(atMs) > 1) &&
     member.partitions.some(({ commits }) => (commits.lastChangeMs(atMs + silence.silentMs) ?? -Infinity) <= atMs);
   const witnesses = lifetimes.filter(({ knownFromMs, leftMs = Infinity }) => knownFromMs <= atMs && leftMs > atMs);
-  const departure: Departure = {
+  const departure: ReturnType<typeof departureOf> = {
+    hasCommitted: silence.hasCommitted,
     member,
     atMs,
     ...why,
@@ -104,7 +118,7 @@ function departureOf(context: Context, waits: Waits, member: MemberLifetime, atM
     partitions: member.partitions,
   };
   // A static member that is stopped on purpose is removed in the same way.
-  const isLost = isRemoval(departure) && !departure.orCause?.startsWith('member') && member.instanceId === undefined;
+  const isLost = isRemoval(departure) && member.instanceId === undefined;
   return isLost && !isReplaced(context, member, atMs - silence.silentMs, back)
     ? { ...departure, awayMs: nowMs - atMs }
     : departure;
@@ -174,7 +188,11 @@ function silenceOf({ timeline }: Context, member: MemberLifetime, atMs: number, 
     owedMs === undefined &&
     lastCommitMs === -Infinity &&
     partitions.some((each) => each.commits.at(atMs) === undefined && each.ends.at(atMs) > each.start);
-  const quietMs = atMs - Math.max(assignedMs, lastCommitMs);
+  // A commit that has left the window has still stood since its own time.
+  const standsMs = mostOf(partitions, ({ finished: { knownFromMs = Infinity } }) =>
+    knownFromMs <= ownMs ? knownFromMs : undefined,
+  );
+  const quietMs = atMs - Math.max(assignedMs, lastCommitMs, standsMs ?? -Infinity);
   const silentMs = isUncommitted ? quietMs : Math.max(0, Math.min(quietMs, atMs - (owedMs ?? atMs)));
   return { silentMs, quietMs, hasCommitted: lastCommitMs > member.knownFromMs, isUncommitted, usualMs };
 }
@@ -207,9 +225,7 @@ function whyOf(context: Context, member: MemberLifetime, profile: Profile | unde
   if (sessionMs === Infinity) {
     const isSilent =
       !isUncommitted && silentMs > CLOSING_MS + resolutionMs + 2 * (resolutionMs + (usualMs ?? Infinity));
-    return isSilent
-      ? { cause: 'removed', orCause: hasCommitted ? 'session-timeout' : undefined }
-      : { cause: 'unknown' };
+    return { cause: isSilent ? 'removed' : 'unknown' };
   }
   // The history shows a classic member's leave only once the others have rejoined, which can take them as long again.
   const reaches = (limitMs: number): boolean =>
@@ -219,8 +235,7 @@ function whyOf(context: Context, member: MemberLifetime, profile: Profile | unde
   const [isPoll, isSession] = [profile?.workLimit?.key !== SESSION && reaches(pollMs), reaches(sessionMs)];
   // A member that was committing worked on for up to its usual wait after the last commit.
   const fitsCrash = hasCommitted && silentMs <= sessionMs + (usualMs ?? 0) + BLUR_MS;
-  if (isPoll && isSession && (fitsCrash || (!profile && pollMs === sessionMs)))
-    return { cause: 'removed', orCause: 'slow-work' };
+  if (isPoll && isSession && (fitsCrash || (!profile && pollMs === sessionMs))) return { cause: 'removed' };
   if (isPoll && (!isSession || Math.abs(silentMs - pollMs) <= Math.abs(silentMs - sessionMs)))
     return profile && !profile.workLimit
       ? { cause: 'rebalance-timeout' }

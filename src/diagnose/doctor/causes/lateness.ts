@@ -49,7 +49,7 @@ const CAUSES: Cause[] = [
       ),
     }),
   },
-  { fits: (progress, { ofMembers }) => ofMembers.find((each) => explains(each, progress)) },
+  { fits: (progress, { ofMembers, nowMs }) => ofMembers.find((each) => explains(each, progress, nowMs)) },
   {
     fits: (progress, { timeline, nowMs }) =>
       progress.state === 'silent' && nowMs - (timeline.unsettledSinceMs ?? nowMs) >= THRESHOLDS.slackMs,
@@ -101,18 +101,19 @@ function worksAround({ partition, deadlineMs }: Wait, nowMs: number): boolean {
 }
 
 /** Members that held these partitions keep going, or the last has gone and nothing was read since. */
-function explains(seen: Observation, progress: Progress): boolean {
+function explains(seen: Observation, progress: Progress, nowMs: number): boolean {
   if (seen.code === 'rebalance-storm') return progress.state !== 'steady';
   if (!progress.harmed.some(({ partition }) => seen.partitions?.includes(partition))) return false;
   if (seen.code === 'never-rejoined') return !progress.member;
   if (seen.code === 'stalled') return isStanding(progress);
   if (!('isLoop' in seen) || seen.isOver) return false;
-  return seen.isLoop || (isStanding(progress) && !seen.departures?.at(-1)?.isRecovered);
+  const hasStoodLonger = nowMs - progress.harmed[0].stillMs < (seen.fromMs ?? 0) - THRESHOLDS.caughtUpMs;
+  return seen.isLoop || (isStanding(progress) && !hasStoodLonger && !seen.departures?.at(-1)?.isRecovered);
 }
 
 function stallCausesOf({ member, state, harmed, mayBeInBatch }: Progress, context: Context): StallCause[] {
   const { profile, nowMs } = context;
-  const [{ partition, stillMs, hasHabit, hasRealRecords, usualMs }] = harmed;
+  const [{ partition, stillMs, deadlineMs, hasHabit, hasRealRecords, usualMs }] = harmed;
   const { workLimit, repeatsCommitsInPoll } = profile ?? {};
   // A client with a poll interval has one poll loop, and leaves the group if a handler holds that up.
   const hasPollLoop = workLimit?.key === 'max.poll.interval.ms' && !profile?.hasHeartbeatCall && !workLimit.isNotSent;
@@ -125,6 +126,7 @@ function stallCausesOf({ member, state, harmed, mayBeInBatch }: Progress, contex
   const isSilent = state === 'silent';
   const fits: Record<StallCause, boolean | undefined> = {
     restarts: false,
+    'first-batch': heldMs < Math.min(deadlineMs, stillMs - THRESHOLDS.slackMs) && member?.joinedMs !== undefined,
     'whole-fetch': isSilent && commitsWholeFetches(context),
     batch: isSilent && mayBeInBatch && !isPolling && !commitsWholeFetches(context),
     turn: !isSilent && mayBeInBatch,

@@ -1,11 +1,12 @@
 // Whether records are late, and how grave that is. Nothing here asks why.
 
 import type { Severity } from '../../../advice/finding.ts';
-import { leastOf, mostOf, sumOf, topOf } from '../../../algorithms/aggregates.ts';
+import { mostOf } from '../../../algorithms/aggregates.ts';
 import { groupBy } from '../../../algorithms/group-by.ts';
 import { THRESHOLDS } from '../../thresholds.ts';
 import type { MemberLifetime } from '../../timeline/partition-timeline.ts';
 import type { Context } from '../context.ts';
+import { batchMsOf } from './batch.ts';
 import { type Trend, trendOf } from './trend.ts';
 import { isPassedOver, onTimeMs, type Wait, type Waits } from './waits.ts';
 
@@ -101,7 +102,14 @@ function judge(context: Context, member: MemberLifetime | undefined, waits: Wait
   const silent = late.filter((each) => isStill(each) && silentMs >= each.deadlineMs);
   const sinceMs = context.nowMs - Math.min(silentMs, silent[0]?.stillMs ?? 0);
   const mayBeInBatch =
-    silent.length > 0 && member !== undefined && context.nowMs - sinceMs < batchMsOf(context, waits, sinceMs);
+    silent.length > 0 &&
+    member !== undefined &&
+    context.nowMs - sinceMs <
+      batchMsOf(
+        context,
+        waits.map(({ partition }) => partition),
+        sinceMs,
+      );
 
   if (course === 'grows' && (silent.length === 0 || mayBeInBatch)) {
     const behind = oldestFirst(waits.filter(({ ageMs }) => ageMs > 0));
@@ -121,38 +129,13 @@ function judge(context: Context, member: MemberLifetime | undefined, waits: Wait
   if (course === 'shrinks' && waiting.length > 0) return verdict('catching-up', 'info', late);
   const isOnTime = waiting.every(({ ageMs, usualMs }) => usualMs !== undefined && ageMs <= onTimeMs(context, usualMs));
   const isCaughtUp = late.length === 0 && last !== undefined && last.ageMs <= THRESHOLDS.caughtUpMs;
-  const isLevel = course === 'level' && last !== undefined && last.atMs - readings[0].atMs >= THRESHOLDS.growthErrorMs;
+  const behind = readings.slice(readings.findLastIndex(({ ageMs }) => ageMs <= THRESHOLDS.caughtUpMs) + 1);
+  const isLevel =
+    course === 'level' &&
+    last !== undefined &&
+    behind.length > 2 &&
+    last.atMs - behind[0].atMs >= THRESHOLDS.growthErrorMs;
   if (isLevel && waiting.length > 0 && last.ageMs > THRESHOLDS.graceMs)
     return verdict('steady', late.length > 0 ? 'warning' : 'info', late.length > 0 ? late : waiting);
   return verdict(isOnTime || isCaughtUp || isLevel ? 'ok' : 'undecided', 'info', waiting);
-}
-
-/** The longest that a sound member could need for the records that it had at `sinceMs`. */
-function batchMsOf({ recordMs, timeline }: Context, waits: Wait[], sinceMs: number): number {
-  const partitions = waits.map(({ partition }) => partition);
-  const records = sumOf(partitions, ({ finished, ends }) => {
-    const { offset = finished.latest ?? 0, previous } = finished.last ?? {};
-    // One that has committed in small steps while it was behind goes on so.
-    const isInSteps = previous && offset - previous.offset < (ends.at(previous.atMs) - previous.offset) / 2;
-    return Math.max(0, isInSteps ? offset - previous.offset : ends.at(sinceMs + THRESHOLDS.slackMs) - offset);
-  });
-  // The most that it was seen to get through in a millisecond: in one commit, or on all partitions together.
-  const speeds = partitions.flatMap(({ finished, ends }) =>
-    finished.since(timeline.fromMs).map(({ atMs, offset, previous }) => {
-      const startMs = Math.max(previous?.atMs ?? -Infinity, ends.writtenAt(previous?.offset ?? offset) ?? -Infinity);
-      return (offset - (previous?.offset ?? offset)) / Math.max(1000, atMs - startMs);
-    }),
-  );
-  const fromMs = Math.max(
-    sinceMs - THRESHOLDS.growthErrorMs,
-    leastOf(partitions, ({ finished }) => finished.knownFromMs) ?? sinceMs,
-  );
-  const handled = sumOf(
-    partitions,
-    ({ finished }) => (finished.latest ?? 0) - (finished.at(fromMs) ?? finished.first ?? 0),
-  );
-  const speed = recordMs
-    ? 1 / recordMs
-    : topOf([handled / Math.max(1000, sinceMs - fromMs), ...speeds], (each) => each);
-  return Math.min(THRESHOLDS.longestBatchMs, speed > 0 ? (THRESHOLDS.usualWaits * records) / speed : Infinity);
 }

@@ -72,15 +72,14 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
   );
 
   const intervalMs = commitIntervalIn(context);
-  const usualMs = mostOf([habit?.usualMs, intervalMs], (ms) => ms);
+  const isPause = !hasMembers || (stillMs > THRESHOLDS.slackMs && timeline.members.countAt(nowMs - stillMs / 2) === 0);
+  const usualMs = mostOf([isPause ? habit?.pauseMs : habit?.usualMs, intervalMs], (ms) => ms);
   const isMissed =
     Boolean(context.isNamed) && !hasMembers && (context.hasHistory || timeline.members.lifetimes.length > 0);
   const hasHabit =
     isMissed ||
     intervalMs !== undefined ||
-    (isHabit(habit) &&
-      ((habit?.coveredMs ?? 0) >= THRESHOLDS.leastRunMs ||
-        (hasMembers && timeline.members.countAt(nowMs - stillMs) > 0)));
+    (isHabit(habit) && (!isPause || (habit?.coveredMs ?? 0) >= THRESHOLDS.leastRunMs));
 
   // Records are not late before they are due, nor before their transaction has ended.
   const { isFirst = false, isAlone = false, timeoutMs = 0 } = transactionOn(partition) ?? {};

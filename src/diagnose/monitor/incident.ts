@@ -1,0 +1,72 @@
+import { hasTrait } from '../../advice/codes.ts';
+import { type Finding, gravestFirst } from '../../advice/finding.ts';
+import { mostOf } from '../../algorithms/aggregates.ts';
+import { formatDuration } from '../../text/duration.ts';
+import { listSome } from '../../text/words.ts';
+import type { WindowFigures } from '../doctor/figures.ts';
+import { THRESHOLDS } from '../thresholds.ts';
+
+/** One harm, from the first poll that finds it until it is over. It keeps its id and its start. */
+export class Incident {
+  readonly id: string;
+  /** Its gravest finding, as of the last poll that had any. */
+  last: Finding;
+  /** The partitions of those findings. */
+  partitions: ReadonlySet<string>;
+  /** The finding of its last event. Undefined until it opens. */
+  told: Finding | undefined;
+  /** The first of the polls in a row that have not agreed with `told`. */
+  differsFromMs: number | undefined;
+  /** The greatest age of its late records. */
+  #peakMs = 0;
+  /** The age of its oldest record when it was last found. Infinity once that age has fallen. */
+  #foundAtAgeMs = Infinity;
+
+  constructor(id: string, finding: Finding) {
+    this.id = id;
+    this.last = finding;
+    this.partitions = new Set(finding.partitions);
+  }
+
+  touches({ partitions = [] }: Finding): boolean {
+    return partitions.some((name) => this.partitions.has(name));
+  }
+
+  /** Its findings at this poll, the gravest first. It stays as grave as it was until the age of its records is well down. */
+  carryOn(found: Finding[], partitions: WindowFigures['partitions'], atMs: number): Finding[] {
+    const { last, told } = this;
+    const waiting = hasTrait(last, 'delays') ? partitions : [];
+    const ageMs = mostOf(waiting, ({ lagMs }) => lagMs ?? undefined) ?? 0;
+    const lateMs =
+      mostOf(waiting, ({ lagMs, deadlineMs }) => ((lagMs ?? 0) > (deadlineMs ?? Infinity) ? (lagMs ?? 0) : 0)) ?? 0;
+    this.#peakMs = Math.max(this.#peakMs, lateMs);
+    if (found.length > 0 || ageMs <= this.#foundAtAgeMs) this.#foundAtAgeMs = found.length > 0 ? ageMs : Infinity;
+    const isLate = told !== undefined && lateMs > THRESHOLDS.recoveredShare * this.#peakMs;
+    if (found.length === 0 && !isLate && !(told && ageMs > this.#foundAtAgeMs)) return [];
+
+    const isLast = ({ code }: Finding): number => Number(code === last.code);
+    const [first = this.#withoutCause(ageMs, atMs), ...others] = gravestFirst(
+      found.toSorted((one, other) => isLast(other) - isLast(one)),
+    );
+    if (found.length > 0) this.partitions = new Set(found.flatMap((each) => each.partitions ?? []));
+    this.last = {
+      ...first,
+      ...(isLate && last.severity === 'error' && { severity: 'error' }),
+      ...(last.from && { from: last.from }),
+      incident: this.id,
+    };
+    return [this.last, ...others.map((each) => ({ ...each, incident: this.id }))];
+  }
+
+  #withoutCause(ageMs: number, atMs: number): Finding {
+    const { set: _, ...last } = this.last;
+    const peak = this.#peakMs > ageMs ? `, down from ${formatDuration(this.#peakMs)}` : '';
+    return {
+      ...last,
+      message: `Records of ${listSome([...this.partitions], 3)} still wait for up to ${formatDuration(ageMs)}${peak}. The last poll no longer shows the cause.`,
+      fix: 'If the wait shrinks, nothing more needs changing.',
+      remedies: [],
+      to: new Date(atMs).toISOString(),
+    };
+  }
+}
