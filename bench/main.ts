@@ -17,6 +17,7 @@ import { markdownTable, type Section } from './section.ts';
 import { benchSimulator } from './simulator.ts';
 import { benchTune } from './tune.ts';
 import { benchVerdicts } from './verdicts/run.ts';
+import { benchWeeks } from './weeks.ts';
 
 const SECTIONS: Record<string, (folder: string, only: { peer?: string[]; shape?: string[] }) => Promise<Section>> = {
   assignors: benchAssignors,
@@ -29,6 +30,7 @@ const SECTIONS: Record<string, (folder: string, only: { peer?: string[]; shape?:
   doctor: benchDoctor,
   monitor: benchMonitor,
   verdicts: benchVerdicts,
+  weeks: benchWeeks,
   logs: benchLogs,
 };
 

@@ -71,7 +71,7 @@ export async function benchDoctor(): Promise<Section> {
     ],
     targets: [
       ...atMost('25 groups in 3 s', [few.seconds], 3, ' s'),
-      ...atMost('1,000 groups in 15 s', [many.seconds], 15, ' s'),
+      ...atMost('1,000 groups in 5 s', [many.seconds], 5, ' s'),
       ...atMost('A partition of 100 MB in 5 s', [large.seconds], 5, ' s'),
       ...atMost('And in 200 MB', [large.megabytes], 200, ' MB'),
       ...atMost('At ten times that, the byte budget holds', [huge.readMegabytes], BUDGET_MB, ' MB'),

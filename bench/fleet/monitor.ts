@@ -7,7 +7,7 @@ import { until } from '../../harness/until.ts';
 import { atMost, figure, markdownTable, median, type Section } from '../section.ts';
 import { CLI } from '../whole-process.ts';
 import { describeSeconds, REPORTING, withFleet } from './measure.ts';
-import { heapOverADay } from './simulated-day.ts';
+import { heapOverAWeek } from './simulated-week.ts';
 
 /** Enough past commits and polls to fill every series, after which monitor thins them and grows no more. */
 const [PAST_ROUNDS, POLLS] = [60, 45];
@@ -88,7 +88,7 @@ async function costOf(groups: number): Promise<Cost> {
 }
 
 export async function benchMonitor(): Promise<Section> {
-  const [few, many, day] = [await costOf(25), await costOf(1000), await heapOverADay()];
+  const [few, many, week] = [await costOf(25), await costOf(1000), await heapOverAWeek()];
   const cells = Object.entries({ '25 groups': few, '1,000 groups': many }).map(([name, each]) => [
     name,
     ...[
@@ -114,15 +114,15 @@ export async function benchMonitor(): Promise<Section> {
   return {
     tables: [
       markdownTable(titles, cells),
-      `Heap after each third hour of a simulated day, in MB: ${day.map(figure).join(', ')}`,
+      `Heap after each day of a simulated week, in MB: ${week.map(figure).join(', ')}`,
     ],
     targets: [
       ...atMost('A poll of 1,000 groups in 2 s', [many.pollSeconds], 2, ' s'),
       ...atMost('A scrape in 200 ms', [many.scrapeMs], 200, ' ms'),
       ...atMost('The process in 300 MB', [many.megabytes], 300, ' MB'),
       ...atMost('Requests for 1,000 groups, over those for 25', [many.requests / few.requests], 1.5, '×'),
-      ...atMost("The heap at a day's end, over that after six hours", [day[day.length - 1] / day[1]], 1.1, '×'),
+      ...atMost("The heap at a week's end, over that after two days", [week[week.length - 1] / week[1]], 1.1, '×'),
     ],
-    data: { few, many, day },
+    data: { few, many, week },
   };
 }

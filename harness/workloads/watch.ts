@@ -7,7 +7,7 @@ import { type DoctorInput, NO_FILES } from '../../src/diagnose/doctor/input.ts';
 import type { FindingEvent } from '../../src/diagnose/monitor/incidents.ts';
 import { Monitor } from '../../src/diagnose/monitor/monitor.ts';
 import { GONE, type GroupDescription } from '../../src/diagnose/timeline/description.ts';
-import type { PartitionSample } from '../../src/diagnose/timeline/events.ts';
+import type { OpenTransaction, PartitionSample } from '../../src/diagnose/timeline/events.ts';
 import { GroupTimeline } from '../../src/diagnose/timeline/group-timeline.ts';
 import { needsLongerHistory, readFurtherBack } from '../../src/sources/live/further-back.ts';
 import type { LookUp } from '../../src/sources/live/past-traffic.ts';
@@ -25,6 +25,9 @@ export interface Cluster {
   skewMs?: number;
   retentionMs?: number;
   mostPoints?: number;
+  /** The one that is open wherever `alter` holds the last stable offset back. */
+  transaction?: Omit<OpenTransaction, 'firstOffset'>;
+
   /** Changes what a poll sees of a partition. */
   alter?(sample: PartitionSample, second: number): PartitionSample;
 }
@@ -49,7 +52,7 @@ export class Watcher {
 
   async poll(second: number): Promise<void> {
     const [{ timeline }, { topic, ends }] = [this, this.#played];
-    const { hasHistory = true, historySeconds = Infinity, alter, retentionMs } = this.#cluster;
+    const { hasHistory = true, historySeconds = Infinity, alter, retentionMs, transaction } = this.#cluster;
     const atMs = START_MS + 1000 * second + 2;
     const isFirst = this.#historyFromMs === undefined;
     this.#historyFromMs ??= Math.max(START_MS, atMs - Math.min(this.#sinceMs, 1000 * historySeconds));
@@ -75,7 +78,9 @@ export class Watcher {
       deniedTopics: [],
       history,
     });
-    for (const { partition, position = 0, lag, isRecordSeen, commits, retention } of timeline.partitions) {
+    for (const { partition, position = 0, lag, isRecordSeen, commits, retention, isHeldBack } of timeline.partitions) {
+      if (transaction && isHeldBack)
+        timeline.add({ type: 'transaction', topic, partition, transaction: { ...transaction, firstOffset: position } });
       if (retentionMs && !retention)
         timeline.add({ type: 'retention', topic, partition, retention: { ms: retentionMs, isBySize: false } });
       if (!lag || isRecordSeen || atMs - (commits.unchangedSinceMs ?? atMs) < 5000) continue;
@@ -102,8 +107,10 @@ export class Watcher {
   async readFurtherBack(second: number): Promise<void> {
     if (this.#hasReadFurther || !needsLongerHistory(this.timeline, this.#sinceMs)) return;
     this.#hasReadFurther = true;
+    // The longer history is read for few groups at a time, so their series are not cut to fewer points.
+    const { mostPoints: _, ...cluster } = this.#cluster;
     await readFurtherBack([this.timeline], this.#sinceMs, async (_, sinceMs) => [
-      (await new Watcher(this.#played, this.#cluster, sinceMs).begin(second)).timeline,
+      (await new Watcher(this.#played, cluster, sinceMs).begin(second)).timeline,
     ]);
   }
 

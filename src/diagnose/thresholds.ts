@@ -44,6 +44,8 @@ export const THRESHOLDS = {
 
   /** Records that have used this part of their retention are at risk. */
   retentionShare: 0.5,
+  /** Without the topic's settings, a log that is shorter than this may have been cut by hand. */
+  leastGuessedRetentionMs: HOUR,
   /** A commit that moves this many times faster than the group works has skipped records. */
   skipFactor: 10,
   /** A loss is an error for this long. */
@@ -51,6 +53,8 @@ export const THRESHOLDS = {
   /** A removed member that commits into its empty group is back within this long. */
   rejoinMs: 15 * SECOND,
 
+  /** A session runs from the last heartbeat, and some clients commit in the background. So a silence is this far off a timeout. */
+  blurMs: 5.5 * SECOND,
   /** Departures further apart are not one series, and a rewind is a warning for at least this long. */
   recentMs: 15 * MINUTE,
   /** So many departures in a series are a loop. */

@@ -59,11 +59,11 @@ describe('by a window without history', () => {
       status: 'catching-up',
       processing: { ms: expect.closeTo(5, 0) },
     });
-    expect(judged(windowOf([{ ...BUSY, rate: 250 }]))).toMatchObject({
+    expect(judged(windowOf([{ ...BUSY, rate: 250 }], { seconds: 60 }))).toMatchObject({
       status: 'falling-behind',
       grave: ['warning falling-behind'],
     });
-    expect(judged(windowOf([{ ...BUSY, rate: 400 }], { seconds: 200 })).grave).toEqual(['error falling-behind']);
+    expect(judged(windowOf([{ ...BUSY, rate: 400 }], { seconds: 700 })).grave).toEqual(['error falling-behind']);
   });
 
   test('a burst that is being worked off is no fault', () => {
@@ -83,20 +83,27 @@ describe('by a window without history', () => {
 
   test('a member that commits nothing is stalled only where something tells how often it should', () => {
     const hung = { ...BUSY, hangsAtMs: 0 };
-    expect(judged(windowOf([hung, BUSY]))).toMatchObject({ status: 'stalled', grave: ['error stalled'] });
-    const alone = judged(windowOf([hung]));
-    expect([alone.status, alone.findings.map(({ code }) => code)]).toEqual(['unknown', ['window-too-short']]);
+    expect(judged(windowOf([hung, BUSY], { seconds: 80 }))).toMatchObject({
+      status: 'stalled',
+      grave: ['warning stalled'],
+    });
+    const window = windowOf([hung], { seconds: 80 });
+    const alone = judged(window);
+    expect([alone.status, alone.findings.map(({ code }) => code)]).toEqual([
+      'unknown',
+      ['window-too-short', 'missing-evidence'],
+    ]);
     const settings = (everyMs) => ({ 'c.properties': `group.id=g\nauto.commit.interval.ms=${everyMs}` });
-    expect(judged(windowOf([hung]), settings(2000), { processingMs: 5 }).status).toBe('stalled');
-    expect(judged(windowOf([hung]), settings(50_000), { processingMs: 5 }).status).toBe('unknown');
+    expect(judged(window, settings(2000), { processingMs: 5 }).grave).toEqual(['error stalled']);
+    expect(judged(window, settings(50_000), { processingMs: 5 }).status).toBe('unknown');
   });
 
   test('a failed last poll does not discard the window, but a window that mostly failed gives no verdict', () => {
     const failingFrom = (fromMs) => {
       const alter = ({ atMs }, ms) => (ms >= fromMs ? { type: 'failed', atMs, message: 'no answer.' } : undefined);
-      return judged(windowOf([{ ...BUSY, rate: 250 }], { alter }), {}, { staleAfterMs: 15_000 });
+      return judged(windowOf([{ ...BUSY, rate: 250 }], { alter, seconds: 60 }), {}, { staleAfterMs: 15_000 });
     };
-    expect(failingFrom(30_000).status).toBe('falling-behind');
+    expect(failingFrom(60_000).status).toBe('falling-behind');
     expect(failingFrom(5000)).toMatchObject({ status: 'unknown', grave: ['warning not-seen'] });
   });
 
@@ -125,39 +132,41 @@ describe('by a window without history', () => {
 
   test('a rebalance without end, and a group without members', () => {
     const idle = [{ ...BUSY, hangsAtMs: 0 }];
-    expect(judged(windowOf(idle, { state: () => 'PreparingRebalance' }))).toMatchObject({
+    expect(judged(windowOf(idle, { state: () => 'PreparingRebalance', seconds: 70 }))).toMatchObject({
       status: 'rebalancing',
-      grave: ['error held-up-rebalance'],
+      grave: ['warning held-up-rebalance'],
     });
     const empty = judged(windowOf(idle, { state: () => 'Empty', ids: () => [] }));
-    expect([empty.status, empty.findings[0].fix]).toEqual(['empty', expect.stringContaining('removed from the group')]);
+    expect([empty.status, empty.findings[0].fix]).toEqual(['empty', expect.stringContaining('should be running')]);
     expect(judged(windowOf([BUSY], { state: () => 'Empty', ids: () => [] })).status).toBe('ok');
   });
 
-  test('members that go with no commit are told from members that close, though none is back yet', () => {
-    const goingAt = (member) => judged(windowOf([member], { ids: (ms) => (ms < 12_000 ? ['m'] : []) }));
-    expect(goingAt({ ...BUSY, backlog: 900, hangsAtMs: 0 })).toMatchObject({
-      status: 'empty',
-      grave: ['error thrown-out'],
-    });
-    expect(goingAt({ ...BUSY, hangsAtMs: 12_000 })).toMatchObject({ status: 'empty', grave: ['error no-members'] });
+  test('a group whose last member has gone is one finding, whether or not that committed first', () => {
+    for (const member of [
+      { ...BUSY, backlog: 900, hangsAtMs: 0 },
+      { ...BUSY, hangsAtMs: 12_000 },
+    ]) {
+      const { status, findings } = judged(windowOf([member], { ids: (ms) => (ms < 12_000 ? ['m'] : []) }));
+      expect([status, findings.map(({ severity, code }) => `${severity} ${code}`)]).toEqual([
+        'empty',
+        ['error no-members', 'info missing-evidence'],
+      ]);
+    }
   });
 
-  test('a deploy of a group that does not commit is told from a loop by its hosts, or the doubt is stated', () => {
-    const members = seeds(3).map(() => ({ ...BUSY, everyMs: Infinity }));
-    const ids = (ms) => members.map((_, at) => (ms < 5000 * (at + 1) ? `old-${at}` : `new-${at}`));
-    const deployed = judged(windowOf(members, { ids, hostOf: (id) => id }));
-    expect([deployed.status, deployed.grave]).toEqual(['unknown', []]);
-    expect(deployed.findings.map(({ code }) => code)).toContain('rolling-deploy');
-    const inPlace = { ids: (ms) => ids(ms).map((id) => `pod-${id}`), hostOf: (id) => id.at(-1) };
-    const stuck = judged(windowOf(members, inPlace));
-    expect(stuck.grave).toEqual(['error thrown-out']);
-    expect(stuck.findings[0].message).not.toContain('may be a deploy');
-    expect(judged(windowOf(members, { ...inPlace, alter: withoutCommits })).findings[0]).toMatchObject({
-      code: 'thrown-out',
-      severity: 'warning',
-      message: expect.stringContaining('may be a deploy'),
-    });
+  test('new members are called a deploy only if the old ones left no record waiting', () => {
+    const ids = (ms) => seeds(3).map((at) => (ms < 5000 * (at + 1) ? `old-${at}` : `new-${at}`));
+    const deployed = (everyMs) => {
+      const { status, findings } = judged(
+        windowOf(
+          seeds(3).map(() => ({ ...BUSY, everyMs })),
+          { ids, hostOf: (id) => id },
+        ),
+      );
+      return [status, `${findings[0].severity} ${findings[0].code}`];
+    };
+    expect(deployed(1000)).toEqual(['ok', 'info rolling-deploy']);
+    expect(deployed(Infinity)).toEqual(['unknown', 'info rebalancing']);
   });
 
   test('a loop is no deploy when the window opens in a rebalance, where a group without commits hides its topics', () => {
@@ -170,23 +179,26 @@ describe('by a window without history', () => {
       alter: (sample, ms) => (ms < 2000 ? { ...sample, partitions: [] } : withoutCommits(sample)),
     });
     const { status, findings } = judged(window);
-    expect([status, findings.map(({ code }) => code)]).toEqual(['unknown', ['rebalancing', 'lag-unknown']]);
+    expect([status, findings.map(({ code }) => code)]).toEqual([
+      'unknown',
+      ['rebalancing', 'lag-unknown', 'missing-evidence'],
+    ]);
   });
 
-  test('all members thrown out once, with nothing committed, is a loop, and settings put its fix in numbers', () => {
+  test('members that keep going with nothing committed are a stall of two possible causes, and settings tell which', () => {
     const id = (at, round) => `billing-0000000${round}-0000-0000-0000-00000000000${at}`;
-    const ids = (ms) =>
-      ms < 10_000 ? seeds(3).map((at) => id(at, 1)) : ms < 20_000 ? [] : seeds(3).map((at) => id(at, 2));
+    const ids = (ms) => (ms % 40_000 < 30_000 ? seeds(3).map((at) => id(at, Math.floor(ms / 40_000))) : []);
     const window = windowOf(
       seeds(3).map(() => ({ ...BUSY, backlog: 3000, hangsAtMs: 0 })),
-      { ids },
+      { ids, seconds: 100 },
     );
-    expect(judged(window)).toMatchObject({ status: 'rebalancing', grave: ['error thrown-out'] });
+    expect(judged(window).grave).toEqual(['warning stalled']);
+    expect(judged(window).findings[0].message).toMatch(/fails on a record.*longer than a timeout/);
     const file = { 'c.properties': 'group.id=g\nmax.poll.interval.ms=30000' };
     expect(judged(window, file).findings[0].set).toEqual({ 'max.poll.records': 187 });
     expect(judged(window, file, { processingMs: 100 })).toMatchObject({
       grave: ['error slow-batch-loop'],
-      findings: [{ set: { 'max.poll.records': 150 } }],
+      findings: [{ set: { 'max.poll.records': 150 } }, { code: 'missing-evidence' }],
     });
   });
 });
@@ -239,15 +251,16 @@ describe('from files', () => {
   });
 
   test('a log from years ago, or about another member, does not replace the live diagnosis', () => {
-    const hung = [{ ...BUSY, hangsAtMs: 0 }, BUSY];
-    const old = judged(windowOf(hung, { id: 'billing', startMs: LOG_MS + 1e11 }), { log: LOG });
+    const hung = [{ ...BUSY, hangsAtMs: 20_000 }, BUSY];
+    const billing = (more) => windowOf(hung, { id: 'billing', seconds: 100, startMs: LOG_MS, ...more });
+    const old = judged(billing({ startMs: LOG_MS + 1e11 }), { log: LOG });
     expect([old.status, old.grave]).toEqual(['stalled', ['error stalled']]);
     expect(old.findings.find(({ code }) => code === 'slow-batch-loop').message).toContain(
       'say nothing about the group as it is now',
     );
-    const other = judged(windowOf(hung, { id: 'billing', startMs: LOG_MS }), { log: LOG });
+    const other = judged(billing(), { log: LOG });
     expect([other.status, other.grave.sort()]).toEqual(['stalled', ['error slow-batch-loop', 'error stalled']]);
-    const same = judged(windowOf(hung, { id: 'billing', startMs: LOG_MS, ids: () => ['billing-1', 'm1'] }), {
+    const same = judged(billing({ ids: () => ['billing-1', 'm1'] }), {
       log: LOG,
     });
     expect(same.grave).toEqual(['error slow-batch-loop']);

@@ -2,9 +2,12 @@ import { describe, expect, test } from 'vitest';
 import { monitorOn } from '../../harness/incidents/monitored.ts';
 import { loadRecording } from '../../harness/incidents/recording.ts';
 import { doctorOn, markOf, STATES } from '../../harness/incidents/verdicts.ts';
+import { hasTrait } from '../../src/advice/codes.ts';
 
 // `npm run incidents` records these on a real broker.
 const { doctor, monitor } = loadRecording();
+/** Its member is back within a poll or two, and keeps up. Only the history shows that it was removed. */
+const UNSEEN_BY_POLLS = 'aiokafka-blocked';
 const findingOf = (id) => doctorOn(doctor.withHistory, id, true).findings[0];
 
 describe.each(STATES)('the recorded group $id', (state) => {
@@ -15,17 +18,21 @@ describe.each(STATES)('the recorded group $id', (state) => {
     }
   });
 
-  test(`makes monitor open ${state.onset === undefined ? 'nothing' : 'its finding once, and leave it open'}`, () => {
+  test(`makes monitor open ${state.onset === undefined ? 'nothing' : 'each harm once, and leave it open'}`, () => {
     for (const recorded of [monitor.withHistory, monitor.withoutHistory]) {
       const events = monitorOn(recorded, state.id);
-      const codesOf = (kind) => events.flatMap(({ event, finding }) => (event === kind ? finding.code : []));
-      const [opened, closed] = [codesOf('opened'), codesOf('closed')];
-      const allowed = state.onset === undefined ? [] : [state.code, ...(state.also ?? [])];
-      expect(opened).toEqual([...new Set(opened)].filter((code) => allowed.includes(code)));
-      // Without the members' timeouts, a slow loop shows only by its symptoms.
-      const wanted =
-        recorded === monitor.withoutHistory && state.code === 'slow-batch-loop' ? allowed : allowed.slice(0, 1);
-      expect(wanted.some((code) => opened.includes(code) && !closed.includes(code))).toBe(state.onset !== undefined);
+      const latest = [...new Map(events.map((each) => [each.incident, each])).values()];
+      const [open, closed] = [false, true].map((wanted) =>
+        latest.flatMap(({ event, finding }) => ((event === 'closed') === wanted ? finding : [])),
+      );
+      const codes = open.map(({ code }) => code);
+      // A rebalance that the trouble holds up can delay other partitions for a while.
+      expect(closed.filter(({ code }) => code !== 'held-up-rebalance')).toEqual([]);
+      expect(new Set(codes.map((code) => hasTrait({ code }, 'loses'))).size).toBe(codes.length);
+      if (state.onset === undefined) expect(events).toEqual([]);
+      else if (recorded === monitor.withHistory) expect(codes).toContain(state.code);
+      // Without the members' timeouts, a loop shows only by its symptoms.
+      else if (state.id !== UNSEEN_BY_POLLS) expect(codes.length).toBeGreaterThan(0);
     }
   });
 });
@@ -39,7 +46,7 @@ test("a slow loop's fix has numbers without any settings, for the members' clien
   expect(findingOf('slow-record-kafkajs').fix).toMatch(/^Set partitionAssigners/);
 });
 
-test('a failing record is named by its partition and offset, with the command that skips it', () => {
+test("a failing record's partition and offset are named, but the command that skips it needs a log", () => {
   const { topic, partition, offset, fix } = findingOf('failing-record-two-members');
   // It was written 70 s into a flow of two records a second.
   expect([topic, partition, offset]).toEqual([
@@ -47,7 +54,19 @@ test('a failing record is named by its partition and offset, with the command th
     0,
     expect.toSatisfy((at) => Math.abs(at - 140) < 4),
   ]);
-  expect(fix).toContain(`--topic ${topic}:0 --reset-offsets --to-offset ${offset + 1} --execute`);
+  expect(fix).toContain('give doctor that log');
+  expect(fix).not.toContain('--reset-offsets');
+});
+
+test.each([
+  ['aiokafka-blocked', /session_timeout_ms/, /max_poll_interval_ms/],
+  ['sarama-hung', /handler hangs/, /Most likely/],
+  ['spring-bad-record', /cannot be deserialized/, /handler hangs/],
+  ['connect-failed', /restart\?includeTasks=true&onlyFailed=true/, /Nothing needs/],
+])('the cause and the fix for %s fit its framework', (id, wanted, unwanted) => {
+  const { message, fix } = findingOf(id);
+  expect(`${message} ${fix}`).toMatch(wanted);
+  expect(`${message} ${fix}`).not.toMatch(unwanted);
 });
 
 test('lost records are counted, and are no throughput', () => {

@@ -139,8 +139,15 @@ test.each([
 describe('a member that drops out', () => {
   const before = [joined(0, 1), java(400, POLL)];
   test('has never rejoined if its log goes on without a join', () => {
-    expect(codes([...before, `${stamp(2000)} INFO still serving`])).toEqual(['never-rejoined', 'slow-batch']);
+    expect(codes([...before, `${stamp(2000)} INFO still serving`])).toEqual(['never-rejoined']);
     expect(codes([...before, joined(500, 3), `${stamp(2000)} INFO still serving`])).toEqual(['slow-batch']);
+  });
+
+  test('is the one that is named, and not another that came back', () => {
+    const other = [joined(0, 2, 'other'), java(450, POLL, 'other'), joined(460, 4, 'other')];
+    const lines = [...before, ...other, `${stamp(2000)} INFO still serving`].sort();
+    const { message } = read(lines).findings.find(({ code }) => code === 'never-rejoined');
+    expect([message.includes('app'), message.includes('other')]).toEqual([true, false]);
   });
 
   test('is not missed in a log that shows no joins at all', () => {
@@ -372,4 +379,8 @@ test.each([
     (text) => `[${stamp(2)}] WARN ${who} ${text} (org.apache.kafka.clients.NetworkClient)`,
   );
   expect(codes([joined(0, 1), ...warnings])).toEqual(codes([joined(0, 1)]));
+});
+
+test('a Flink job whose commit can be tried again was not removed from a group', () => {
+  expect(codes(sample('flink-retriable-commit'))).toEqual(['nothing-relevant']);
 });

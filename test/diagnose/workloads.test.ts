@@ -2,14 +2,13 @@ import { describe, expect, test } from 'vitest';
 import { play, START_MS } from '../../harness/workloads/play.ts';
 import { doctorAt, monitorOver } from '../../harness/workloads/watch.ts';
 import { seededRandom } from '../../src/algorithms/seeded-random.ts';
-import { everyRecord, HOUR, MINUTE, STEADY } from '../support/workloads.ts';
+import { at, everyRecord, HOUR, MINUTE, STEADY } from '../support/workloads.ts';
 
 const [JUDGED_FROM, ONSET, END] = [4 * HOUR, 6 * HOUR + 7, 8 * HOUR];
 const random = seededRandom(1);
 const between = (least, most) => least + Math.floor(random() * (most - least + 1));
 const errorsIn = ({ findings }) => findings.flatMap(({ severity, code }) => (severity === 'error' ? code : []));
-const from = (second, act) => (now, controls) => now === second && act(controls);
-const hang = from(ONSET, ({ hung }) => hung.add(0));
+const hang = at(ONSET, ({ hung }) => hung.add(0));
 
 /** 30 records within a minute, about every 45 minutes. */
 function failures() {
@@ -35,7 +34,7 @@ const HEALTHY = {
   'a sink that commits once an hour': { commits: { everySeconds: HOUR } },
   'a sink that commits each 1,000 records': {
     partitions: 2,
-    traffic: (_, at) => [20, 0.4][at],
+    traffic: (_, partition) => [20, 0.4][partition],
     commits: { eachRecords: 1000 },
   },
   'a job that runs for 10 minutes each hour': {
@@ -101,7 +100,7 @@ const TROUBLED = {
     'no-members',
     90,
     90,
-    { script: from(ONSET, ({ setRunning }) => setRunning(0, false)) },
+    { script: at(ONSET, ({ setRunning }) => setRunning(0, false)) },
     ONSET + 48 * HOUR,
   ],
   'an hourly sink that stops': [
@@ -117,15 +116,15 @@ const TROUBLED = {
     21 * MINUTE,
     {
       partitions: 4,
-      traffic: (second, at) => 2.5 + (second === ONSET && at > 0 ? 36_000 : 0),
-      script: from(ONSET, ({ stuckPartitions }) => stuckPartitions.add(0)),
+      traffic: (second, partition) => 2.5 + (second === ONSET && partition > 0 ? 36_000 : 0),
+      script: at(ONSET, ({ stuckPartitions }) => stuckPartitions.add(0)),
     },
   ],
   'one stuck partition beside three that keep up': [
     'stalled',
     3 * MINUTE,
     7 * MINUTE,
-    { partitions: 4, script: from(ONSET, ({ stuckPartitions }) => stuckPartitions.add(0)) },
+    { partitions: 4, script: at(ONSET, ({ stuckPartitions }) => stuckPartitions.add(0)) },
   ],
   'more traffic, and a deploy': [
     'falling-behind',

@@ -70,7 +70,8 @@ test.each([
   ['in the future', HOUR],
 ])('timestamps that lie %s give way to the measured rate', async (_, shiftMs) => {
   const stamps = seeds(1000).map((at) => NOW + shiftMs - 100 * (1000 - at));
-  expect((await polled(stamps, 700, 10)).ageMs(NOW)).toBe(30_000);
+  // The first of the 300 offsets can be a transaction's marker.
+  expect((await polled(stamps, 700, 10)).ageMs(NOW)).toBe(29_900);
 });
 
 test('tune takes one short burst for what it is, and steady traffic at its mean', async () => {

@@ -123,8 +123,16 @@ describe('doctor', () => {
     const cluster = run(run(new MemoryCluster(2), 'g'), 'h');
     cluster.groups.g.members = { z: { t: [0] } };
     const startedMs = Date.now();
-    expect(await doctor(cluster, 'g', 'h')).toMatchObject({ g: { minutes: 0 }, h: { minutes: 60 } });
+    expect(await doctor(cluster, 'g', 'h')).toMatchObject({ g: { minutes: null }, h: { minutes: 60 } });
     expect(Date.now() - startedMs).toBeGreaterThanOrEqual(WATCH_MS);
+  });
+
+  test('reads further back for a group that looks late, and so finds its hourly habit', async () => {
+    const cluster = new MemoryCluster();
+    const nowMs = Date.now();
+    cluster.rebalance('g', nowMs - 13 * HOUR, 1, READER);
+    for (let hours = 12; hours >= 0; hours--) cluster.commit('g', nowMs - hours * HOUR - 50 * MINUTE);
+    expect((await doctor(cluster, 'g')).g).toMatchObject({ status: 'ok', minutes: 60, codes: [] });
   });
 
   test('names a group whose history it has dropped, although later polls agree with the records', async () => {
@@ -197,8 +205,12 @@ describe('monitor dates old records', () => {
       name === 'ListOffsets' && args[2][0].partitions[0].timestamp >= 0 ? { topics: [] } : undefined;
     await poll(10_000);
     cluster.intercept = () => undefined;
-    expect((await poll(4 * MINUTE)).g.codes).not.toContain('lag-too-old');
-    expect((await poll(2 * MINUTE)).g.codes).toContain('lag-too-old');
+    const daysAfter = async (ms) => {
+      const { timeline } = await poll(ms);
+      return timeline.partitions[0].ageMs(timeline.nowMs) / DAY;
+    };
+    expect(await daysAfter(4 * MINUTE)).not.toBeCloseTo(4.5, 1);
+    expect(await daysAfter(2 * MINUTE)).toBeCloseTo(4.5, 1);
   });
 
   test('as the lag ages, back to twice its age, so that retention-risk comes at half of the retention', async () => {
@@ -212,7 +224,7 @@ describe('monitor dates old records', () => {
     }
   });
 
-  test('never for a group that keeps up', async () => {
+  test('never for a group that keeps up, whose timestamps are checked once against the polls', async () => {
     const cluster = new MemoryCluster();
     cluster.topics.t.retentionMs = DAY;
     const poll = await monitor(run(cluster, 'g'));
@@ -222,7 +234,7 @@ describe('monitor dates old records', () => {
       cluster.commit('g', Date.now());
       await poll(5000);
     }
-    expect(cluster.lookups).toEqual([]);
+    expect(cluster.lookups).toEqual([expect.toSatisfy((agoMs) => agoMs < 1.1 * HOUR)]);
   });
 });
 

@@ -2,7 +2,8 @@ import { about } from '../../advice/finding.ts';
 import { act, actBy, type Remedy } from '../../advice/remedy.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { listSome, perSecond, plural } from '../../text/words.ts';
-import { isRemoval } from '../members/departure.ts';
+import { type Departure, isRemoval } from '../members/departure.ts';
+import { THRESHOLDS } from '../thresholds.ts';
 import type { Lateness, Observation, StallCause } from './observation.ts';
 import {
   agreeing,
@@ -57,6 +58,10 @@ const STALL_CAUSES: Record<StallCause, [clause: string, ...remedies: Remedy[]]> 
   ],
 };
 
+/** A process that fails on a record goes at once. */
+const maySeemSlow = (departure: Departure): boolean =>
+  isRemoval(departure) || (departure.silentMs ?? 0) > THRESHOLDS.slackMs;
+
 const stillOf = ({ late, ...scope }: Observation): string =>
   late ? formatDuration(Math.round(late.stillMs)) : lengthOf(scope);
 
@@ -83,7 +88,7 @@ export const STALL_WORDINGS: Wordings<
     meaning({ causes, departures }) {
       const clauses = causes.map((cause) => STALL_CAUSES[cause][0]);
       return departures
-        ? `Most likely ${clauses[0]}.${departures.some(isRemoval) ? ' A record that takes longer than a timeout would look the same.' : ''}`
+        ? `Most likely ${clauses[0]}.${departures.some(maySeemSlow) ? ' A record that takes longer than a timeout would look the same.' : ''}`
         : clauses.length > 1
           ? `The broker cannot tell why. Either ${clauses.join(', or ')}.`
           : `The log shows that ${clauses[0]}.`;

@@ -87,8 +87,13 @@ function bringsAbout(cause: Account, effect: Account, settings: Settings | undef
       (hasTrait(shows, 'coincidence') || (hasTrait(is, 'slow-work') && shows.code === 'held-up-rebalance'))
     );
   }
-  // Where a live group loops, its lag is unknown or unsettled for that reason.
-  if (cause.source === 'live') return shows.severity === 'info' && hasTrait(shows, 'no-progress', 'unread');
+  // Where a live group loops, its lag is unknown or unsettled for that reason. Where it stands still, no change of members is harmless.
+  if (cause.source === 'live')
+    return (
+      shows.severity === 'info' &&
+      (hasTrait(shows, 'no-progress', 'unread') ||
+        (is.severity !== 'info' && hasTrait(is, 'no-progress') && hasTrait(shows, 'harmless')))
+    );
   const stops = hasTrait(is, 'stops-progress');
   return hasTrait(shows, 'symptom', 'harmless') || (stops && hasTrait(shows, 'no-progress', 'slow-work'));
 }

@@ -14,8 +14,7 @@ import { isPassedOver, type Wait, type Waits } from '../harm/waits.ts';
 
 /** group.consumer.session.timeout.ms by default. The broker sets it under the new protocol, and does not record it. */
 const BROKERS_SESSION_MS = 45_000;
-/** A session runs from the last heartbeat, and some clients commit in the background. Either is up to 5 s off the last record. */
-const BLUR_MS = 5500;
+
 /** A member that closes commits less than this before it is gone. */
 const CLOSING_MS = 3000;
 
@@ -162,7 +161,7 @@ function stuckAtOf(own: Wait[], atMs: number, nowMs: number): Departure['stuckAt
       each.isOverdue &&
       each.hasRealRecords &&
       nowMs - each.stillMs < atMs &&
-      (own.every(({ partition }) => (partition.workedMs ?? -Infinity) <= nowMs - each.stillMs + BLUR_MS) ||
+      (own.every(({ partition }) => (partition.workedMs ?? -Infinity) <= nowMs - each.stillMs + THRESHOLDS.blurMs) ||
         isPassedOver(each, own, nowMs)),
   );
   const { partition } = stuck.length > 0 ? topOf(stuck, ({ ageMs }) => ageMs) : {};
@@ -230,11 +229,13 @@ function whyOf(context: Context, member: MemberLifetime, profile: Profile | unde
   // The history shows a classic member's leave only once the others have rejoined, which can take them as long again.
   const reaches = (limitMs: number): boolean =>
     silentMs >= limitMs / 2 &&
-    quietMs >= limitMs - Math.min(BLUR_MS, limitMs / 3) - resolutionMs &&
-    silentMs <= (isUncommitted ? 1.1 * limitMs : 2 * limitMs + (usualMs ?? 0)) + BLUR_MS + resolutionMs;
-  const [isPoll, isSession] = [profile?.workLimit?.key !== SESSION && reaches(pollMs), reaches(sessionMs)];
+    quietMs >= limitMs - Math.min(THRESHOLDS.blurMs, limitMs / 3) - resolutionMs &&
+    silentMs <= (isUncommitted ? 1.1 * limitMs : 2 * limitMs + (usualMs ?? 0)) + THRESHOLDS.blurMs + resolutionMs;
+  // Where commits are usually further apart than the poll interval, the members poll in between, so silence shows no slow work.
+  const isPoll = profile?.workLimit?.key !== SESSION && (usualMs ?? 0) <= pollMs && reaches(pollMs);
+  const isSession = reaches(sessionMs);
   // A member that was committing worked on for up to its usual wait after the last commit.
-  const fitsCrash = hasCommitted && silentMs <= sessionMs + (usualMs ?? 0) + BLUR_MS;
+  const fitsCrash = hasCommitted && silentMs <= sessionMs + (usualMs ?? 0) + THRESHOLDS.blurMs;
   if (isPoll && isSession && (fitsCrash || (!profile && pollMs === sessionMs))) return { cause: 'removed' };
   if (isPoll && (!isSession || Math.abs(silentMs - pollMs) <= Math.abs(silentMs - sessionMs)))
     return profile && !profile.workLimit

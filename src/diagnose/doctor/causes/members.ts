@@ -69,14 +69,14 @@ export function noMembers(context: Context): Observation<'no-members'> {
 }
 
 /** A rebalance that is under way. */
-export function rebalanceUnderWay({ timeline, nowMs }: Context): Observation | undefined {
+export function rebalanceUnderWay({ timeline, nowMs, partitions }: Context): Observation | undefined {
   const { unsettledSinceMs: fromMs } = timeline;
   if (fromMs === undefined) return undefined;
   const scope = { members: [], fromMs, toMs: nowMs };
   // Most rebalances end within seconds.
   const waitMs = nowMs - fromMs < THRESHOLDS.slackMs ? THRESHOLDS.slackMs : fromMs + THRESHOLDS.heldUpMs - nowMs;
   return nowMs - fromMs >= THRESHOLDS.heldUpMs
-    ? { ...scope, code: 'held-up-rebalance', isLoop: false, isOver: false }
+    ? { ...scope, partitions, code: 'held-up-rebalance', isLoop: false, isOver: false }
     : { ...scope, code: 'window-too-short', why: 'rebalancing', waitMs };
 }
 

@@ -9,12 +9,12 @@ const SHORTEST_WORK_MS = 1000;
 /** The longest that a sound member could need for the records that it had at `sinceMs`. */
 export function batchMsOf(context: Context, partitions: PartitionTimeline[], sinceMs: number): number {
   const records = sumOf(partitions, ({ finished, ends }) => {
-    // One that has twice committed a small step while it was behind goes on so.
+    // One that has twice committed a small step while twice as many records surely waited goes on so.
     const steps = finished
       .since(-Infinity)
       .slice(-2)
       .flatMap(({ offset, previous }) =>
-        previous && offset - previous.offset < (ends.at(previous.atMs) - previous.offset) / 2
+        previous && (ends.writtenBy(2 * offset - previous.offset) ?? Infinity) <= previous.atMs
           ? offset - previous.offset
           : [],
       );

@@ -10,9 +10,6 @@ import { MARKERS, type PartitionTimeline } from '../../timeline/partition-timeli
 import { type Context, inRateOf } from '../context.ts';
 import type { Progress } from './progress.ts';
 
-/** Without the topic's settings, a log that is shorter than this may have been cut by hand. */
-const LEAST_GUESSED_RETENTION_MS = 3_600_000;
-
 interface Loss {
   partition: PartitionTimeline;
   records: number;
@@ -110,7 +107,7 @@ function retentionOf(
   nowMs: number,
 ): { ms: number; isSetting: boolean } | undefined {
   const oldestMs = start > 0 ? nowMs - (ends.writtenAt(start) ?? nowMs) : 0;
-  const isGuessed = retention ? retention.isBySize && oldestMs > 0 : oldestMs >= LEAST_GUESSED_RETENTION_MS;
+  const isGuessed = retention ? retention.isBySize && oldestMs > 0 : oldestMs >= THRESHOLDS.leastGuessedRetentionMs;
   if (isGuessed && oldestMs < (retention?.ms ?? Infinity)) return { ms: oldestMs, isSetting: false };
   return retention?.ms === undefined ? undefined : { ms: retention.ms, isSetting: true };
 }

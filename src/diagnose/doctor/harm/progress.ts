@@ -127,7 +127,11 @@ function judge(context: Context, member: MemberLifetime | undefined, waits: Wait
   const waiting = oldestFirst(waits.filter(({ ageMs }) => ageMs > 0));
   if (overdue.length > 0) return verdict('undecided', 'info', oldestFirst(overdue));
   if (course === 'shrinks' && waiting.length > 0) return verdict('catching-up', 'info', late);
-  const isOnTime = waiting.every(({ ageMs, usualMs }) => usualMs !== undefined && ageMs <= onTimeMs(context, usualMs));
+  // A setting, or another member's habit, is no evidence that this member commits.
+  const hasCommitted = silentMs < Infinity || waits.some(({ partition }) => partition.habit?.waits);
+  const isOnTime = waiting.every(
+    ({ ageMs, usualMs }) => hasCommitted && usualMs !== undefined && ageMs <= onTimeMs(context, usualMs),
+  );
   const isCaughtUp = late.length === 0 && last !== undefined && last.ageMs <= THRESHOLDS.caughtUpMs;
   const behind = readings.slice(readings.findLastIndex(({ ageMs }) => ageMs <= THRESHOLDS.caughtUpMs) + 1);
   const isLevel =

@@ -45,11 +45,14 @@ export function trendOf(context: Context, waits: Wait[], deadlineMs?: number): T
 
   const readings = commitTimesOf(context, waits).map((atMs) => readingAt(waits, atMs));
   if (readings.length < 3) return { readings, course: undefined, isLasting: false, noise };
-  const growsOver = (spanMs: number): boolean =>
-    rises(readings, spanMs, 'lag', noise) && rises(readings, spanMs, 'ageMs', noiseMs);
+  const growsOver = (spanMs: number, ageNoiseMs = noiseMs): boolean =>
+    rises(readings, spanMs, 'lag', noise) && rises(readings, spanMs, 'ageMs', ageNoiseMs);
   const growsNow = growsOver(THRESHOLDS.growthWarningMs);
   if (!growsNow && falls(readings, noise)) return { readings, course: 'shrinks', isLasting: false, noise };
-  const hasGrown = growsOver(THRESHOLDS.growthErrorMs) || (deadlineMs !== undefined && growsOver(Infinity));
+  // The times of older records are read off a line between few points, which is some seconds off where the traffic changes.
+  const hasGrown =
+    growsOver(THRESHOLDS.growthErrorMs) ||
+    (deadlineMs !== undefined && growsOver(Infinity, noiseMs + THRESHOLDS.slackMs));
   const onTime = readings.findLastIndex(({ ageMs }) => ageMs <= (deadlineMs ?? Infinity));
   const lateMs = readings[readings.length - 1].atMs - (readings[onTime + 1]?.atMs ?? Infinity);
   const isLasting = hasGrown && lateMs >= THRESHOLDS.growthErrorMs;

@@ -6,9 +6,9 @@ import type { GroupDescription } from '../../src/diagnose/timeline/description.t
 import { GroupTimeline } from '../../src/diagnose/timeline/group-timeline.ts';
 import { metricsOf } from '../../src/report/served/metrics.ts';
 
-const [GROUPS, PARTITIONS] = [40, 6];
-const [INTERVAL_MS, HOUR_MS] = [10_000, 3_600_000];
-/** In polls: how long a group lives, and how long each of its two members does. */
+const [GROUPS, PARTITIONS] = [20, 6];
+const [INTERVAL_MS, HOUR_MS, DAY_MS] = [10_000, 3_600_000, 86_400_000];
+/** In polls: how long each second group lives, and how long each of its two members does. The other groups last the week. */
 const LIFE = { group: 1500, member: 40 };
 
 function poll(timeline: GroupTimeline, step: number, atMs: number): void {
@@ -38,8 +38,8 @@ function poll(timeline: GroupTimeline, step: number, atMs: number): void {
   timeline.add({ type: 'sample', atMs, description, partitions, deniedTopics: [] });
 }
 
-/** The heap in MB after each third hour of monitor's work on groups and members that come and go. */
-export async function heapOverADay(): Promise<number[]> {
+/** The heap in MB after each day of monitor's work on groups and members that come and go. */
+export async function heapOverAWeek(): Promise<number[]> {
   setFlagsFromString('--expose-gc');
   const collect = runInNewContext('gc');
   const monitor = new Monitor({ intervalMs: INTERVAL_MS, timeoutMs: 0 }, 0);
@@ -47,15 +47,15 @@ export async function heapOverADay(): Promise<number[]> {
   const heaps: number[] = [];
   collect();
   const before = process.memoryUsage().heapUsed;
-  for (let step = 1; step * INTERVAL_MS <= 24 * HOUR_MS; step++) {
+  for (let step = 1; step * INTERVAL_MS <= 7 * DAY_MS; step++) {
     for (let at = 0; at < GROUPS; at++) {
-      const id = `group-${at}-${Math.floor(step / LIFE.group + at / GROUPS)}`;
+      const id = `group-${at}-${at % 2 && Math.floor(step / LIFE.group + at / GROUPS)}`;
       if (timelines[at]?.id !== id) timelines[at] = new GroupTimeline(id, { windowMs: HOUR_MS, mostPoints: 100 });
       poll(timelines[at], step + 9 * at, step * INTERVAL_MS);
     }
-    // The verdicts of every sixth poll are enough to keep monitor's own books turning.
-    if (step % 6 === 0) runToEnd(monitor.onPoll(timelines, [], () => step * INTERVAL_MS));
-    if ((step * INTERVAL_MS) % (3 * HOUR_MS) !== 0) continue;
+    // The verdicts of every eighteenth poll are enough to keep monitor's own books turning.
+    if (step % 18 === 0) runToEnd(monitor.onPoll(timelines, [], () => step * INTERVAL_MS));
+    if ((step * INTERVAL_MS) % DAY_MS !== 0) continue;
     await metricsOf(monitor, step * INTERVAL_MS);
     collect();
     heaps.push((process.memoryUsage().heapUsed - before) / 2 ** 20);
