@@ -100,7 +100,13 @@ async function readCluster(options: Options, selection: GroupSelection): Promise
       sampleMs: options.sample,
       mostMs: DOCTOR_SAMPLE_MS,
       waitOf: (timeline) =>
-        waitOf(examine(timeline, { recordMs: options.processing, isNamed: selection.named.includes(timeline.id) })),
+        waitOf(
+          examine(timeline, {
+            recordMs: options.processing,
+            maxLagMs: options.maxLag,
+            isNamed: selection.named.includes(timeline.id),
+          }),
+        ),
     }),
   );
   // In a scheduled check, a pattern with a slip in it would pass for ever.

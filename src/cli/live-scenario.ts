@@ -1,4 +1,5 @@
 import { examine, waitOf } from '../diagnose/doctor/examine.ts';
+import { THRESHOLDS } from '../diagnose/thresholds.ts';
 import type { GroupTimeline } from '../diagnose/timeline/group-timeline.ts';
 import type { Snapshot } from '../group/snapshot.ts';
 import { GroupSelection } from '../sources/group-selection.ts';
@@ -41,7 +42,7 @@ export async function readGroupWithTraffic(
     );
   // A lag that keeps growing shows that the traffic since then is no burst, however quiet the time before was.
   const growing = examine(timeline, {}).observations.find(
-    (each) => 'others' in each && each.late?.severity === 'error',
+    (each) => 'others' in each && timeline.nowMs - (each.fromMs ?? Infinity) > THRESHOLDS.growthWarningMs,
   );
   const { produce, spanMs, isBursty } = sustainedTraffic(
     partitions,

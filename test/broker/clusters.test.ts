@@ -159,7 +159,8 @@ describe.runIf(tools.java && tools.python)('live commands', { concurrent: true }
       },
     ]);
     const hanging = sleep(3000).then(() => group.write(() => 1, 'hang'));
-    const [stuck] = (await cliJson(['doctor', ...on(bootstrap, group.id), '--sample', '14s'])).groups;
+    const [stuck] = (await cliJson(['doctor', ...on(bootstrap, group.id), '--sample', '14s', '--max-lag', '7s']))
+      .groups;
     await hanging;
     context.expect([stuck.status, codesOf(stuck)[0]], JSON.stringify(stuck)).toEqual(['stalled', 'stalled']);
   });
@@ -243,7 +244,7 @@ describe.runIf(tools.java && tools.python)('behind a proxy that imitates a servi
       { status: 'ok', history: null, window: { out: expect.toSatisfy((out) => out > 5) } },
     ]);
     expect(findings).toMatchObject([{ message: expect.stringContaining(`The history of "${shown}" is not used`) }]);
-    const watching = cliJson(['doctor', ...on(server, shown), '--sample', '14s']);
+    const watching = cliJson(['doctor', ...on(server, shown), '--sample', '14s', '--max-lag', '7s']);
     await sleep(3000);
     group.member('reader').order({ nextMessageMs: 600_000 });
     expect((await watching).groups).toMatchObject([{ status: 'stalled' }]);

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import kafkajs from 'kafkajs';
 import { describe, inject, test } from 'vitest';
 import { until } from '../../harness/until.ts';
 import { cli, cliJson, scratchFile } from '../support/cli.ts';
+import { CLIENTS, processingStage } from '../support/processing-stage.ts';
 import { realGroup, SHORT_TIMEOUTS } from '../support/real-group.ts';
 
 const broker = inject('broker');
@@ -33,10 +35,10 @@ async function doctor(group, args = []) {
 }
 
 /** From the live group alone, and at the same time with the logs so far and any settings. */
-function bothWays(group, settings) {
+function bothWays(group, settings, more = []) {
   const logs = [...group.members].flatMap(([name, { log }]) => (log ? scratchFile(`${group.id}-${name}`, log) : []));
   const files = [...logs, broker.logFile, ...(settings ? [scratchFile(`${group.id}-settings`, settings)] : [])];
-  return Promise.all([[], files].map((args) => doctor(group, args)));
+  return Promise.all([[], files].map((args) => doctor(group, [...args, ...more])));
 }
 
 async function running(context, size, names, client, start) {
@@ -141,7 +143,7 @@ describe.runIf(tools.java && tools.python)('doctor on a real incident', { concur
     group.startFlow((_, partition) => (partition === 0 ? 9 : 1));
     await until(() => group.records().length > 400, 'the lag to grow');
     for (const each of await bothWays(group, properties({ 'group.id': group.id, ...config }))) {
-      context.expect(each, each.told).toMatchObject({ status: 'falling-behind', grave: ['error hot-partition'] });
+      context.expect(each, each.told).toMatchObject({ status: 'falling-behind', grave: ['warning hot-partition'] });
       context.expect(each.findings[0].message).toMatch(/t-0 alone .*No assignment can help/);
     }
   });
@@ -162,7 +164,7 @@ describe.runIf(tools.java && tools.python)('doctor on a real incident', { concur
     await until(() => group.records().length > 450, 'the lag to grow');
     const [diagnoses, tuned] = await Promise.all([bothWays(group), cliJson(['tune', ...on(group)])]);
     for (const each of diagnoses) {
-      expect(each, each.told).toMatchObject({ status: 'falling-behind', grave: ['error falling-behind'] });
+      expect(each, each.told).toMatchObject({ status: 'falling-behind', grave: ['warning falling-behind'] });
       expect(each.findings[0].fix).toContain('Run 3 members');
     }
     expect(tuned).toMatchObject({ members: 3, set: {} });
@@ -193,10 +195,51 @@ describe.runIf(tools.java && tools.python)('doctor on a real incident', { concur
     group.member('m2').order({ nextMessageMs: 600_000 });
     await sleep(6500);
     const code = `import { cooperativeSticky } from 'kafka-rebalance/kafkajs';\nkafka.consumer({ groupId: '${group.id}', partitionAssigners: [cooperativeSticky] });`;
-    for (const each of await bothWays(group, code)) {
-      context.expect(each, each.told).toMatchObject({ status: 'stalled', grave: ['error stalled'] });
-      context.expect(each.findings[0].subject.name).toMatch(/^m2-/);
+    for (const each of await bothWays(group, code, ['--max-lag', '5s'])) {
+      context
+        .expect(each, each.told)
+        .toMatchObject({ status: 'stalled', grave: ['error lag-too-old', 'warning stalled'] });
+      context.expect(each.findings[1].subject.name).toMatch(/^m2-/);
     }
+  });
+
+  test('a stuck key under `processing`, with the true lag', async (context) => {
+    const stage = await processingStage(context, Object.keys(CLIENTS)[0], 1);
+    await stage.write(1000, (at) => (at === 10 || at === 20 ? 'stuck' : `k${at}`));
+    await stage.start(
+      { backoffMs: 50 },
+      ({ message }) => String(message.key) === 'stuck' && Promise.reject(new Error('no')),
+    );
+    await stage.finishes(998);
+    await sleep(4000);
+    const found = await doctor(stage.group, ['--max-lag', '3s']);
+    context
+      .expect(found, found.told)
+      .toMatchObject({ grave: ['error lag-too-old', 'warning stuck-key'], window: { lag: 2 } });
+    context.expect(found.findings[1].message).toContain('offsets 10, 20');
+  });
+
+  test("a producer's first transaction is no harm within its timeout, unless a finished record waits behind it", async (context) => {
+    const { expect } = context;
+    const group = await running(context, 1, ['m1'], 'kafkajs', PLUGIN);
+    const kafka = new kafkajs.Kafka({ brokers: [broker.bootstrap], logLevel: kafkajs.logLevel.NOTHING });
+    const producer = kafka.producer({ transactionalId: `${group.id}-writer`, transactionTimeout: 600_000 });
+    await producer.connect();
+    context.onTestFinished(() => producer.disconnect());
+    for (let round = 1; round <= 5; round++) {
+      await group.write(() => 3);
+      await sleep(600);
+    }
+    const transaction = await producer.transaction();
+    await transaction.send({ topic: group.topic('t'), messages: [{ value: 'a' }, { value: 'b' }, { value: 'c' }] });
+    await sleep(6000);
+    const deadlineNow = async () => (await doctor(group)).window.partitions[0].deadlineMs;
+    expect(await deadlineNow()).toBe(600_000);
+    await group.write(() => 3);
+    expect(await deadlineNow()).toBeLessThan(70_000);
+    const { findings } = await doctor(group, ['--max-lag', '5s']);
+    expect(findings.find(({ code }) => code === 'open-transaction').message).toContain(`${group.id}-writer`);
+    await transaction.abort();
   });
 
   test('a rolling deploy is no fault', async (context) => {

@@ -75,7 +75,7 @@ describe.runIf(tools.java && tools.python)('the history', () => {
     await until(() => group.records().length > handled + 60, 'more records');
     group.member('reader').order({ nextMessageMs: 600_000 });
 
-    const { groups, findings } = await doctor();
+    const { groups, findings } = await doctor('--max-lag', '5s');
     expect(groups, JSON.stringify(findings)).toMatchObject([
       { status: 'stalled', history: { from: expect.any(String) } },
     ]);

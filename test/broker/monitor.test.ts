@@ -23,7 +23,14 @@ describe.runIf(tools.java && tools.python)('monitor', { concurrent: true }, () =
     async (context) => {
       const { expect } = context;
       const group = await realGroup(context, { t: 2 });
-      const monitor = await startMonitor(context, inject('broker').bootstrap, '--group', `${group.id}*`);
+      const monitor = await startMonitor(
+        context,
+        inject('broker').bootstrap,
+        '--group',
+        `${group.id}*`,
+        '--max-lag',
+        '8s',
+      );
       const config = {
         global: { scrape_interval: '1s', evaluation_interval: '1s' },
         rule_files: [resolve('examples/alerts.yml')],
@@ -51,7 +58,10 @@ describe.runIf(tools.java && tools.python)('monitor', { concurrent: true }, () =
         'the new group',
       );
       group.member('reader').order({ pause: true });
-      const [alert] = await until(async () => (await firing())?.length > 0 && firing(), 'the alert');
+      const alert = await until(
+        async () => (await firing())?.find(({ labels }) => labels.code === 'stalled'),
+        'the alert',
+      );
       expect(alert.labels).toMatchObject({ alertname: 'KafkaGroupError', group: group.id, code: 'stalled' });
       const { body } = await monitor.get('/metrics');
       execFileSync('promtool', ['check', 'metrics'], { input: body });
@@ -66,7 +76,7 @@ describe.runIf(tools.java && tools.python)('monitor', { concurrent: true }, () =
       expect(
         monitor
           .events()
-          .filter((each) => each.group)
+          .filter((each) => each.group && each.finding.code !== 'lag-too-old')
           .map(({ event, finding }) => `${event} ${finding.code}`),
       ).toEqual(['opened stalled', 'closed stalled']);
       expect((await monitor.get('/metrics')).body).toMatch(/rebalances_total\{.*cause="member-joined"\} [12]/);
@@ -82,9 +92,9 @@ describe.runIf(tools.java && tools.python)('monitor', { concurrent: true }, () =
     await until(() => group.records().length > 40, 'records to flow');
     group.member('hung').order({ nextMessageMs: 600_000 });
     const [{ high }] = await group.admin.fetchTopicOffsets(group.topic('t'));
-    // A commit is not late within the default auto.commit.interval.ms and a second. At ten records a second, this is past that.
+    // At ten records a second, this is past the default deadline.
     await until(
-      async () => (await group.admin.fetchTopicOffsets(group.topic('t')))[0].high > Number(high) + 80,
+      async () => (await group.admin.fetchTopicOffsets(group.topic('t')))[0].high > Number(high) + 640,
       'records to wait',
     );
     const monitor = await startMonitor(context, bootstrap, '--group', group.id);

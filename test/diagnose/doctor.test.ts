@@ -59,6 +59,7 @@ describe('by a window without history', () => {
       status: 'catching-up',
       processing: { ms: expect.closeTo(5, 0) },
     });
+    expect(judged(windowOf([{ ...BUSY, rate: 250 }])).status).toBe('unknown');
     expect(judged(windowOf([{ ...BUSY, rate: 250 }], { seconds: 60 }))).toMatchObject({
       status: 'falling-behind',
       grave: ['warning falling-behind'],

@@ -126,6 +126,7 @@ function judge(context: Context, member: MemberLifetime | undefined, waits: Wait
   const overdue = waits.filter((each) => each.isOverdue && silentMs > onTimeMs(context, each.usualMs));
   const waiting = oldestFirst(waits.filter(({ ageMs }) => ageMs > 0));
   if (overdue.length > 0) return verdict('undecided', 'info', oldestFirst(overdue));
+  if (course === 'may-grow' && waiting.length > 0) return verdict('undecided', 'info', waiting);
   if (course === 'shrinks' && waiting.length > 0) return verdict('catching-up', 'info', late);
   // A setting, or another member's habit, is no evidence that this member commits.
   const hasCommitted = silentMs < Infinity || waits.some(({ partition }) => partition.habit?.waits);

@@ -13,8 +13,8 @@ export interface Reading {
 export interface Trend {
   /** The oldest first. */
   readings: Reading[];
-  /** Undefined with fewer than three commits. */
-  course: 'grows' | 'shrinks' | 'level' | undefined;
+  /** Undefined with fewer than three commits. It `may-grow` if it is higher than at first, and too little is known to say more. */
+  course: 'grows' | 'may-grow' | 'shrinks' | 'level' | undefined;
   /** The lag and the age have grown for `growthErrorMs`, all of it beyond the deadline. */
   isLasting: boolean;
   /** A lag that says nothing. */
@@ -36,8 +36,11 @@ export function trendOf(context: Context, waits: Wait[], deadlineMs?: number): T
     THRESHOLDS.noiseShare * (leastOf(partitions, ({ habit }) => habit?.commonestMs) ?? 0),
   );
   const noiseMs = onItsWayMs + (timeline.historyToMs === nowMs ? 0 : timeline.resolutionMs);
-  const noise =
-    THRESHOLDS.noiseRecords + (inRateOf(partitions, nowMs - THRESHOLDS.growthWarningMs, nowMs) * noiseMs) / 1000;
+  const recentMs = Math.max(
+    nowMs - THRESHOLDS.growthWarningMs,
+    leastOf(partitions, ({ finished }) => finished.knownFromMs) ?? -Infinity,
+  );
+  const noise = THRESHOLDS.noiseRecords + (inRateOf(partitions, recentMs, nowMs) * noiseMs) / 1000;
   const lastMs = mostOf(partitions, ({ finished }) => finished.lastChangeMs(nowMs));
   const last = lastMs === undefined ? undefined : readingAt(waits, lastMs);
   if (last && last.lag <= noise && deadlineMs === undefined)
@@ -58,7 +61,14 @@ export function trendOf(context: Context, waits: Wait[], deadlineMs?: number): T
   const isLasting = hasGrown && lateMs >= THRESHOLDS.growthErrorMs;
   // A lag that only retention keeps level would grow without it.
   const isCut = partitions.some(({ overtaken }) => overtaken && nowMs - overtaken.toMs < THRESHOLDS.growthErrorMs);
-  return { readings, course: growsNow || hasGrown || isCut ? 'grows' : 'level', isLasting, noise };
+  const [first, latest] = [readings[0], readings[readings.length - 1]];
+  const mayGrow = latest.atMs - first.atMs < THRESHOLDS.growthWarningMs && latest.lag > first.lag + noise;
+  return {
+    readings,
+    course: growsNow || hasGrown || isCut ? 'grows' : mayGrow ? 'may-grow' : 'level',
+    isLasting,
+    noise,
+  };
 }
 
 /** The oldest first, from the time for which the end offsets are known. */
