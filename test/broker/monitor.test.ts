@@ -73,12 +73,10 @@ describe.runIf(tools.java && tools.python)('monitor', { concurrent: true }, () =
       await group.member('reader').close();
       await group.join('successor', 'librdkafka', OFTEN);
       await until(async () => (await firing())?.length === 0, 'the alert to clear');
-      expect(
-        monitor
-          .events()
-          .filter((each) => each.group && each.finding.code !== 'lag-too-old')
-          .map(({ event, finding }) => `${event} ${finding.code}`),
-      ).toEqual(['opened stalled', 'closed stalled']);
+      // A new member can be in one long batch, so it may be a warning first.
+      const told = monitor.events().filter(({ finding }) => finding.code === 'stalled');
+      expect(told.map(({ event }) => event).join()).toMatch(/^opened,(changed,)?closed$/);
+      expect(new Set(told.map(({ incident }) => incident)).size).toBe(1);
       expect((await monitor.get('/metrics')).body).toMatch(/rebalances_total\{.*cause="member-joined"\} [12]/);
     },
   );

@@ -240,6 +240,6 @@ describe.each(Object.entries(THRESHOLDS))('%s', (name, value) => {
       : name.endsWith('Share')
         ? `${Math.round(100 * value)}%`
         : value;
-    expect(MANUAL).toContain(`[${written}](# "${name}")`);
+    expect(MANUAL).toContain(` ${written}<!-- ${name} -->`);
   });
 });

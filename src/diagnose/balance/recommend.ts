@@ -69,12 +69,12 @@ export function recommendByWork(
   byCount: Recommendation,
   margin: number,
 ): Recommendation {
-  const peakOf = (outcome: StrategyOutcome | undefined): number => Number(outcome?.work?.peak);
+  const peakOf = (outcome: StrategyOutcome | undefined): number => outcome?.work?.peak ?? 0;
   const [counted, weighed] = [byCount.recommended, loadAware.name].map((name) =>
     outcomes.find(({ strategy }) => strategy === name),
   );
   const gains = (outcome: StrategyOutcome | undefined, over: StrategyOutcome | undefined): boolean =>
-    peakOf(outcome) * (1 + margin) < peakOf(over);
+    outcome?.work !== undefined && peakOf(outcome) * (1 + margin) < peakOf(over);
   const against = (outcome: StrategyOutcome): string =>
     `gives the busiest member ${timesOver(peakOf(outcome))} its even share of the work, where ${byCount.recommended} gives ${timesOver(peakOf(counted))}`;
   if (weighed && usable.includes(weighed) && gains(weighed, counted)) {

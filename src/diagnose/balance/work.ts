@@ -65,7 +65,7 @@ export function overloadOf(group: IndexedGroup, speed: number | undefined): Over
   const [hot] = hotFlows(group, classes, DEFAULT_TOLERANCE);
   const evenWork = totalOf(flows.map(({ work }) => work)) / totalOf(group.capacities);
   const [now, best] = [measure(group, group.claims.owners), balancedByWork(group, DEFAULT_TOLERANCE)].map(
-    ({ work }) => evenWork * Number(work?.peak),
+    ({ work }) => evenWork * (work?.peak ?? 0),
   );
   const mayGain = speed === undefined ? now > (1 + DEFAULT_TOLERANCE) * best : best < speed && now > speed;
   const tooHot = speed === undefined ? !mayGain && hot : tooHotIn(group, flows, speed);

@@ -33,7 +33,7 @@ const manualAcknowledgement: Rule = ({ options, settings }) => {
 
 const concurrency: Rule = ({ options }) => {
   const threads = options?.get('concurrency');
-  const members = Number(threads?.value);
+  const members = Number(threads?.value ?? 1);
   return (
     threads &&
     members > 1 && {
@@ -49,7 +49,7 @@ const concurrency: Rule = ({ options }) => {
 /** SmallRye checks it only under its throttled commits, which are the default while auto-commit is off. */
 const acknowledgementTimeout: Rule = ({ options, settings }, { processingMs }) => {
   const [limit, strategy] = [options?.get('max.age'), options?.get('commit.strategy')];
-  const limitMs = Number(limit?.value);
+  const limitMs = Number(limit?.value ?? 0);
   const isThrottled = strategy ? strategy.value === 'throttled' : !settings.values['enable.auto.commit'];
   if (!limit || !(limitMs > 0) || !isThrottled) return undefined;
   const stated = `${limit.written} is ${count(limitMs)} (${formatDuration(limitMs)})${limit.isDefault ? ' by default' : ''}`;

@@ -98,8 +98,9 @@ const ERRORS: Rule<SettingsFacts>[] = [
     judge: (facts) =>
       silentBatches(facts) &&
       surelyLoops(facts) &&
-      Number(facts.processingMs) <= limitOf(facts).ms && {
-        message: `eachBatch never calls heartbeat(), and ${stated(facts, limitOf(facts).key)}. A batch of ${count(Math.ceil(limitOf(facts).ms / Number(facts.processingMs)))} records exceeds that, and one fetch can hold far more. The member is removed from the group before it can commit.`,
+      facts.processingMs !== undefined &&
+      facts.processingMs <= limitOf(facts).ms && {
+        message: `eachBatch never calls heartbeat(), and ${stated(facts, limitOf(facts).key)}. A batch of ${count(Math.ceil(limitOf(facts).ms / facts.processingMs))} records exceeds that, and one fetch can hold far more. The member is removed from the group before it can commit.`,
         remedies: [HEARTBEAT_BETWEEN_MESSAGES],
       },
   },
@@ -143,9 +144,10 @@ const WARNINGS: Rule<SettingsFacts>[] = [
     keys: ['max.poll.interval.ms'],
     judge: (facts) =>
       (facts.profile.heartbeats === 'in-handler' || Boolean(facts.profile.rejoinsAfterHandler)) &&
-      Number(facts.processingMs) > facts.values['max.poll.interval.ms'] && {
-        message: `One record needs ${formatDuration(Number(facts.processingMs))}, and ${stated(facts, 'max.poll.interval.ms')}. A rebalance waits no longer than that for the current message, and then goes on without the member.`,
-        remedies: [{ kind: 'set', key: 'max.poll.interval.ms', to: roundUp(2 * Number(facts.processingMs)) }],
+      facts.processingMs !== undefined &&
+      facts.processingMs > facts.values['max.poll.interval.ms'] && {
+        message: `One record needs ${formatDuration(facts.processingMs)}, and ${stated(facts, 'max.poll.interval.ms')}. A rebalance waits no longer than that for the current message, and then goes on without the member.`,
+        remedies: [{ kind: 'set', key: 'max.poll.interval.ms', to: roundUp(2 * facts.processingMs) }],
       },
   },
   {

@@ -9,7 +9,7 @@ import { hotFlows, partitionName, SPREAD_THE_KEY, topicOf } from '../balance/wor
 import type { GroupFacts, GroupRule } from './facts.ts';
 
 const isUneven = ({ figures, best, margin }: GroupFacts): boolean =>
-  figures.assigned === best.assigned && Number(figures.work?.peak) > (1 + margin) * Number(best.work?.peak);
+  figures.assigned === best.assigned && (figures.work?.peak ?? 0) > (1 + margin) * (best.work?.peak ?? Infinity);
 
 export function balancingWork({ snapshot: { client, newProtocol, strategy } }: GroupFacts): Remedy[] {
   if (strategy === 'load-aware')
@@ -33,7 +33,7 @@ export const unevenWork: GroupRule = (facts) => {
     code: 'uneven-load',
     severity: 'warning',
     subject: about('member', id),
-    message: `${id} has ${percent(shares[busiest])} of the work, ${timesOver(peak)} its even share. Moving partitions would bring the busiest member down to ${timesOver(Number(best.work?.peak))}.`,
+    message: `${id} has ${percent(shares[busiest])} of the work, ${timesOver(peak)} its even share. Moving partitions would bring the busiest member down to ${timesOver(best.work?.peak ?? peak)}.`,
     remedies: balancingWork(facts),
   };
 };

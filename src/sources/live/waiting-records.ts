@@ -50,8 +50,8 @@ export function nextRecordIn(
 export async function findNextRecords(leaders: Leaders, readings: GroupPartition[]): Promise<void> {
   const isOpen = ([{ nowMs }, partition]: GroupPartition): boolean =>
     !partition.isRecordSeen &&
-    Number(partition.position) < Number(partition.lastStable) &&
-    nowMs - Number(partition.commits.unchangedSinceMs) >= STILL_MS &&
+    (partition.position ?? Infinity) < (partition.lastStable ?? 0) &&
+    nowMs - (partition.commits.unchangedSinceMs ?? nowMs) >= STILL_MS &&
     leaders.allows(partition.topic, 'Read');
   // A request takes one offset for each partition, and those that a member holds matter most.
   let open = readings.toSorted(([, left], [, right]) => Number(Boolean(right.owner)) - Number(Boolean(left.owner)));
