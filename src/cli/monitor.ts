@@ -78,13 +78,20 @@ async function follow(groups: LiveGroups, monitor: Monitor, options: Options): P
   const { gapsIn } = await import('./watch-groups.ts');
   const selection = selectionOf(options);
   const survey = groups.newSurvey({ sinceMs: options.since, readsHistory: options.history });
+  let reading: Promise<void> | undefined;
   for (let failure: string | undefined; ; ) {
     const startedMs = Date.now();
     let events: FindingEvent[] = [];
     try {
       const listed = await groups.followListed(survey, selection);
       await groups.poll(survey);
-      await groups.readFurtherBack(survey, LATE_GROUPS_PER_POLL);
+      // A longer history can clear a group, so the verdicts wait for it, but only for one interval. It is then read beside the polls.
+      if (!reading) {
+        reading = groups.readFurtherBack(survey, LATE_GROUPS_PER_POLL).finally(() => {
+          reading = undefined;
+        });
+        await Promise.race([reading, sleep(options.interval)]);
+      }
       const missing = selection.named.filter((id) => !survey.timelines.has(id));
       // Until its second poll a timeline lacks its past traffic, and would show every old record as new.
       if (survey.polls > 1)

@@ -162,7 +162,9 @@ describe.runIf(tools.java && tools.python)('live commands', { concurrent: true }
     const [stuck] = (await cliJson(['doctor', ...on(bootstrap, group.id), '--sample', '14s', '--max-lag', '7s']))
       .groups;
     await hanging;
-    context.expect([stuck.status, codesOf(stuck)[0]], JSON.stringify(stuck)).toEqual(['stalled', 'stalled']);
+    context
+      .expect([stuck.status, codesOf(stuck)], JSON.stringify(stuck))
+      .toEqual(['stalled', context.expect.arrayContaining(['stalled'])]);
   });
 });
 

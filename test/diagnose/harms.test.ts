@@ -37,7 +37,8 @@ describe('lost records', () => {
   });
 
   test.each([
-    ['app-store-repartition', []],
+    ['g-store-repartition', []],
+    ['orders-repartition', ['error records-lost']],
     ['orders', ['error records-lost']],
   ])('where %s is cut ahead of the commit are %j', async (topic, alarms) => {
     const alter = (sample) => ({ ...sample, start: sample.end });
@@ -46,6 +47,22 @@ describe('lost records', () => {
       intervalSeconds: 1,
     });
     expect(alarmsOf({ findings })).toEqual(alarms);
+  });
+
+  test('are a warning from an hour after the last deletion, and keep a dead service from being called abandoned', async () => {
+    const group = played({ script: stop, traffic: (second) => (second < ONSET + 300 ? 10 : 0) }, 4 * HOUR);
+    expect(await watched(group, 1, 4 * HOUR, { retentionMs })).toSatisfy(
+      ({ findings }) =>
+        String(alarmsOf({ findings })) === 'warning records-lost' && !findingOf({ findings }, 'abandoned-group'),
+    );
+  });
+
+  test('by two offset resets are both counted', async () => {
+    const reset = [60, 120].reduce(
+      (group, after) => withCommitMovedBy(group, ONSET + after, 500),
+      played({ script: stop }),
+    );
+    expect(findingOf(await doctorAt(reset, ONSET + 200), 'records-lost').message).toMatch(/^1,000 records/);
   });
 
   test('before a watch without the history are said not to have been seen', async () => {
@@ -59,6 +76,31 @@ test('a group with members and traffic that has never committed is a warning', a
   expect(await doctorAt(group, MINUTE)).toSatisfy((each) => each.status === 'unknown' && alarmsOf(each).length === 0);
   expect(alarmsOf(await doctorAt(group, ONSET))).toEqual(['warning lag-unknown']);
   expect(opened(await monitorOver(group, 1, ONSET, { hasHistory: false }))).toEqual(['lag-unknown']);
+});
+
+test('a long hang that has ended does not make the next one usual', async () => {
+  const script = (second, { hung }) =>
+    (second > HOUR && second < 2.5 * HOUR) || second > 3 * HOUR ? hung.add(0) : hung.clear();
+  const group = played({ script }, 4 * HOUR);
+  expect(alarmsOf(await doctorAt(group, 3.5 * HOUR))).toEqual(['error stalled']);
+  expect(opened(await monitorOver(group, 1, 3 * HOUR + 90))).toEqual(['stalled', 'stalled']);
+});
+
+test("a dead service's incident stays open while its partition has no leader", async () => {
+  const alter = (sample, second) =>
+    second > END && second < END + 300
+      ? { ...sample, end: undefined, fault: { leaderless: true, why: 'no leader' } }
+      : sample;
+  const events = await monitorOver(played({ script: stop }, END + 600), 1, END + 600, { alter });
+  expect(events.flatMap(({ event, finding }) => (finding.code === 'no-members' ? event : []))).toEqual(['opened']);
+});
+
+test('a checkpoint that is 25 s late is no error, though the user has named the group', async () => {
+  const group = played({
+    commits: { checkpointSeconds: 5, laterBy: () => 1 },
+    script: at(ONSET, ({ hung }) => hung.add(0)),
+  });
+  expect(alarmsOf(await doctorAt(group, ONSET + 35, {}, { named: ['g'] }))).toEqual([]);
 });
 
 test('a commit that goes back is offset-rewound, with the number of records', async () => {
@@ -110,6 +152,12 @@ describe('a commit that stays while its metadata changes', () => {
     expect(diagnosis.window.lag).toBeLessThan(60);
   });
 
+  test('is records-lost once retention deletes the stuck records', async () => {
+    const group = stuck((end) => ({ offset: 30_000, end, unfinished: [30_000, 30_007] }));
+    const diagnosis = await watched(group, 1, ONSET + HOUR / 2, { retentionMs: 600_000 });
+    expect(findingOf(diagnosis, 'records-lost').message).toMatch(/^2 records/);
+  });
+
   test("is no hang, if the metadata is another program's", async () => {
     expect(
       alarmsOf(
@@ -158,17 +206,29 @@ test('a KafkaJS member in one huge fetch is told to set autoCommitInterval', asy
   expect(diagnosis.findings[0].fix).toMatch(/^Set autoCommitInterval/);
 });
 
+const undecodable = (place) =>
+  `2026-01-05T00:50:10.000Z ERROR [Consumer clientId=app, groupId=g] org.apache.kafka.common.errors.RecordDeserializationException: Error deserializing key/value for partition ${place}. If needed, please seek past the record to continue consumption.`;
+const thrownIn = (handler) =>
+  JSON.stringify({
+    timestamp: '2026-01-05T00:50:10.000Z',
+    logger: 'kafkajs',
+    message: `[Runner] Error when calling ${handler}`,
+    topic: 't',
+    partition: 0,
+    offset: '30000',
+  });
+
 test.each([
-  ['the record at the committed offset', 't-0', 30_000, true],
-  ['a later record', 't-0', 30_005, false],
-  ["another partition's record", 't-1', 30_000, false],
-])('with a log that names %s, the command that skips it is given or not', async (_, partition, offset, isGiven) => {
+  ['the record at the committed offset', true, undecodable('t-0 at offset 30000'), 3],
+  ['a later record', false, undecodable('t-0 at offset 30005'), 3],
+  ["another partition's record", false, undecodable('t-1 at offset 30000'), 3],
+  ['that record in eachMessage', true, thrownIn('eachMessage'), 3],
+  ['that record only once', false, thrownIn('eachMessage'), 1],
+  ['the batch that begins with it', false, thrownIn('eachBatch'), 3],
+])('with a log that names %s, the command that skips a record is given: %s', async (_, isGiven, line, times) => {
   const reader = new InputReader(new GroupSelection(['g']));
   const file = reader.open('app.log');
-  for (const second of [10, 20, 30])
-    file.push(
-      `2026-01-05T00:50:${second}.000Z ERROR [Consumer clientId=app, groupId=g] org.apache.kafka.common.errors.RecordDeserializationException: Error deserializing key/value for partition ${partition} at offset ${offset}. If needed, please seek past the record to continue consumption.\n`,
-    );
+  file.push(`${line}\n`.repeat(times));
   file.end();
   const { findings } = await doctorAt(
     played({ script: at(ONSET, ({ hung }) => hung.add(0)) }),

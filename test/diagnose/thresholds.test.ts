@@ -131,7 +131,7 @@ const EXAMPLES = {
   ],
   habitShare: [(times) => habitOf([600, 5], [times, 60]).usual, [4, 5], [9, 60]],
   pauseShare: [(seconds) => habitOf([600, 5], [1, seconds]).pause, [600, 5], [1500, 1500]],
-  mostWeightMs: [(hours) => habitOf([60 * hours, MINUTE], [1, 20 * HOUR]).usual, [2, 20 * HOUR], [5, MINUTE]],
+  mostWeightMs: [(hours) => habitOf([60 * hours, MINUTE], [1, 20 * HOUR]).pause, [6, 20 * HOUR], [13, MINUTE]],
   habitMemoryMs: [(hours) => habitOf([200, HOUR], [6 * hours, 10 * MINUTE]).usual, [120, HOUR], [220, 10 * MINUTE]],
   leastRunMs: [(minutes) => after(2 * MINUTE, stop, { onset: minutes * MINUTE }), [4, ''], [8, 'error no-members']],
 

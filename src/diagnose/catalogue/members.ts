@@ -85,6 +85,8 @@ const SLOW_WORK: Wording<'slow-batch' | 'slow-batch-loop'> = {
 
 const CANNOT_TELL_SESSIONS =
   'To the broker a crash looks like a long pause, a lost network, or a handler that keeps its client from sending heartbeats.';
+const POLL_TIMEOUT_LOOKS_ALIKE =
+  "In a broker's log, a poll timeout of librdkafka or of an older Java client looks like any other leave.";
 const TELL_SESSIONS_APART = act(
   "Check the process's restart count. If it rose, the end of its previous log shows why it stopped. If not, its log shows the pause.",
 );
@@ -169,13 +171,13 @@ export const MEMBER_WORDINGS: Wordings<
   'crash-loop': {
     ...SERIES,
     summary: (seen) =>
-      `${whoOf(seen)} ${lastOf(seen).cause === 'session-timeout' ? `sent no heartbeat for ${sessionOf(seen)}` : 'left the group'} ${timesOf(seen)}${within(seen)}, and rejoined in between. Each leave and each join rebalances the group.`,
+      `${whoOf(seen)} ${lastOf(seen).cause === 'session-timeout' ? `${agreeing(seen, 'was', 'were')} removed from the group` : 'left the group'} ${timesOf(seen)}${within(seen)}, and rejoined in between. Each leave and each join rebalances the group.`,
     meaning: (seen) =>
       sentences(
         !seen.isLoop && 'Restarts by hand, deploys and a periodic job look the same.',
-        lastOf(seen).cause === 'session-timeout' && CANNOT_TELL_SESSIONS,
-        mayBe(seen, 'slow-work') &&
-          "In a broker's log, a poll timeout of librdkafka or of an older Java client looks like any other leave.",
+        lastOf(seen).cause === 'session-timeout'
+          ? `Either it crashes${mayBe(seen, 'slow-work') ? ' or exceeds a timeout in its handler' : ''}, or something keeps its heartbeats from arriving within ${sessionOf(seen)}, such as a long pause, a lost network or a blocked thread.`
+          : mayBe(seen, 'slow-work') && POLL_TIMEOUT_LOOKS_ALIKE,
       ),
     remedies: (seen, audience) =>
       lastOf(seen).cause === 'session-timeout'
@@ -255,9 +257,7 @@ export const MEMBER_WORDINGS: Wordings<
   'rolling-deploy': {
     summary: (seen) =>
       `${joinsAndLeavesOf(seen)}, as in a rolling deploy. Each leave and each join rebalances the group.`,
-    meaning: (seen) =>
-      mayBe(seen, 'slow-work') &&
-      "In a broker's log, a poll timeout of librdkafka or of an older Java client looks like any other leave.",
+    meaning: (seen) => mayBe(seen, 'slow-work') && POLL_TIMEOUT_LOOKS_ALIKE,
     remedies: () => [{ kind: 'use-static-membership' }, { kind: 'rebalance-incrementally' }],
   },
 

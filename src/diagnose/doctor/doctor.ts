@@ -8,10 +8,12 @@ import { compareNames } from '../../text/words.ts';
 import { isoOf, liveFieldsOf, problemOf, summaryOf } from '../catalogue/catalogue.ts';
 import { type Observation, STATUSES, type Status } from '../catalogue/observation.ts';
 import { clientFactsIn, type ExplainedRebalance } from '../logs/explain.ts';
+import type { LogEvent } from '../logs/log-event.ts';
 import { checkSettings, DEFAULT_RESTART_MS, problemsOf } from '../settings/check.ts';
 import { knownBugsIn } from '../settings/known-bugs.ts';
 import { problemsOfGroup } from '../snapshot/inspect.ts';
 import type { GroupType } from '../timeline/description.ts';
+import type { PartitionTimeline } from '../timeline/partition-timeline.ts';
 import { candidatesFor, estimateRecordMs, settingsNotInForce, withNumbers } from './estimate.ts';
 import { type Examination, examine } from './examine.ts';
 import { figuresOf, type WindowFigures } from './figures.ts';
@@ -179,19 +181,18 @@ function accountOf(observation: Observation, one: GroupInput, examination: Exami
   };
 }
 
-/** Only a member's log can tell which record fails. It must name the very one at a committed offset. */
+/** Only a member's log can tell which record fails. It must name the very one at a committed offset, and more than once. */
 function withFailingRecord(seen: Observation, { logged, timeline }: GroupInput): Observation {
   if (seen.code !== 'stalled') return seen;
-  const failures = logged.flatMap(({ problem, events }) => (problem.code === 'stalled' ? events : []));
-  const { place } =
-    failures.findLast(({ trait, place }) => {
-      const stuck = timeline?.partitions.find(
-        ({ topic, partition }) => topic === place?.topic && partition === place.partition,
-      );
-      return (
-        trait !== 'may-be-bystander' && stuck && seen.partitions?.includes(stuck) && stuck.position === place?.offset
-      );
-    }) ?? {};
+  const failures = logged
+    .flatMap(({ problem, events }) => (problem.code === 'stalled' ? events : []))
+    .filter(({ trait }) => trait !== 'may-be-bystander' && trait !== 'first-of-batch');
+  const failuresOn = ({ topic, partition, position }: PartitionTimeline): LogEvent[] =>
+    failures.filter(
+      ({ place }) => place?.topic === topic && place.partition === partition && place.offset === position,
+    );
+  const stuck = timeline?.partitions.filter((each) => seen.partitions?.includes(each)) ?? [];
+  const place = stuck.map(failuresOn).find(({ length }) => length > 1)?.[0].place;
   return place ? { ...seen, place, isRecordCertain: true, causes: seen.departures ? seen.causes : ['retries'] } : seen;
 }
 

@@ -49,7 +49,8 @@ export function examine(timeline: GroupTimeline, known: UserInput): Examination 
   const speed = speedIn(context, progress);
   const ratesFromMs = ratesFrom(context, progress);
   const snapshot = snapshotOf(timeline, context.partitions, ratesFromMs);
-  const abandoned = abandonedGroup(context, waits);
+  const lost = recordsLost(context);
+  const abandoned = abandonedGroup(context, waits, lost.length > 0);
   const ofMembers = abandoned ? [] : judgeMembers(membership);
   const explained = abandoned
     ? [abandoned]
@@ -59,7 +60,7 @@ export function examine(timeline: GroupTimeline, known: UserInput): Examination 
         overload: (scope) =>
           overloadIn(context, scope, progress, snapshot, known.recordMs ? 1000 / known.recordMs : speed),
       });
-  const lost = recordsLost(context);
+
   const observations = [
     ...explained,
     ...(explained.some((each) => !['ok', 'unknown'].includes(statusOf(each)))
@@ -69,8 +70,8 @@ export function examine(timeline: GroupTimeline, known: UserInput): Examination 
       context,
       ofMembers.some((each) => statusOf(each) === 'rebalancing'),
     ),
-    lost,
-    lost && statusOf(lost) !== 'ok' ? undefined : retentionRisk(context, progress),
+    ...lost,
+    lost.some((each) => statusOf(each) !== 'ok') ? undefined : retentionRisk(context, progress),
     ...OFFSET_RULES.map((rule) => rule(context, waits)),
   ].flatMap((each) => each ?? []);
   const remarks = remarksOn(snapshot, observations);

@@ -106,11 +106,12 @@ export class Incidents {
       const isSkipped = grave.some(
         (each) => each.code === 'records-lost' && !own.includes(each) && incident.touches(each),
       );
+      const isUnread = names.some((name) => partitions.get(name)?.lag === null);
       const event = this.#eventFor(
         incident,
         now[0],
         atMs,
-        isSkipped ? Math.max(closingMs, CLOSING_IN_DOUBT_MS) : closingMs,
+        isSkipped || isUnread ? Math.max(closingMs, CLOSING_IN_DOUBT_MS) : closingMs,
       );
       if (event)
         events.push({

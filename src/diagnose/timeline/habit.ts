@@ -90,7 +90,7 @@ export class Habit {
     if (this.coveredMs > THRESHOLDS.habitMemoryMs) for (const each of bins) each.weightMs /= 2;
   }
 
-  /** The median by time, or a longer wait if that recurs, as the pause of a job that runs most of the time does. */
+  /** The longest wait that recurs and covers some of the time. One that has happened once or twice can have been an incident. */
   #findUsual(): void {
     const { coveredMs } = this;
     let [longerMs, times] = [0, 0];
@@ -103,7 +103,7 @@ export class Habit {
         longerMs >= THRESHOLDS.habitShare * coveredMs;
       if (recurs || longerMs >= THRESHOLDS.pauseShare * coveredMs) this.pauseMs ??= bin.waitMs;
       [this.usualMs, this.isConfirmed] = [bin.waitMs, times >= THRESHOLDS.habitWaits && this.pauseMs === bin.waitMs];
-      if (recurs || longerMs >= coveredMs / 2) return;
+      if (recurs) return;
     }
   }
 }

@@ -66,6 +66,8 @@ export class PartitionTimeline implements TopicPartition {
   assignedMs: number | undefined;
   /** The last poll at which an open transaction kept the group from reading on. */
   heldBackMs: number | undefined;
+  /** An earlier transaction has held the group back, and has ended. */
+  hasAwaitedTransaction = false;
   overtaken: Overtaking | undefined;
   /** The last time that the commit went back. */
   rewind: { atMs: number; from: number; to: number } | undefined;
@@ -76,6 +78,8 @@ export class PartitionTimeline implements TopicPartition {
   /** Only once a member with `processing` has committed. */
   #finished: CommittedOffsets | undefined;
   #isDated = false;
+  /** What a fetch found while the log still had the committed offset. */
+  #fetchedInTime: NextRecord | undefined;
   /** When the oldest waiting record was written, from before the end offsets around it were thinned. */
   #oldest: Point | undefined;
 
@@ -115,13 +119,17 @@ export class PartitionTimeline implements TopicPartition {
   ): void {
     if (end !== undefined) this.ends.add(atMs, end);
     this.#noteDeletion(atMs, start ?? this.start, fromMs);
+    this.hasAwaitedTransaction ||=
+      this.transaction !== undefined && this.transaction.firstOffset < (this.commits.latest ?? 0);
     Object.assign(this, { start: start ?? this.start, lastStable, fault });
     if (this.isHeldBack) this.heldBackMs = atMs;
     const { firstWaiting } = this;
     const writtenMs = firstWaiting === undefined ? undefined : this.#writtenAt(firstWaiting);
     this.#oldest = firstWaiting === undefined || writtenMs === undefined ? undefined : [writtenMs, firstWaiting];
     // From beyond the end, as in a topic that was made anew, nothing is read again.
-    if (this.rewind && (this.rewind.atMs < fromMs || this.rewind.from > (end ?? Infinity))) this.rewind = undefined;
+    const { rewind, position = 0 } = this;
+    if (rewind && (rewind.from > (end ?? Infinity) || (rewind.atMs < fromMs && position + MARKERS >= rewind.from)))
+      this.rewind = undefined;
     this.habit ??= new Habit(fromMs);
     this.habit.learn(this.commits, this.ends, resolutionMs);
     for (const series of [this.commits, this.#finished]) series?.forgetBefore(fromMs);
@@ -225,6 +233,12 @@ export class PartitionTimeline implements TopicPartition {
     return rate ? (1000 * behind) / rate : undefined;
   }
 
+  /** How many offsets from `from` up to `to` the latest commit leaves to be handled. */
+  unfinishedIn(from: number, to: number): number {
+    const { end = this.commits.latest ?? to, unfinished = [] } = this.metadata?.progress ?? {};
+    return unfinished.filter((each) => each >= from && each < to).length + Math.max(0, to - Math.max(from, end));
+  }
+
   /** Undefined where the commit of that time is not known. */
   lagAt(atMs: number): number | undefined {
     const finished = this.finished.at(atMs);
@@ -256,16 +270,30 @@ export class PartitionTimeline implements TopicPartition {
   }
 
   #noteDeletion(atMs: number, start: number, fromMs: number): void {
-    const { finished } = this;
-    const earlier = this.overtaken && this.overtaken.toMs >= fromMs ? this.overtaken : undefined;
-    const offset = finished.latest ?? start;
-    this.overtaken = earlier;
-    if (start - offset <= MARKERS) return;
+    const { overtaken: earlier, finished, commits } = this;
+    const commit = commits.latest ?? start;
+    // A fetch that came before the deletion can have shown that only aborted records and markers were there.
+    if (this.start <= commit) this.#fetchedInTime = this.#validNextRecord;
+    const offset = this.#fetchedInTime?.commit === commit ? this.#fetchedInTime.offset : commit;
+    const isGone = (from: number): boolean =>
+      this.unfinishedIn(offset, from) > (this.metadata?.progress?.unfinished.length ? 0 : MARKERS);
+    if (!isGone(start)) {
+      if (earlier && earlier.toMs < fromMs) this.overtaken = undefined;
+      return;
+    }
     // A poll reads the log's start after the commit. A program that deletes what it has committed can do both in between.
-    const step = offset - (finished.last?.previous?.offset ?? offset);
-    if (this.start - offset <= MARKERS && start - offset <= 2 * step) return;
-    const records = (earlier?.records ?? 0) + Math.max(0, start - Math.max(offset, earlier?.endOffset ?? 0));
-    this.overtaken = { fromMs: atMs, offset, ...earlier, toMs: atMs, records, endOffset: start };
+    const step = (finished.latest ?? 0) - (finished.last?.previous?.offset ?? finished.latest ?? 0);
+    if (!isGone(this.start) && start - offset <= 2 * step) return;
+    const records = this.unfinishedIn(Math.max(offset, earlier?.endOffset ?? 0), start);
+    if (records > 0)
+      this.overtaken = {
+        fromMs: atMs,
+        offset,
+        ...earlier,
+        toMs: atMs,
+        records: (earlier?.records ?? 0) + records,
+        endOffset: start,
+      };
   }
 
   /** The commits of the window were first learned without knowing when their records were written. */

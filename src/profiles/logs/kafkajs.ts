@@ -3,6 +3,7 @@ import { rebalanceLines } from './plugin.ts';
 
 /** Its fields come in this order, whatever the logger. */
 const PLACE = String.raw`topic\W{1,4}(?<topic>[\w.-]{1,249})\W{1,6}partition\W{1,3}(?<partition>\d{1,9})`;
+const FAILED_AT = withPlace(new RegExp(String.raw`${PLACE}\W{1,6}offset\W{1,4}OFFSET`));
 
 /** It logs each failed request as `Response Api(key: …)`, without the group, before its runner acts on it. */
 export const KAFKAJS_LOGS: LogPattern[] = [
@@ -20,11 +21,8 @@ export const KAFKAJS_LOGS: LogPattern[] = [
   { text: 'joined with the same instanceId', kind: 'instance-fenced' },
   { text: 'has not answered for a whole session', kind: 'coordinator-unreachable' },
   { text: 'protocols are incompatible', kind: 'no-common-strategy' },
-  {
-    text: 'Error when calling each',
-    kind: 'record-failed',
-    shape: withPlace(new RegExp(String.raw`${PLACE}\W{1,6}offset\W{1,4}OFFSET`)),
-  },
+  { text: 'Error when calling eachBatch', kind: 'record-failed', trait: 'first-of-batch', shape: FAILED_AT },
+  { text: 'Error when calling eachMessage', kind: 'record-failed', shape: FAILED_AT },
   { text: 'Error when calling each', kind: 'record-failed' },
   { text: 'Offset out of range, resetting to', kind: 'out-of-range', shape: new RegExp(`${PLACE}|$`) },
   { text: 'Crash: ', kind: 'fatal', shape: /Crash: (?<detail>KafkaJS\w{1,60}|\w{0,60}Error):/ },

@@ -68,6 +68,8 @@ export type LineTrait =
   | 'blocks-partition'
   /** A seek back to a record, which need not be the one that failed. */
   | 'may-be-bystander'
+  /** The offset is that of a batch's first record, whichever record failed. */
+  | 'first-of-batch'
   /** Of this package's plug-in, which knows better than its client's own lines about joining. */
   | 'from-plugin'
   /** The leave that follows a poll timeout at once. Its member id need not start with the client id. */

@@ -157,6 +157,9 @@ export class Survey {
       await sleep(SECOND_POLL_MS);
       await longer.poll();
       return longer.timelines.values();
+    }).catch((error) => {
+      for (const each of late) this.#readFurther.delete(each);
+      throw error;
     });
   }
 

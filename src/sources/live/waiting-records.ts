@@ -109,6 +109,8 @@ export async function findTransactions(cluster: Cluster, leaders: Leaders, readi
     leaders,
     producers.flatMap((each) => each?.producerId ?? []),
   );
+  // A partition learns the epoch of a producer's coordinator from that producer's first marker.
+  const isFirst = ({ coordinatorEpoch }: { coordinatorEpoch: number }): boolean => coordinatorEpoch < 0;
   for (const [at, producer] of producers.entries()) {
     const { transactionalId, transactionTimeoutMs } =
       described.find((each) => each.producerId === producer?.producerId) ?? {};
@@ -118,10 +120,9 @@ export async function findTransactions(cluster: Cluster, leaders: Leaders, readi
         producerId: producer?.producerId.toString(),
         transactionalId,
         timeoutMs: transactionTimeoutMs,
-        // A partition learns the epoch of a producer's coordinator from that producer's first marker.
-        isFirst: producer !== undefined && producer.coordinatorEpoch < 0,
+        isFirst: producer !== undefined && isFirst(producer),
         // In a first transaction, the sequence numbers count its records.
-        isAlone: sumOf(open[at], ({ lastSequence }) => lastSequence + 1) >= (partition.lag ?? Infinity),
+        isAlone: sumOf(open[at], (each) => (isFirst(each) ? each.lastSequence + 1 : 0)) >= (partition.lag ?? Infinity),
       };
       timeline.add({ type: 'transaction', ...nameOnly(partition), transaction });
     }

@@ -51,7 +51,9 @@ export function membershipOf(context: Context, waits: Waits): Membership {
   const departures = all.map((each): Departure => {
     if (slow && (each.cause === 'removed' || each.orCause === 'slow-work'))
       return { ...each, cause: slow.cause, orCause: slow.orCause, limit: slow.limit };
-    return crashed.length > 1 && crashed.includes(each) ? { ...each, cause: 'session-timeout' } : each;
+    return crashed.length > 1 && crashed.includes(each)
+      ? { ...each, cause: 'session-timeout', orCause: 'slow-work' }
+      : each;
   });
   const changesMs = rebalances.flatMap(({ changes, atMs }) => (changes > 0 ? atMs : []));
   return {

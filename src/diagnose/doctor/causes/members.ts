@@ -17,12 +17,14 @@ const lastLeftMs = ({ timeline }: Context): number | undefined =>
 const lastCommitMs = ({ partitions }: Context): number | undefined =>
   mostOf(partitions, ({ commits }) => commits.lastCommitMs);
 
-export function abandonedGroup(context: Context, waits: Waits): Observation | undefined {
-  const { timeline, nowMs, isNamed, hasHistory, hasMembers } = context;
+export function abandonedGroup(context: Context, waits: Waits, hasLost: boolean): Observation | undefined {
+  const { timeline, nowMs, isNamed, hasHistory, hasMembers, partitions } = context;
   if (isNamed || hasMembers) return undefined;
   const isConsole = CONSOLE_GROUP.test(timeline.id);
   const fromMs = Math.max(timeline.fromMs, lastLeftMs(context) ?? -Infinity, lastCommitMs(context) ?? -Infinity);
-  const isIdle = hasHistory && nowMs - fromMs >= ABANDONED_MS && [...waits.values()].every(({ ageMs }) => ageMs === 0);
+  const hasReadAll =
+    !hasLost && timeline.deniedTopics.length === 0 && partitions.every((each) => waits.get(each)?.ageMs === 0);
+  const isIdle = hasHistory && nowMs - fromMs >= ABANDONED_MS && hasReadAll;
   return isConsole || isIdle ? { members: [], fromMs, toMs: nowMs, code: 'abandoned-group', isConsole } : undefined;
 }
 

@@ -29,7 +29,7 @@ const rateIn = (step: Step): number => recordsIn(step) / Math.max(1000, step.atM
 /** Where a running consumer asked for an offset that was gone, and auto.offset.reset moved it on. */
 export function skipsIn(context: Context, partition: PartitionTimeline): Loss[] {
   const { start, ends, finished, topic } = partition;
-  if ((finished.first ?? start) >= start || isPurgedTopic(topic)) return [];
+  if ((finished.first ?? start) >= start || isPurgedTopic(topic, context.timeline.id)) return [];
   const steps = stepsOf(context, partition);
   // While a member is behind, its commits show all that it can do. One that takes several partitions in turn has spurts.
   const busy = steps.filter(
@@ -49,7 +49,7 @@ export function skipsIn(context: Context, partition: PartitionTimeline): Loss[] 
   }));
 }
 
-/** One commit that moved the offset on while a group that has members had none, as kafka-consumer-groups does. */
+/** A commit that moved the offset on while a group that has members had none, as kafka-consumer-groups does. */
 function resetsIn(context: Context, partition: PartitionTimeline): Loss[] {
   const { members } = context.timeline;
   if (!context.hasHistory || members.lifetimes.every(({ leftMs }) => leftMs === undefined)) return [];
@@ -64,25 +64,35 @@ function resetsIn(context: Context, partition: PartitionTimeline): Loss[] {
   const alone = stepsOf(context, partition).filter(
     (step) => isEmptyAt(step.atMs - 1000) && isEmptyAt(step.atMs) && !isLate(step),
   );
-  return alone.length === 1 && recordsIn(alone[0]) > MARKERS
-    ? [{ partition, records: recordsIn(alone[0]), offset: alone[0].previous.offset, atMs: alone[0].atMs }]
-    : [];
+  // More such commits are the habit of a consumer that does not join.
+  if (alone.length >= THRESHOLDS.habitWaits) return [];
+  return alone.flatMap((step) =>
+    recordsIn(step) > MARKERS
+      ? { partition, records: recordsIn(step), offset: step.previous.offset, atMs: step.atMs }
+      : [],
+  );
 }
 
 /** The polls see records gone only until the member skips them, and the commits show only what it has skipped. */
 function deletionsIn(context: Context, partition: PartitionTimeline): Loss[] {
-  const { overtaken, start, finished } = partition;
+  const { overtaken, start } = partition;
   const skips = skipsIn(context, partition);
   if (!overtaken) return skips;
-  const ahead = Math.max(0, start - (finished.latest ?? start));
+  const ahead = partition.unfinishedIn(0, start);
   const records = Math.max(ahead, overtaken.records - sumOf(skips, (each) => each.records));
   return [...skips, { partition, records, offset: overtaken.offset, atMs: overtaken.toMs }];
 }
 
-export function recordsLost(context: Context): Observation | undefined {
-  const kept = context.partitions.filter(({ topic }) => !isPurgedTopic(topic));
+export function recordsLost(context: Context): Observation[] {
+  const kept = context.partitions.filter(({ topic }) => !isPurgedTopic(topic, context.timeline.id));
   const deleted = kept.flatMap((each) => deletionsIn(context, each));
-  const losses = deleted.length > 0 ? deleted : kept.flatMap((each) => resetsIn(context, each));
+  const reset = kept.flatMap((each) =>
+    deleted.some(({ partition }) => partition === each) ? [] : resetsIn(context, each),
+  );
+  return [lostBy('deletion', deleted, context), lostBy('reset', reset, context)].flatMap((each) => each ?? []);
+}
+
+function lostBy(by: 'deletion' | 'reset', losses: Loss[], context: Context): Observation | undefined {
   const toMs = mostOf(losses, ({ atMs }) => atMs);
   if (toMs === undefined) return undefined;
   const worst = topOf(losses, ({ records }) => records);
@@ -95,8 +105,8 @@ export function recordsLost(context: Context): Observation | undefined {
     code: 'records-lost',
     place: placeOf(worst.partition, worst.offset),
     records: sumOf(losses, ({ records }) => records),
-    by: deleted.length > 0 ? 'deletion' : 'reset',
-    isEstimate: deleted.length > partitions.filter(({ overtaken }) => overtaken).length,
+    by,
+    isEstimate: by === 'deletion' && losses.length > partitions.filter(({ overtaken }) => overtaken).length,
     isPast: context.nowMs - toMs > THRESHOLDS.freshLossMs,
   };
 }
@@ -112,12 +122,12 @@ function retentionOf(
   return retention?.ms === undefined ? undefined : { ms: retention.ms, isSetting: true };
 }
 
-export function retentionRisk({ nowMs }: Context, progress: Progress[]): Observation | undefined {
+export function retentionRisk({ nowMs, timeline }: Context, progress: Progress[]): Observation | undefined {
   const risks = progress.flatMap(({ member, waits, state, trend: { readings } }) => {
     // A member that has only just begun has not shown its speed yet.
     if (state === 'catching-up' || (state === 'undecided' && member)) return [];
     return waits.flatMap(({ partition, ageMs }) => {
-      const retention = ageMs > 0 && !isPurgedTopic(partition.topic) && retentionOf(partition, nowMs);
+      const retention = ageMs > 0 && !isPurgedTopic(partition.topic, timeline.id) && retentionOf(partition, nowMs);
       if (!retention || ageMs < THRESHOLDS.retentionShare * retention.ms) return [];
       // The age grows by the part of the traffic that the group does not get through.
       const fromMs = Math.max(nowMs - ageMs, readings[0]?.atMs ?? nowMs);

@@ -73,7 +73,7 @@ function judgeStuck(context: Context, waits: Wait[]): Verdict {
   if (stuck.length === 0) return { state: 'undecided', severity: 'info', harmed: oldestFirst(waits), trend };
   const hasGrown = ({ partition, stillMs, deadlineMs }: Wait): boolean => {
     // Behind another client's metadata, the offset does not tell how many records wait.
-    const isHidden = partition.metadataChangedMs !== undefined && !partition.metadata?.progress;
+    const isHidden = nowMs - (partition.metadataChangedMs ?? -Infinity) < deadlineMs && !partition.metadata?.progress;
     const lateMs = stillMs - deadlineMs;
     const written = partition.ends.at(nowMs) - partition.ends.at(nowMs - lateMs);
     return (

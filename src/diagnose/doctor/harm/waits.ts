@@ -74,8 +74,9 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
   const intervalMs = commitIntervalIn(context);
   const isPause = !hasMembers || (stillMs > THRESHOLDS.slackMs && timeline.members.countAt(nowMs - stillMs / 2) === 0);
   const usualMs = mostOf([isPause ? habit?.pauseMs : habit?.usualMs, intervalMs], (ms) => ms);
-  const isMissed =
-    Boolean(context.isNamed) && !hasMembers && (context.hasHistory || timeline.members.lifetimes.length > 0);
+  // A group that the user names is meant to run. One in which no member was seen can have consumers that never join.
+  const isMissed = Boolean(context.isNamed) && !hasMembers && timeline.members.lifetimes.length > 0;
+  const isDead = Boolean(context.isNamed) && !hasMembers && context.hasHistory && !partition.commits.last;
   const hasHabit =
     isMissed ||
     intervalMs !== undefined ||
@@ -83,8 +84,9 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
 
   // Records are not late before they are due, nor before their transaction has ended.
   const { isFirst = false, isAlone = false, timeoutMs = 0 } = transactionOn(partition) ?? {};
+  // Flink makes a new producer for each transaction, so a first one is not always the first that the group waits for.
   const dueMs = hasHabit
-    ? isFirst && isAlone
+    ? isFirst && isAlone && !partition.hasAwaitedTransaction
       ? timeoutMs
       : 0
     : Math.max(
@@ -105,7 +107,7 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
     hasHabit,
     deadlineMs,
     isLate: ageMs > deadlineMs,
-    isSure: maxLagMs !== undefined || ((hasHabit || ageMs >= sureMs) && !(isFirst && ageMs < timeoutMs)),
+    isSure: maxLagMs !== undefined || ((hasHabit || isDead || ageMs >= sureMs) && !(isFirst && ageMs < timeoutMs)),
     isOverdue: stillMs > onTimeMs(context, usualMs),
     hasRealRecords,
   };

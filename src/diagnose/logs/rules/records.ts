@@ -33,7 +33,7 @@ export const failingRecord: LogRule = (log) => {
     code: 'stalled',
     severity: isStuck ? 'error' : 'warning',
     message: [
-      `${log.where}, ${record ? `the record of ${record}` : 'a record'} failed ${times(attempts)}${spanMs > 0 ? ` in ${formatDuration(spanMs)}` : ''}.`,
+      `${log.where}, ${record ? `the ${first.trait === 'first-of-batch' ? 'batch' : 'record'} of ${record}` : 'a record'} failed ${times(attempts)}${spanMs > 0 ? ` in ${formatDuration(spanMs)}` : ''}.`,
       crashes.length > 0 && `The consumer stopped on an error ${times(crashes)}.`,
       isStuck
         ? 'Nothing after it in that partition is read until it succeeds.'
