@@ -1,7 +1,9 @@
 export type Trait =
   /** It tells why records are late or handled again. One incident can go through several such codes. */
   | 'delays'
-  /** The same for records that are lost. */
+  /** It rests on the course of the lag, which only the next commit can confirm. */
+  | 'trend'
+  /** Records are lost, or soon will be. One incident can go through several such codes. */
   | 'loses'
   /** A handler exceeds a timeout, or may. */
   | 'slow-work'
@@ -53,18 +55,18 @@ const CODES = {
   'coordinator-trouble': [],
   'crash-loop': ['lost-session', 'symptom', 'loop', 'delays'],
   'eager-rebalances': [],
-  'falling-behind': ['delays'],
+  'falling-behind': ['delays', 'trend'],
   'fetch-outlasts-session': ['slow-work', 'loop'],
   'few-heartbeats': [],
   'forbidden-by-new-protocol': [],
   'harmless-rebalance': ['harmless'],
   'heartbeat-not-below-session': [],
   'held-up-rebalance': ['symptom', 'side-effect', 'loop', 'delays'],
-  'hot-partition': ['balance', 'delays'],
+  'hot-partition': ['balance', 'delays', 'trend'],
   'idle-members': [],
   'invalid-value': [],
   'known-bug': ['unrelated'],
-  'lag-on-one-member': ['needs-timeline', 'delays'],
+  'lag-on-one-member': ['needs-timeline', 'delays', 'trend'],
   'lag-on-one-partition': ['needs-timeline'],
   'lag-too-old': [],
   'lag-unknown': ['unread'],
@@ -115,7 +117,7 @@ const CODES = {
   'slow-crash-detection': [],
   stalled: ['no-progress', 'delays'],
   'static-session-too-short': [],
-  'steady-lag': ['delays'],
+  'steady-lag': ['delays', 'trend'],
   'still-eager': [],
   'strategies-cannot-mix': [],
   'strategy-changed': [],
@@ -125,7 +127,7 @@ const CODES = {
   'thrown-out': ['slow-work', 'symptom', 'stops-progress', 'loop', 'delays'],
   'time-per-record': [],
   'too-few-partitions': [],
-  'uneven-load': ['balance', 'delays'],
+  'uneven-load': ['balance', 'delays', 'trend'],
   'unowned-partitions': ['unread', 'side-effect', 'delays'],
   'unplaced-key': [],
   'unread-lag': [],

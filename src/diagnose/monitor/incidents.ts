@@ -1,5 +1,6 @@
 import { hasTrait } from '../../advice/codes.ts';
 import { type Finding, gravestFirst } from '../../advice/finding.ts';
+import { mostOf } from '../../algorithms/aggregates.ts';
 import { groupBy } from '../../algorithms/group-by.ts';
 import { type Diagnosis, type GroupDiagnosis, worstFirst } from '../doctor/doctor.ts';
 import { nameOfPartition } from '../timeline/events.ts';
@@ -107,12 +108,11 @@ export class Incidents {
         (each) => each.code === 'records-lost' && !own.includes(each) && incident.touches(each),
       );
       const isUnread = names.some((name) => partitions.get(name)?.lag === null);
-      const event = this.#eventFor(
-        incident,
-        now[0],
-        atMs,
-        isSkipped || isUnread ? Math.max(closingMs, CLOSING_IN_DOUBT_MS) : closingMs,
-      );
+      const nextCommitMs = hasTrait(incident.last, 'trend')
+        ? mostOf(names, (name) => partitions.get(name)?.deadlineMs ?? 0)
+        : 0;
+      const goneMs = Math.max(closingMs, isSkipped || isUnread ? CLOSING_IN_DOUBT_MS : 0, nextCommitMs ?? 0);
+      const event = this.#eventFor(incident, now[0], atMs, goneMs);
       if (event)
         events.push({
           at: new Date(atMs).toISOString(),

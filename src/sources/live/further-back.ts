@@ -8,6 +8,8 @@ const HOUR_MS = 3_600_000;
 const DEPTHS_MS = [12 * HOUR_MS, 7 * 24 * HOUR_MS];
 /** A history that begins within this part of the time asked for was not cut short by compaction or by the byte budget. */
 const WHOLE = 0.95;
+/** Fewer say little about the longest tenth of them. */
+const FEW_WAITS = 30;
 
 /** New timelines of these groups, that reach that far back. */
 export type ReadBack = (groupIds: string[], sinceMs: number) => Promise<Iterable<GroupTimeline>>;
@@ -19,10 +21,11 @@ const isWhole = ({ historyFromMs, fromMs, nowMs }: GroupTimeline, sinceMs: numbe
 export const needsLongerHistory = (timeline: GroupTimeline, sinceMs: number): boolean =>
   timeline.polls > 1 && isWhole(timeline, sinceMs) && looksLate(timeline);
 
-/** The times of old records are rough. So a longer history only fills in a habit, or shows one that the shorter could not hold. */
+/** The times of old records are rough. So a longer history only replaces a habit of few waits, or shows one that the shorter could not hold. */
 const isBetter = (longer: Habit, known: Habit | undefined, nowMs: number): boolean =>
   !known ||
-  (longer.fromMs < known.fromMs && (!known.isConfirmed || (longer.usualMs ?? 0) > (nowMs - known.fromMs) / 4));
+  (longer.fromMs < known.fromMs &&
+    (!known.isConfirmed || known.waits < FEW_WAITS || (longer.usualMs ?? 0) > (nowMs - known.fromMs) / 4));
 
 /** Gives these timelines the habits of a longer history, for as long as they look late and more can be read. */
 export async function readFurtherBack(timelines: GroupTimeline[], sinceMs: number, read: ReadBack): Promise<void> {
