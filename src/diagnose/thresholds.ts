@@ -11,6 +11,8 @@ export const THRESHOLDS = {
   deadlineWithoutHabitMs: 5 * MINUTE,
   /** Without a habit, late records are only a warning until they are this old. */
   errorWithoutHabitMs: 3 * HOUR,
+  /** A member that commits rarely may be waiting for more records until it has this many times those of its average wait. */
+  countedWaits: 1.5,
   /** The longest that a silent member is believed to be in one batch. */
   longestBatchMs: 30 * MINUTE,
 

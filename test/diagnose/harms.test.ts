@@ -76,6 +76,11 @@ test('a group with members and traffic that has never committed is a warning', a
   expect(await doctorAt(group, MINUTE)).toSatisfy((each) => each.status === 'unknown' && alarmsOf(each).length === 0);
   expect(alarmsOf(await doctorAt(group, ONSET))).toEqual(['warning lag-unknown']);
   expect(opened(await monitorOver(group, 1, ONSET, { hasHistory: false }))).toEqual(['lag-unknown']);
+  const killed = played({
+    commits: { everySeconds: Infinity },
+    script: at(ONSET, ({ setRunning }) => setRunning(0, false, true)),
+  });
+  expect(alarmsOf(await doctorAt(killed, ONSET + 100))).toContain('warning lag-unknown');
 });
 
 test('a long hang that has ended does not make the next one usual', async () => {
@@ -84,6 +89,37 @@ test('a long hang that has ended does not make the next one usual', async () => 
   const group = played({ script }, 4 * HOUR);
   expect(alarmsOf(await doctorAt(group, 3.5 * HOUR))).toEqual(['error stalled']);
   expect(opened(await monitorOver(group, 1, 3 * HOUR + 90))).toEqual(['stalled', 'stalled']);
+});
+
+test('nor does it pass for the pause of a job, once the service has died', async () => {
+  const script = (second, { hung, setRunning }) => {
+    if (second > 60 && second < 480) hung.add(0);
+    else hung.clear();
+    setRunning(0, second < 700);
+  };
+  expect(alarmsOf(await doctorAt(played({ script }), 900))).toEqual(['error no-members']);
+});
+
+test('a hang is an error within 90 s in a group that has never caught up', async () => {
+  const script = (second, { hung, setRunning }) => (second < 200 ? setRunning(0, second > 100) : hung.add(0));
+  const group = played({ traffic: (second) => (second === 1 ? 1e6 : 10), script });
+  expect(alarmsOf(await doctorAt(group, 285))).toEqual(['error stalled']);
+  expect((await monitorOver(group, 1, 291)).at(-1).finding).toMatchObject({ code: 'stalled', severity: 'error' });
+});
+
+test('a hang in a young group stays an error when its member is removed', async () => {
+  const script = (second, { hung, setRunning }) =>
+    second === 100 ? hung.add(0) : second === 400 && setRunning(0, false, true);
+  const group = played({ topic: 't-retry', script });
+  expect(new Set((await monitorOver(group, 1, 900)).map(({ finding }) => finding.severity))).toEqual(
+    new Set(['error']),
+  );
+  expect((await doctorAt(group, 450)).findings[0].severity).toBe('error');
+});
+
+test('a hang is not ok where the records cannot be dated', async () => {
+  const group = played({ script: at(ONSET, ({ hung }) => hung.add(0)) });
+  expect((await doctorAt(group, ONSET + 200, { skewMs: -1000 * HOUR })).status).toBe('unknown');
 });
 
 test("a dead service's incident stays open while its partition has no leader", async () => {

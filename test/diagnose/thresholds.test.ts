@@ -48,7 +48,7 @@ function habitOf(...runs) {
     atMs += 1000 * seconds;
     ends.add(atMs, atMs);
     commits.add(atMs, Math.max(0, atMs - 1000 * behind));
-    habit.learn(commits, ends, 0);
+    habit.learn(commits, ends, { resolutionMs: 0, markers: 1, wasAway: () => true });
   }
   return { waits: habit.waits, usual: Math.round(habit.usualMs / 1000), pause: Math.round(habit.pauseMs / 1000) };
 }
@@ -112,6 +112,12 @@ const EXAMPLES = {
     (hours) => after(hours * HOUR, hang, { onset: 7 }),
     [2, 'warning stalled'],
     [4, 'error stalled'],
+  ],
+  countedWaits: [
+    (minutes) =>
+      after(minutes * MINUTE, hang, { commits: { everySeconds: 600 }, traffic: (second) => (second < ONSET ? 10 : 5) }),
+    [25, 'warning stalled'],
+    [40, 'error stalled'],
   ],
   longestBatchMs: [
     (minutes) =>

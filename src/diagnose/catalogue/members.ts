@@ -71,8 +71,16 @@ const SLOW_WORK: Wording<'slow-batch' | 'slow-batch-loop'> = {
     const workMs = workMsOf(seen) ?? lastOf(seen).limit?.ms;
     if (lastOf(seen).isCured)
       return [act('The group now has another client or strategy. Change nothing more, unless it happens again.')];
+    // Until a member is back, nothing shows that the handler ends at all.
+    const mayHang = !seen.isLoop && seen.late && workMsOf(seen) === undefined;
     return workMs !== undefined
-      ? slowWorkRemedies(undefined, workMs)
+      ? [
+          mayHang &&
+            act(
+              'If the handler hangs, find out what it is waiting for, and give that call a timeout. Otherwise it is only slow.',
+            ),
+          ...slowWorkRemedies(undefined, workMs),
+        ]
       : [
           { kind: 'shorten-batch' },
           { kind: 'lengthen-work-limit' },
@@ -158,9 +166,12 @@ export const MEMBER_WORDINGS: Wordings<
   'thrown-out': {
     ...SERIES,
     summary: (seen) =>
-      `${whoOf(seen)} ${agreeing(seen, 'was', 'were')} removed from the group ${timesOf(seen)}, so records that were not committed are handled again.`,
-    meaning: () =>
-      'Either heartbeats stopped for session.timeout.ms, as after a crash, or slow processing delayed a poll or a rejoin for too long.',
+      `${whoOf(seen)} ${mayBe(seen, 'member-left') ? 'fell silent and left' : `${agreeing(seen, 'was', 'were')} removed from`} the group ${timesOf(seen)}, so records that were not committed are handled again.`,
+    meaning: (seen) =>
+      sentences(
+        'Either heartbeats stopped for session.timeout.ms, as after a crash, or slow processing delayed a poll or a rejoin for too long.',
+        mayBe(seen, 'member-left') && 'A member that was stopped while it hung would look the same.',
+      ),
     remedies: () => [
       act(
         `The broker's log tells which: "has failed" means a session timeout, and a leave or "haven't joined" means slow processing.`,

@@ -50,6 +50,7 @@ export type StallCause =
   | 'restarts'
   | 'first-batch'
   | 'batch'
+  | 'off-by-one'
   | 'whole-fetch'
   | 'turn'
   | 'hang'

@@ -17,7 +17,7 @@ export const OFFSET_WORDINGS: Wordings<
     summary: (seen) => {
       const records = `${seen.isEstimate ? 'About ' : ''}${plural(seen.records, 'record')} of ${whereOf(seen)}${andOthers(seen)}`;
       return seen.by === 'deletion'
-        ? `${records} were deleted before the group had committed them.`
+        ? `${records} were deleted${seen.isEstimate ? ', or skipped after a deletion,' : ''} before the group had committed them.`
         : `${records} were skipped by a commit that was made while the group had no members, as an offset reset does.`;
     },
     meaning: (seen) =>
@@ -70,7 +70,7 @@ export const OFFSET_WORDINGS: Wordings<
     summary: (seen) =>
       `The committed offset of ${whereOf(seen)}${andOthers(seen)} went back ${lengthOf(seen)} ago, so ${plural(seen.records, 'record')} ${seen.isPast ? 'were' : 'are'} read again.`,
     meaning: (seen) =>
-      `On ${whereOf(seen)} it had been ${seen.place?.offset}. An offset reset or a seek does that, and so does a late commit of an earlier owner.`,
+      `On ${whereOf(seen)} it had been ${seen.place?.offset}. An offset reset or a seek does that, and so does a late commit of an earlier owner. If the topic was recreated, nothing is read again.`,
     remedies: () => [
       act(
         'If nobody meant to read them again, look for a commit that is not awaited, and for a second application that uses this group id.',

@@ -30,6 +30,10 @@ const STALL_CAUSES: Record<StallCause, [clause: string, ...remedies: Remedy[]]> 
     'it has only just been assigned the partition, and has not finished its first records',
     act('Run this again in a minute, to see whether it commits.'),
   ],
+  'off-by-one': [
+    'it has finished that record, and commits its offset in place of the next one',
+    act("If your code commits by hand, check that it commits the record's offset plus one."),
+  ],
   'whole-fetch': ['it is working through one large fetch, and commits only after that', COMMIT_WITHIN_FETCH],
   batch: [
     'it is working through one long batch',

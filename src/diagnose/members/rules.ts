@@ -76,7 +76,8 @@ const removals =
     // One event can end several sessions at once.
     const loops = all.some((series) => isLoop(cause === 'session-timeout' ? roundsIn(series) : series));
     const told = all.flat();
-    if (!loops && told.every(({ orCause }) => orCause === 'member-left')) return undefined;
+    const isOrdinary = cause !== 'removed' && told.every(({ orCause }) => orCause === 'member-left');
+    if (told.length === 0 || (!loops && isOrdinary)) return undefined;
     const { isCured = false, isRecovered = false, awayMs } = told[told.length - 1];
     const isOver = isCured || (isRecovered && (loops ? hasEnded(told, membership) : awayMs === undefined));
     return { ...scopeOf(told), code: loops ? again : once, isLoop: loops, isOver };

@@ -19,6 +19,8 @@ export class Incident {
   differsFromMs: number | undefined;
   /** The greatest age of its late records. */
   #peakMs = 0;
+  /** The deadline that they missed. It holds to the end, though the group's own can grow, as when its members go. */
+  #deadlineMs = Infinity;
   /** The age of its oldest record when it was last found. Infinity once that age has fallen. */
   #foundAtAgeMs = Infinity;
 
@@ -37,8 +39,15 @@ export class Incident {
     const { last, told } = this;
     const waiting = hasTrait(last, 'delays') ? partitions : [];
     const ageMs = mostOf(waiting, ({ lagMs }) => lagMs ?? undefined) ?? 0;
-    const lateMs =
-      mostOf(waiting, ({ lagMs, deadlineMs }) => ((lagMs ?? 0) > (deadlineMs ?? Infinity) ? (lagMs ?? 0) : 0)) ?? 0;
+    const late = waiting.filter(
+      ({ lagMs, deadlineMs }) => (lagMs ?? 0) > Math.min(this.#deadlineMs, deadlineMs ?? Infinity),
+    );
+    const lateMs = mostOf(late, ({ lagMs }) => lagMs ?? 0) ?? 0;
+    this.#deadlineMs = Math.min(
+      this.#deadlineMs,
+      mostOf(late, ({ deadlineMs }) => deadlineMs ?? undefined) ?? Infinity,
+    );
+
     this.#peakMs = Math.max(this.#peakMs, lateMs);
     if (found.length > 0 || ageMs <= this.#foundAtAgeMs) this.#foundAtAgeMs = found.length > 0 ? ageMs : Infinity;
     const isLate = told !== undefined && lateMs > THRESHOLDS.recoveredShare * this.#peakMs;

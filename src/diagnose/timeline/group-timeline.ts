@@ -50,6 +50,8 @@ export class GroupTimeline {
   /** What the history has changed since the last poll. */
   readonly #changed = new Set<PartitionTimeline | 'members'>();
 
+  readonly #wasAway = (atMs: number): boolean => this.members.lifetimes.length > 0 && this.members.countAt(atMs) === 0;
+
   constructor(id: string, bounds: Bounds) {
     this.id = id;
     this.#bounds = bounds;
@@ -174,7 +176,7 @@ export class GroupTimeline {
     const key = nameOfPartition(name);
     let partition = this.#byName.get(key);
     if (!partition) {
-      partition = new PartitionTimeline(name, this.#bounds.mostPoints);
+      partition = new PartitionTimeline(name, this.#bounds.mostPoints, this.#wasAway);
       this.#byName.set(key, partition);
     }
     return partition;

@@ -10,6 +10,18 @@ interface Bin {
   /** The time that they cover. */
   weightMs: number;
   times: number;
+  /** The part of `weightMs` that is from waits in which the members were away. */
+  awayMs: number;
+}
+
+/** What is known of the commits beside their times and offsets. */
+export interface Circumstances {
+  /** A poll dates a commit up to this much late. */
+  resolutionMs: number;
+  /** The offsets at a commit that may be no records. */
+  markers: number;
+  /** Whether a group that has members had none at that time. */
+  wasAway(atMs: number): boolean;
 }
 
 /** Waits of up to a second share a bin. From there on, two bins make a doubling. */
@@ -28,7 +40,7 @@ export class Habit {
   usualMs: number | undefined;
   /** The same for a time without members. A job's first pause counts sooner than another wait that has not recurred. */
   pauseMs: number | undefined;
-  /** Waits as long as those two have recurred, so neither is the length of one incident. */
+  /** The usual wait has recurred, and no longer ones cover much of the time. */
   isConfirmed = false;
   waits = 0;
   /** The longest first. */
@@ -37,6 +49,8 @@ export class Habit {
   /** Of the wait that goes on: its greatest age, and its commits. */
   #peakMs = 0;
   #commits = 0;
+  /** All that it has seen committed. */
+  #records = 0;
 
   constructor(fromMs: number) {
     this.fromMs = this.caughtUpMs = this.#readToMs = fromMs;
@@ -57,61 +71,81 @@ export class Habit {
     return undefined;
   }
 
+  get recordsPerWait(): number {
+    return this.#records / Math.max(1, this.waits);
+  }
+
   /** For a group that commits and never catches up, how long its records have waited at most. */
   get unendedMs(): number | undefined {
     return this.#commits >= THRESHOLDS.habitWaits ? this.#peakMs : undefined;
   }
 
-  /** Takes the commits that are new. A poll dates a commit up to `resolutionMs` late. */
-  learn(commits: CommittedOffsets, ends: EndOffsets, resolutionMs: number): void {
+  /** Takes the commits that are new. */
+  learn(commits: CommittedOffsets, ends: EndOffsets, { resolutionMs, markers, wasAway }: Circumstances): void {
     const { waits } = this;
     for (const commit of commits.since(this.#readToMs)) {
       const { atMs, offset } = commit;
-      const waitMs = waitEndedBy(commit, ends, this.#readToMs) - Math.min(resolutionMs, THRESHOLDS.slackMs);
+      const waitMs = waitEndedBy(commit, ends, this.#readToMs, markers) - Math.min(resolutionMs, THRESHOLDS.slackMs);
       [this.#readToMs, this.#peakMs] = [atMs, Math.max(this.#peakMs, waitMs)];
       this.#commits++;
+      this.#records += Math.max(0, offset - (commit.previous?.offset ?? offset));
+
       // The record at the committed offset can be a transaction's marker.
       if (atMs - (ends.writtenBy(offset + 1) ?? atMs) > THRESHOLDS.caughtUpMs) continue;
-      this.#add(this.#peakMs, Math.min(atMs - this.caughtUpMs, THRESHOLDS.mostWeightMs));
+      this.#add(
+        this.#peakMs,
+        Math.min(atMs - this.caughtUpMs, THRESHOLDS.mostWeightMs),
+        this.#peakMs > THRESHOLDS.slackMs && wasAway(atMs - this.#peakMs / 2),
+      );
       [this.caughtUpMs, this.#peakMs, this.#commits] = [atMs, 0, 0];
     }
     if (this.waits > waits) this.#findUsual();
   }
 
-  #add(waitMs: number, weightMs: number): void {
+  #add(waitMs: number, weightMs: number, isPause: boolean): void {
     const bins = this.#bins;
     const at = bins.findLastIndex((each) => binOf(each.waitMs) > binOf(waitMs)) + 1;
     if (at === bins.length || binOf(bins[at].waitMs) < binOf(waitMs))
-      bins.splice(at, 0, { waitMs, weightMs: 0, times: 0 });
+      bins.splice(at, 0, { waitMs, weightMs: 0, times: 0, awayMs: 0 });
     bins[at].waitMs = Math.max(bins[at].waitMs, waitMs);
     bins[at].weightMs += weightMs;
     bins[at].times++;
+    if (isPause) bins[at].awayMs += weightMs;
     this.waits++;
-    if (this.coveredMs > THRESHOLDS.habitMemoryMs) for (const each of bins) each.weightMs /= 2;
+    if (this.coveredMs > THRESHOLDS.habitMemoryMs)
+      for (const each of bins) [each.weightMs, each.awayMs] = [each.weightMs / 2, each.awayMs / 2];
   }
 
   /** The longest wait that recurs and covers some of the time. One that has happened once or twice can have been an incident. */
   #findUsual(): void {
     const { coveredMs } = this;
-    let [longerMs, times] = [0, 0];
+    let [longerMs, times, awayMs] = [0, 0, 0];
     this.pauseMs = undefined;
     for (const bin of this.#bins) {
-      [longerMs, times] = [longerMs + bin.weightMs, times + bin.times];
+      [longerMs, times, awayMs] = [longerMs + bin.weightMs, times + bin.times, awayMs + bin.awayMs];
       // Of a few waits, even the longest is no exception.
       const recurs =
         times >= Math.min(THRESHOLDS.habitWaits, THRESHOLDS.habitShare * this.waits) &&
         longerMs >= THRESHOLDS.habitShare * coveredMs;
-      if (recurs || longerMs >= THRESHOLDS.pauseShare * coveredMs) this.pauseMs ??= bin.waitMs;
-      [this.usualMs, this.isConfirmed] = [bin.waitMs, times >= THRESHOLDS.habitWaits && this.pauseMs === bin.waitMs];
+      if (recurs || awayMs >= THRESHOLDS.pauseShare * coveredMs) this.pauseMs ??= bin.waitMs;
+      [this.usualMs, this.isConfirmed] = [
+        bin.waitMs,
+        times >= THRESHOLDS.habitWaits && longerMs - bin.weightMs < THRESHOLDS.pauseShare * coveredMs,
+      ];
       if (recurs) return;
     }
   }
 }
 
 /** How long the first record that a commit covers had waited for it. */
-function waitEndedBy({ atMs, offset, previous, gapMs }: Commit, ends: EndOffsets, sinceMs: number): number {
+function waitEndedBy(
+  { atMs, offset, previous, gapMs }: Commit,
+  ends: EndOffsets,
+  sinceMs: number,
+  markers: number,
+): number {
   const before = previous?.offset ?? Math.floor(ends.at(sinceMs));
-  const first = Math.min(before + 1, offset - 1);
+  const first = Math.min(before + markers, offset - 1);
   const writtenMs = ends.writtenAt(first);
   if (previous ? offset <= before : writtenMs === undefined) return 0;
   const stillMs = Math.min(gapMs, atMs - sinceMs, atMs - (writtenMs ?? -Infinity));

@@ -12,7 +12,7 @@ import type {
   Retention,
   TopicPartition,
 } from './events.ts';
-import { Habit } from './habit.ts';
+import { type Circumstances, Habit } from './habit.ts';
 
 /** Transactions' markers take offsets too, so a gap that is no larger may hold no record. */
 export const MARKERS = 2;
@@ -75,6 +75,7 @@ export class PartitionTimeline implements TopicPartition {
   transaction: OpenTransaction | undefined;
   retention: Retention | undefined;
   readonly #mostPoints: number;
+  readonly #wasAway: Circumstances['wasAway'];
   /** Only once a member with `processing` has committed. */
   #finished: CommittedOffsets | undefined;
   #isDated = false;
@@ -83,7 +84,8 @@ export class PartitionTimeline implements TopicPartition {
   /** When the oldest waiting record was written, from before the end offsets around it were thinned. */
   #oldest: Point | undefined;
 
-  constructor({ topic, partition }: TopicPartition, mostPoints: number) {
+  constructor({ topic, partition }: TopicPartition, mostPoints: number, wasAway: Circumstances['wasAway']) {
+    this.#wasAway = wasAway;
     this.topic = topic;
     this.partition = partition;
     this.#mostPoints = mostPoints;
@@ -131,7 +133,7 @@ export class PartitionTimeline implements TopicPartition {
     if (rewind && (rewind.from > (end ?? Infinity) || (rewind.atMs < fromMs && position + MARKERS >= rewind.from)))
       this.rewind = undefined;
     this.habit ??= new Habit(fromMs);
-    this.habit.learn(this.commits, this.ends, resolutionMs);
+    this.#learn(resolutionMs);
     for (const series of [this.commits, this.#finished]) series?.forgetBefore(fromMs);
   }
 
@@ -296,9 +298,15 @@ export class PartitionTimeline implements TopicPartition {
       };
   }
 
+  #learn(resolutionMs: number): void {
+    // No marker lies at the committed offsets if the last fetch at one found a record right there.
+    const markers = this.nextRecord?.isFound && this.nextRecord.offset === this.nextRecord.commit ? 0 : 1;
+    this.habit?.learn(this.commits, this.ends, { resolutionMs, markers, wasAway: this.#wasAway });
+  }
+
   /** The commits of the window were first learned without knowing when their records were written. */
   #learnAnew(): void {
     this.habit = this.habit && new Habit(this.habit.fromMs);
-    this.habit?.learn(this.commits, this.ends, 0);
+    this.#learn(0);
   }
 }

@@ -47,7 +47,7 @@ export function membershipOf(context: Context, waits: Waits): Membership {
   // Among members that were surely too slow, one whose silence also fits a crash is no evidence of one.
   const slow = all.findLast(({ cause }) => cause === 'slow-work');
   // Slow work gets nothing committed, so members that keep being removed after they have committed most likely crash.
-  const crashed = all.filter(({ cause, hasCommitted }) => cause === 'removed' && hasCommitted);
+  const crashed = all.filter(({ cause, orCause, hasCommitted }) => cause === 'removed' && !orCause && hasCommitted);
   const departures = all.map((each): Departure => {
     if (slow && (each.cause === 'removed' || each.orCause === 'slow-work'))
       return { ...each, cause: slow.cause, orCause: slow.orCause, limit: slow.limit };
@@ -226,7 +226,8 @@ function whyOf(context: Context, member: MemberLifetime, profile: Profile | unde
   if (sessionMs === Infinity) {
     const isSilent =
       !isUncommitted && silentMs > CLOSING_MS + resolutionMs + 2 * (resolutionMs + (usualMs ?? Infinity));
-    return { cause: isSilent ? 'removed' : 'unknown' };
+    // Without its timeouts, a member that was stopped while it hung looks the same.
+    return isSilent ? { cause: 'removed', orCause: 'member-left' } : { cause: 'unknown' };
   }
   // The history shows a classic member's leave only once the others have rejoined, which can take them as long again.
   const reaches = (limitMs: number): boolean =>

@@ -124,11 +124,13 @@ function stallCausesOf({ member, state, harmed, mayBeInBatch }: Progress, contex
       partition.commits.repeats > 0 &&
       nowMs - (partition.commits.lastCommitMs ?? 0) < onTimeMs(context, usualMs));
   const isSilent = state === 'silent';
+  const isOneRecord = harmed.every((each) => each.partition.lag === 1);
   const fits: Record<StallCause, boolean | undefined> = {
     restarts: false,
     'first-batch': heldMs < Math.min(deadlineMs, stillMs - THRESHOLDS.slackMs) && member?.joinedMs !== undefined,
-    'whole-fetch': isSilent && commitsWholeFetches(context),
-    batch: isSilent && mayBeInBatch && !isPolling && !commitsWholeFetches(context),
+    'off-by-one': isOneRecord,
+    'whole-fetch': isSilent && !isOneRecord && commitsWholeFetches(context),
+    batch: isSilent && !isOneRecord && mayBeInBatch && !isPolling && !commitsWholeFetches(context),
     turn: !isSilent && mayBeInBatch,
     hang: !isPolling,
     retries: true,
@@ -192,8 +194,8 @@ export function explainLateness(all: Progress[], evidence: Evidence): Observatio
 export function undecidedIn({ nowMs }: Context, all: Progress[]): Observation | undefined {
   const undecided = all.flatMap(({ state, member, harmed, trend }): Observation<'window-too-short'> | [] => {
     if (state !== 'undecided') return [];
-    const [{ stillMs, deadlineMs, isOverdue, hasHabit }] = harmed;
-    const dueMs = isOverdue && (hasHabit || stillMs > THRESHOLDS.caughtUpMs) ? deadlineMs - stillMs : 0;
+    const [{ stillMs, deadlineMs, isOverdue, hasHabit, isDated }] = harmed;
+    const dueMs = isDated && isOverdue && (hasHabit || stillMs > THRESHOLDS.caughtUpMs) ? deadlineMs - stillMs : 0;
     const waitMs = Math.max(
       dueMs,
       THRESHOLDS.slackMs,

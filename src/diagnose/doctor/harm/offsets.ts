@@ -57,18 +57,23 @@ const lagTooOld: Rule = ({ nowMs, maxLagMs: limitMs }, waits) => {
 /** Partitions that have records and an owner, and no commit. Members without any partition show nothing either. */
 const withoutCommit: Rule = ({ partitions: all, timeline, nowMs, maxLagMs }) => {
   const { description, deniedTopics, members } = timeline;
+  const isEmpty = description.members.length === 0;
+  // What members left uncommitted is no better once they have gone.
+  const untilMs = isEmpty ? mostOf(members.lifetimes, ({ leftMs }) => leftMs) : nowMs;
   const partitions = all.filter(
-    ({ owner, position, fault }) => (owner || description.type === 'share') && position === undefined && !fault,
+    ({ owner, position, fault }) =>
+      (owner || isEmpty || description.type === 'share') && position === undefined && !fault,
   );
   const readsNothing = all.length === 0 && deniedTopics.length === 0 && description.settled;
-  if ((partitions.length === 0 && !readsNothing) || description.members.length === 0) return undefined;
+  if ((partitions.length === 0 && !readsNothing) || untilMs === undefined) return undefined;
   const ownedMs = Math.max(timeline.fromMs, leastOf(members.lifetimes, ({ knownFromMs }) => knownFromMs) ?? nowMs);
   // A member can start at the end of a partition, so only what was written after its start is sure to be its own.
   const written = partitions.filter(({ ends }) => ends.rate((ownedMs + nowMs) / 2, nowMs));
-  const ageMs = mostOf(written, (each) => each.ageOf(Math.ceil(each.ends.at(ownedMs)) + 1, nowMs)) ?? 0;
+  const ageMs = mostOf(written, (each) => each.ageOf(Math.ceil(each.ends.at(ownedMs)) + 1, untilMs)) ?? 0;
   const unreadMs = ageMs > (maxLagMs ?? THRESHOLDS.deadlineWithoutHabitMs) ? ageMs : undefined;
+  if (isEmpty && unreadMs === undefined) return undefined;
   const isEvery = all.every(({ commits }) => commits.latest === undefined);
-  const times = unreadMs !== undefined && { fromMs: nowMs - unreadMs, toMs: nowMs };
+  const times = unreadMs !== undefined && { fromMs: untilMs - unreadMs, toMs: nowMs };
   return { ...WHOLE_GROUP, ...times, code: 'lag-unknown', partitions, isEvery, unreadMs };
 };
 

@@ -16,6 +16,9 @@ export interface Wait {
   ageMs: number;
   /** How long that record could have been committed, as far as was seen, and was not. */
   stillMs: number;
+  /** Otherwise those two are only the least that they can be, until the polls have seen some traffic. */
+  isDated: boolean;
+
   usualMs: number | undefined;
   hasHabit: boolean;
   deadlineMs: number;
@@ -65,17 +68,26 @@ export function waitsIn(context: Context): Waits {
 function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | undefined): Wait {
   const { nowMs, maxLagMs, hasMembers, timeline } = context;
   const { commits, ends, isHeldBack, heldBackMs = -Infinity } = partition;
-  const ageMs = partition.ageMs(nowMs) ?? nowMs - (partition.waitingSinceMs ?? nowMs);
+  const knownMs = partition.ageMs(nowMs);
+  const ageMs = knownMs ?? nowMs - (partition.waitingSinceMs ?? nowMs);
   const stillMs = Math.min(
     ageMs,
     nowMs - Math.max(commits.unchangedSinceMs ?? nowMs, isHeldBack ? -Infinity : heldBackMs),
   );
 
-  const intervalMs = commitIntervalIn(context);
-  const isPause = !hasMembers || (stillMs > THRESHOLDS.slackMs && timeline.members.countAt(nowMs - stillMs / 2) === 0);
+  const intervalMs = commitIntervalIn(context) ?? (isHabit(habit) ? undefined : brokenPaceOf(partition, ageMs, nowMs));
+  const { members } = timeline;
+  // No job's pause begins with members that leave records waiting.
+  const beganWithMembers =
+    stillMs > THRESHOLDS.graceMs &&
+    members.countAt(nowMs - stillMs + THRESHOLDS.graceMs) > 0 &&
+    nowMs - stillMs >= timeline.fromMs;
+  const isPause =
+    !beganWithMembers && (!hasMembers || (stillMs > THRESHOLDS.slackMs && members.countAt(nowMs - stillMs / 2) === 0));
+
   const usualMs = mostOf([isPause ? habit?.pauseMs : habit?.usualMs, intervalMs], (ms) => ms);
   // A group that the user names is meant to run. One in which no member was seen can have consumers that never join.
-  const isMissed = Boolean(context.isNamed) && !hasMembers && timeline.members.lifetimes.length > 0;
+  const isMissed = Boolean(context.isNamed) && !hasMembers && members.lifetimes.length > 0;
   const isDead = Boolean(context.isNamed) && !hasMembers && context.hasHistory && !partition.commits.last;
   const hasHabit =
     isMissed ||
@@ -98,6 +110,11 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
 
   const unendedMs = partition.habit?.unendedMs;
   const sureMs = Math.min(THRESHOLDS.errorWithoutHabitMs, plusUsual(THRESHOLDS.graceMs, unendedMs ?? Infinity));
+  // Some sinks commit after a number of records, so their wait grows without limit as the traffic falls.
+  const mayAwaitMore =
+    hasMembers &&
+    (usualMs ?? 0) > THRESHOLDS.caughtUpMs &&
+    (partition.lag ?? 0) < THRESHOLDS.countedWaits * (habit?.recordsPerWait ?? 0);
   const hasRealRecords = partition.isRecordSeen || (ends.rate(nowMs - ageMs / 2, nowMs) ?? 0) > 0;
   return {
     partition,
@@ -107,10 +124,28 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
     hasHabit,
     deadlineMs,
     isLate: ageMs > deadlineMs,
-    isSure: maxLagMs !== undefined || ((hasHabit || isDead || ageMs >= sureMs) && !(isFirst && ageMs < timeoutMs)),
-    isOverdue: stillMs > onTimeMs(context, usualMs),
+    isSure:
+      maxLagMs !== undefined ||
+      ((hasHabit || isDead || ageMs >= sureMs) && !mayAwaitMore && !(isFirst && ageMs < timeoutMs)),
+    isOverdue:
+      (knownMs === undefined ? nowMs - (commits.unchangedSinceMs ?? nowMs) : stillMs) > onTimeMs(context, usualMs),
+    isDated: knownMs !== undefined,
     hasRealRecords,
   };
+}
+
+/**
+ * The time between the last commits of a member that has not caught up yet, once it has fallen silent for far longer. One that
+ * delays its records on purpose falls silent too, but its records get no older than those before.
+ */
+function brokenPaceOf(partition: PartitionTimeline, ageMs: number, nowMs: number): number | undefined {
+  const silentMs = nowMs - (mostOf(partition.owner?.partitions ?? [partition], ({ workedMs }) => workedMs) ?? nowMs);
+  if (silentMs <= THRESHOLDS.graceMs) return undefined;
+  const last = partition.commits.since(-Infinity).slice(-THRESHOLDS.habitWaits);
+  if (last.length < THRESHOLDS.habitWaits) return undefined;
+  const [paceMs, { atMs, offset }] = [Math.max(...last.map(({ gapMs }) => gapMs)), last[last.length - 1]];
+  const olderByMs = ageMs - (partition.ageOf(offset - 1, atMs) ?? Infinity);
+  return Math.min(silentMs, olderByMs) > plusUsual(THRESHOLDS.graceMs, paceMs) ? paceMs : undefined;
 }
 
 /** Records are late, or wait long by a habit that has not recurred yet. */
