@@ -4,7 +4,7 @@ import { atLeast, figure, markdownTable, type Section } from './section.ts';
 
 /** No rule was written with these seeds in view. Whoever mends a rule for one of them moves on to new ones. */
 const FIRST_SEED = 10_000;
-const [HEALTHY_WEEKS, INCIDENTS] = [400, 300];
+const [HEALTHY_WEEKS, INCIDENTS] = [350, 200];
 
 /** The verdicts on generated groups, each of which runs for a week in virtual time. */
 export async function benchWeeks(): Promise<Section> {

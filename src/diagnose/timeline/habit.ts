@@ -46,8 +46,9 @@ export class Habit {
   /** The longest first. */
   readonly #bins: Bin[] = [];
   #readToMs: number;
-  /** Of the wait that goes on: its greatest age, and its commits. */
+  /** Of the wait that goes on: its greatest age, its commits, and whether the members were away. */
   #peakMs = 0;
+  #isPause = false;
   #commits = 0;
   /** All that it has seen committed. */
   #records = 0;
@@ -88,16 +89,15 @@ export class Habit {
       const waitMs = waitEndedBy(commit, ends, this.#readToMs, markers) - Math.min(resolutionMs, THRESHOLDS.slackMs);
       [this.#readToMs, this.#peakMs] = [atMs, Math.max(this.#peakMs, waitMs)];
       this.#commits++;
+      const stillMs = Math.min(waitMs, commit.gapMs);
+      this.#isPause ||= stillMs > THRESHOLDS.slackMs && wasAway(atMs - stillMs / 2);
+
       this.#records += Math.max(0, offset - (commit.previous?.offset ?? offset));
 
       // The record at the committed offset can be a transaction's marker.
       if (atMs - (ends.writtenBy(offset + 1) ?? atMs) > THRESHOLDS.caughtUpMs) continue;
-      this.#add(
-        this.#peakMs,
-        Math.min(atMs - this.caughtUpMs, THRESHOLDS.mostWeightMs),
-        this.#peakMs > THRESHOLDS.slackMs && wasAway(atMs - this.#peakMs / 2),
-      );
-      [this.caughtUpMs, this.#peakMs, this.#commits] = [atMs, 0, 0];
+      this.#add(this.#peakMs, Math.min(atMs - this.caughtUpMs, THRESHOLDS.mostWeightMs), this.#isPause);
+      [this.caughtUpMs, this.#peakMs, this.#commits, this.#isPause] = [atMs, 0, 0, false];
     }
     if (this.waits > waits) this.#findUsual();
   }

@@ -188,7 +188,12 @@ function silenceOf({ timeline }: Context, member: MemberLifetime, atMs: number, 
   const isUncommitted =
     owedMs === undefined &&
     lastCommitMs === -Infinity &&
-    partitions.some((each) => each.commits.at(atMs) === undefined && each.ends.at(atMs) > each.start);
+    partitions.some(
+      // One that has a commit now can have had one before the window, so only records of the window surely waited.
+      ({ commits, ends, start }) =>
+        commits.at(atMs) === undefined &&
+        ends.at(atMs) > (commits.latest === undefined ? start : ends.at(timeline.fromMs)),
+    );
   // A commit that has left the window has still stood since its own time.
   const standsMs = mostOf(partitions, ({ finished: { knownFromMs = Infinity } }) =>
     knownFromMs <= ownMs ? knownFromMs : undefined,
