@@ -116,7 +116,7 @@ const EXAMPLES = {
   countedWaits: [
     (minutes) =>
       after(minutes * MINUTE, hang, { commits: { everySeconds: 600 }, traffic: (second) => (second < ONSET ? 10 : 5) }),
-    [25, 'warning stalled'],
+    [23, 'warning stalled'],
     [40, 'error stalled'],
   ],
   longestBatchMs: [
