@@ -3,14 +3,14 @@ import { sumOf } from '../src/algorithms/aggregates.ts';
 import { atLeast, figure, markdownTable, type Section } from './section.ts';
 
 /** No rule was written with these seeds in view. Whoever mends a rule for one of them moves on to new ones. */
-const FIRST_SEED = 10_000;
+const FIRST_SEED = { healthy: 10_000, troubled: 20_000 };
 const [HEALTHY_WEEKS, INCIDENTS] = [350, 200];
 
 /** The verdicts on generated groups, each of which runs for a week in virtual time. */
 export async function benchWeeks(): Promise<Section> {
   const [weeks, misses]: [Awaited<ReturnType<typeof healthyWeek>>[], string[]] = [[], []];
-  for (let at = 0; at < HEALTHY_WEEKS; at++) weeks.push(await healthyWeek(FIRST_SEED + at));
-  for (let at = 0; at < INCIDENTS; at++) misses.push(...[(await missIn(FIRST_SEED + at)) ?? []].flat());
+  for (let at = 0; at < HEALTHY_WEEKS; at++) weeks.push(await healthyWeek(FIRST_SEED.healthy + at));
+  for (let at = 0; at < INCIDENTS; at++) misses.push(...[(await missIn(FIRST_SEED.troubled + at)) ?? []].flat());
   const days = sumOf(weeks, (each) => each.days);
   const errors = weeks.flatMap(({ falseErrors }) => falseErrors);
   const rate = (1000 * errors.length) / days;

@@ -5,13 +5,14 @@ import { formatDuration } from '../../text/duration.ts';
 import { listSome } from '../../text/words.ts';
 import type { WindowFigures } from '../doctor/figures.ts';
 import { THRESHOLDS } from '../thresholds.ts';
+import { nameOfPartition } from '../timeline/events.ts';
 
 /** One harm, from the first poll that finds it until it is over. It keeps its id and its start. */
 export class Incident {
   readonly id: string;
   /** Its gravest finding, as of the last poll that had any. */
   last: Finding;
-  /** The partitions of those findings. */
+  /** The partitions of those findings, and any earlier ones whose records are still late. */
   partitions: ReadonlySet<string>;
   /** The finding of its last event. Undefined until it opens. */
   told: Finding | undefined;
@@ -57,7 +58,8 @@ export class Incident {
     const [first = this.#withoutCause(ageMs, atMs), ...others] = gravestFirst(
       found.toSorted((one, other) => isLast(other) - isLast(one)),
     );
-    if (found.length > 0) this.partitions = new Set(found.flatMap((each) => each.partitions ?? []));
+    if (found.length > 0)
+      this.partitions = new Set([...found.flatMap((each) => each.partitions ?? []), ...late.map(nameOfPartition)]);
     this.last = {
       ...first,
       ...(isLate && last.severity === 'error' && { severity: 'error' }),

@@ -93,10 +93,8 @@ export class Incidents {
     const shown = findings.filter(({ severity }) => severity === 'info');
     const kept = incidents.filter((incident) => {
       const own = found.get(incident) ?? [];
-      const names =
-        own.length > 0
-          ? own.flatMap((each) => each.partitions ?? [])
-          : [...incident.partitions].filter((name) => !explained.has(name));
+      const unexplained = [...incident.partitions].filter((name) => !explained.has(name));
+      const names = [...new Set([...own.flatMap((each) => each.partitions ?? []), ...unexplained])];
       const now = incident.carryOn(
         own,
         names.flatMap((name) => partitions.get(name) ?? []),
