@@ -168,8 +168,8 @@ test.each([true, false])(
 );
 
 describe('a commit that stays while its metadata changes', () => {
-  function stuck(progressOf) {
-    const group = played({});
+  function stuck(progressOf, workload = {}) {
+    const group = played(workload);
     for (const commit of group.history.filter(({ offset }) => offset > 30_000))
       Object.assign(commit, {
         offset: 30_000,
@@ -186,6 +186,13 @@ describe('a commit that stays while its metadata changes', () => {
     expect(alarmsOf(diagnosis)).toEqual(['warning stuck-key']);
     expect(diagnosis.findings[0].message).toContain('offsets 30000, 30007');
     expect(diagnosis.window.lag).toBeLessThan(60);
+  });
+
+  test('is no graver on a topic that has gone quiet, where the member has nothing more to commit', async () => {
+    const group = stuck((end) => ({ offset: 30_000, end, unfinished: [30_000] }), {
+      traffic: (second) => (second < ONSET + 60 ? 10 : 0),
+    });
+    expect(alarmsOf(await doctorAt(group, ONSET + HOUR / 2))).toEqual(['warning stuck-key']);
   });
 
   test('is records-lost once retention deletes the stuck records', async () => {

@@ -8,7 +8,7 @@ import { type Lateness, type Observation, placeOf, type Scope, type StallCause }
 import { THRESHOLDS } from '../../thresholds.ts';
 import type { Context } from '../context.ts';
 import type { Progress } from '../harm/progress.ts';
-import { onTimeMs, transactionOn, type Wait } from '../harm/waits.ts';
+import { onTimeMs, transactionOn, worksAround } from '../harm/waits.ts';
 import { noMembers } from './members.ts';
 import { commitsWholeFetches, ratesOf, whileBehind } from './overload.ts';
 
@@ -87,18 +87,6 @@ const CAUSES: Cause[] = [
     }),
   },
 ];
-
-/** Later records of the partition are being finished: by its own list, or else by metadata that keeps changing. */
-function worksAround({ partition, deadlineMs }: Wait, nowMs: number): boolean {
-  const progress = partition.metadata?.progress;
-  if (!progress) return nowMs - (partition.metadataChangedMs ?? -Infinity) < deadlineMs;
-  const hasFinishedLater = progress.end - progress.offset > progress.unfinished.length;
-  return (
-    hasFinishedLater &&
-    (nowMs - (partition.workedMs ?? -Infinity) < deadlineMs ||
-      (partition.ageOf(progress.end + 1, nowMs) ?? 0) < deadlineMs)
-  );
-}
 
 /** Members that held these partitions keep going, or the last has gone and nothing was read since. */
 function explains(seen: Observation, progress: Progress, nowMs: number): boolean {

@@ -8,7 +8,7 @@ import type { MemberLifetime } from '../../timeline/partition-timeline.ts';
 import type { Context } from '../context.ts';
 import { batchMsOf } from './batch.ts';
 import { type Trend, trendOf } from './trend.ts';
-import { isPassedOver, onTimeMs, type Wait, type Waits } from './waits.ts';
+import { isPassedOver, onTimeMs, type Wait, type Waits, worksAround } from './waits.ts';
 
 /** Some partitions of one owner, which are judged together since a member that is behind takes them in turn. */
 export interface Progress {
@@ -53,7 +53,9 @@ const silenceOn = ({ nowMs }: Context, waits: Wait[]): number =>
 /** Its owner works on later records: in other partitions, or by its commits' metadata in this one. */
 function isLeftBehind(context: Context, wait: Wait, waits: Wait[]): boolean {
   const worksOn = (some: Wait[]): boolean => silenceOn(context, some) < Math.min(wait.deadlineMs, wait.stillMs / 2);
-  return worksOn([wait]) || (worksOn(waits) && isPassedOver(wait, waits, context.nowMs));
+  return (
+    worksAround(wait, context.nowMs) || worksOn([wait]) || (worksOn(waits) && isPassedOver(wait, waits, context.nowMs))
+  );
 }
 
 /** In a turn only one partition moves. In a group that has kept up before, a turn of a whole deadline is harm too. */

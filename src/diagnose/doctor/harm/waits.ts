@@ -172,3 +172,15 @@ export function isPassedOver({ stillMs }: Wait, others: Wait[], nowMs: number): 
     moving.length > 0 && moving.every(({ ageMs, isOverdue }) => isOverdue || THRESHOLDS.passedOver * ageMs < stillMs)
   );
 }
+
+/** Later records of the partition are being finished: by its own list, or else by metadata that keeps changing. */
+export function worksAround({ partition, deadlineMs }: Wait, nowMs: number): boolean {
+  const progress = partition.metadata?.progress;
+  if (!progress) return nowMs - (partition.metadataChangedMs ?? -Infinity) < deadlineMs;
+  const hasFinishedLater = progress.end - progress.offset > progress.unfinished.length;
+  return (
+    hasFinishedLater &&
+    (nowMs - (partition.workedMs ?? -Infinity) < deadlineMs ||
+      (partition.ageOf(progress.end + 1, nowMs) ?? 0) < deadlineMs)
+  );
+}
