@@ -3,7 +3,7 @@ import { sumOf } from '../src/algorithms/aggregates.ts';
 import { atLeast, figure, markdownTable, type Section } from './section.ts';
 
 /** No rule was written with these seeds in view. Whoever mends a rule for one of them moves on to new ones. */
-const FIRST_SEED = { healthy: 10_000, troubled: 20_000 };
+const FIRST_SEED = { healthy: 10_000, troubled: 30_000 };
 const [HEALTHY_WEEKS, INCIDENTS] = [350, 200];
 
 /** The verdicts on generated groups, each of which runs for a week in virtual time. */

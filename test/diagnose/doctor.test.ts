@@ -194,7 +194,7 @@ describe('by a window without history', () => {
       { ids, seconds: 100 },
     );
     expect(judged(window).grave).toEqual(['warning stalled']);
-    expect(judged(window).findings[0].message).toMatch(/fails on a record.*longer than a timeout/);
+    expect(judged(window).findings[0].message).toMatch(/fails on a record.*or exceeds a timeout/);
     const file = { 'c.properties': 'group.id=g\nmax.poll.interval.ms=30000' };
     expect(judged(window, file).findings[0].set).toEqual({ 'max.poll.records': 187 });
     expect(judged(window, file, { processingMs: 100 })).toMatchObject({

@@ -153,6 +153,15 @@ test('a backlog that neither grows nor shrinks is steady-lag, and no error', asy
   expect(alarmsOf(await doctorAt(played({ traffic }), ONSET + 40 * MINUTE))).toEqual(['warning steady-lag']);
 });
 
+test('an hourly sink that falls behind is one warning, though an hour has too few commits for a trend', async () => {
+  const group = played({ commits: { everySeconds: HOUR }, traffic: (second) => (second < 6 * HOUR ? 10 : 200) }, DAY);
+  expect(
+    (await monitorOver(group, 1, DAY, { intervalSeconds: 30 })).flatMap(({ event, second }) =>
+      second > 6 * HOUR && event !== 'changed' ? event : [],
+    ),
+  ).toEqual(['opened']);
+});
+
 test.each([true, false])(
   'timestamps that are five days old do not count against the commits (traffic: %s)',
   async (flows) => {

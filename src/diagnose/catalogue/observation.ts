@@ -107,7 +107,7 @@ export interface ObservedFacts extends Record<SeriesCode, { isLoop: boolean; isO
   'abandoned-group': { isConsole: boolean };
   'window-too-short': { why: 'no-commit' | 'no-trend' | 'rebalancing'; waitMs: number };
 
-  'steady-lag': MemberRates & { isRetryTopic: boolean };
+  'steady-lag': MemberRates & { isRetryTopic: boolean; isLevel: boolean };
   'falling-behind': Behind & {
     /** Records a second that one member can handle. */
     speed: number | undefined;

@@ -57,11 +57,15 @@ function moreCapacity({ rates, size, speed }: Observation<'falling-behind'>): Re
 export const PROGRESS_WORDINGS: Wordings<BehindCode | 'steady-lag'> = {
   'steady-lag': {
     subject: ({ place }) => about('topic', place?.topic),
-    summary: (seen) => `The wait on ${partitionsOf(seen)} neither grows nor shrinks.`,
-    meaning: ({ isRetryTopic, inRate }) =>
+    summary: (seen) =>
+      seen.isLevel
+        ? `The wait on ${partitionsOf(seen)} neither grows nor shrinks.`
+        : `Records of ${partitionsOf(seen)} are late, and its commits are too rare to show whether the wait grows.`,
+    meaning: ({ isRetryTopic, isLevel, inRate }) =>
       isRetryTopic
         ? 'By its name it is a retry topic, whose records wait until they are due.'
-        : `Either the consumer delays its records or its commits on purpose, or it handles just the ${recordsPerSecond(inRate)} that arrive and has no room to catch up.`,
+        : isLevel &&
+          `Either the consumer delays its records or its commits on purpose, or it handles just the ${recordsPerSecond(inRate)} that arrive and has no room to catch up.`,
     remedies: ({ isRetryTopic }) => [
       !isRetryTopic &&
         act(

@@ -92,7 +92,9 @@ export const STALL_WORDINGS: Wordings<
     meaning({ causes, departures }) {
       const clauses = causes.map((cause) => STALL_CAUSES[cause][0]);
       return departures
-        ? `Most likely ${clauses[0]}.${departures.some(maySeemSlow) ? ' A record that takes longer than a timeout would look the same.' : ''}`
+        ? departures.some(maySeemSlow)
+          ? `Either ${clauses[0]}, or exceeds a timeout on it.`
+          : `Most likely ${clauses[0]}.`
         : clauses.length > 1
           ? `The broker cannot tell why. Either ${clauses.join(', or ')}.`
           : `The log shows that ${clauses[0]}.`;

@@ -31,6 +31,11 @@ export class Incident {
     this.partitions = new Set(finding.partitions);
   }
 
+  /** Its lag was changing slowly, or was barely late. So it can look fine after one commit, and be back before the next. */
+  get mayRecur(): boolean {
+    return hasTrait(this.last, 'trend') || (this.last.severity === 'warning' && this.#peakMs > 0);
+  }
+
   touches({ partitions = [] }: Finding): boolean {
     return partitions.some((name) => this.partitions.has(name));
   }

@@ -106,9 +106,7 @@ export class Incidents {
         (each) => each.code === 'records-lost' && !own.includes(each) && incident.touches(each),
       );
       const isUnread = names.some((name) => partitions.get(name)?.lag === null);
-      const nextCommitMs = hasTrait(incident.last, 'trend')
-        ? mostOf(names, (name) => partitions.get(name)?.deadlineMs ?? 0)
-        : 0;
+      const nextCommitMs = incident.mayRecur ? mostOf(names, (name) => partitions.get(name)?.deadlineMs ?? 0) : 0;
       const goneMs = Math.max(closingMs, isSkipped || isUnread ? CLOSING_IN_DOUBT_MS : 0, nextCommitMs ?? 0);
       const event = this.#eventFor(incident, now[0], atMs, goneMs);
       if (event)

@@ -83,6 +83,7 @@ const CAUSES: Cause[] = [
       ...scope,
       ...ratesOf(context, worst),
       code: 'steady-lag',
+      isLevel: worst.trend.course !== undefined,
       isRetryTopic: isRetryTopic(worst.harmed[0].partition.topic),
     }),
   },

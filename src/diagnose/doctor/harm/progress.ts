@@ -80,6 +80,8 @@ function judgeStuck(context: Context, waits: Wait[]): Verdict {
     const written = partition.ends.at(nowMs) - partition.ends.at(nowMs - lateMs);
     return (
       !isHidden &&
+      // A new owner takes a backlog's partitions in turn.
+      nowMs - (partition.assignedMs ?? -Infinity) >= deadlineMs &&
       lateMs >= THRESHOLDS.growthErrorMs &&
       (partition.metadata?.progress ? trend.isLasting : written > THRESHOLDS.noiseRecords)
     );
@@ -123,6 +125,10 @@ function judge(context: Context, member: MemberLifetime | undefined, waits: Wait
   if (late.length > 0 && silentMs === Infinity) return verdict('silent', 'warning', late);
   const waitingTurn = late.filter((each) => isStill(each) && isPastItsTurn(context, each, waits));
   if (waitingTurn.length > 0) return { ...verdict('stuck', 'warning', waitingTurn), mayBeInBatch: true };
+
+  // A backlog is waited out only while its course will soon be known.
+  if (course === undefined && late.some(({ usualMs = 0 }) => usualMs > THRESHOLDS.growthErrorMs))
+    return verdict('steady', 'warning', late);
 
   const last = readings.at(-1);
   const overdue = waits.filter((each) => each.isOverdue && silentMs > onTimeMs(context, each.usualMs));
