@@ -22,9 +22,9 @@ export const THRESHOLDS = {
   habitWaits: 3,
   /** A wait that recurs is the usual one if such waits cover this part of the time. */
   habitShare: 0.1,
-  /** While a group has no members, a wait that covers this part of the time is the usual one even if it has not recurred. */
+  /** While a group has no members, an earlier such pause that covers this part of the time is the usual wait even if it has not recurred. */
   pauseShare: 0.25,
-  /** No wait counts for more time than this, so that one long incident does not become the habit. */
+  /** No wait counts for more time than this, so that a few long ones do not outweigh a day. */
   mostWeightMs: 3 * HOUR,
   /** When a habit covers this much time, all its waits count half. */
   habitMemoryMs: 96 * HOUR,

@@ -1,6 +1,6 @@
 import { START_MS } from '../../harness/workloads/play.ts';
 
-export const [MINUTE, HOUR, DAY] = [60, 3600, 86_400];
+export { DAY, HOUR, MINUTE } from '../../harness/workloads/generate.ts';
 
 /** One member reads 10 records a second on one partition, can handle 100, and commits every 5 s. */
 export const STEADY = { partitions: 1, members: 1, traffic: () => 10, speed: 100, commits: { everySeconds: 5 } };
@@ -16,12 +16,12 @@ export const alarmsOf = ({ findings }) =>
   findings.flatMap(({ severity, code }) => (severity === 'info' ? [] : `${severity} ${code}`));
 
 /** Adds a commit that the workload does not make, and moves the later ones by as much. */
-export function withCommitMovedBy(played, second, records, more = {}) {
+export function withCommitMovedBy(played, second, records) {
   const atMs = START_MS + 1000 * second;
   const place = played.history.findLastIndex((each) => each.atMs <= atMs) + 1;
   const last = played.history.slice(0, place).findLast(({ type }) => type === 'commit');
   const moved = (each) => (each.type === 'commit' ? { ...each, offset: each.offset + records } : each);
-  const later = [{ ...last, atMs, ...more }, ...played.history.slice(place)].map(moved);
+  const later = [{ ...last, atMs }, ...played.history.slice(place)].map(moved);
   return { ...played, history: [...played.history.slice(0, place), ...later] };
 }
 

@@ -38,16 +38,12 @@ export const workMsOf = ({ departures = [] }: WithDepartures): number | undefine
 /** A removal makes the next owner handle records again. */
 const SERIES: Pick<Wording<SeriesCode>, 'severity' | 'status'> = {
   severity: ({ isLoop, isOver }): Severity => (isOver ? 'info' : isLoop ? 'error' : 'warning'),
-  status: (seen) =>
-    seen.isOver
-      ? 'ok'
-      : seen.isLoop
-        ? 'rebalancing'
-        : seen.late
-          ? 'stalled'
-          : lastOf(seen).isRecovered
-            ? 'ok'
-            : 'unknown',
+  status(seen) {
+    if (seen.isOver) return 'ok';
+    if (seen.isLoop) return 'rebalancing';
+    if (seen.late) return 'stalled';
+    return lastOf(seen).isRecovered ? 'ok' : 'unknown';
+  },
 };
 
 const SLOW_WORK: Wording<'slow-batch' | 'slow-batch-loop'> = {
@@ -218,8 +214,9 @@ export const MEMBER_WORDINGS: Wordings<
     status: ({ late }) => (late ? 'empty' : 'ok'),
     subject: ({ members: [member] }) => about('member', member.id),
     summary: (seen) => {
-      const { limit, awayMs = 0 } = lastOf(seen);
-      return `${whoOf(seen)} ${limit ? `exceeded ${limitOf(limit)}` : agreeing(seen, 'was removed', 'were removed')}, and the group has been smaller for the ${formatDuration(Math.round(mostOf(seen.departures ?? [], (each) => each.awayMs) ?? awayMs))} since.`;
+      const { limit } = lastOf(seen);
+      const awayMs = mostOf(seen.departures ?? [], (each) => each.awayMs) ?? 0;
+      return `${whoOf(seen)} ${limit ? `exceeded ${limitOf(limit)}` : agreeing(seen, 'was removed', 'were removed')}, and the group has been smaller for the ${formatDuration(Math.round(awayMs))} since.`;
     },
     meaning: (seen) =>
       lastOf(seen).hasSurvived || lastOf(seen).cause === 'slow-work'

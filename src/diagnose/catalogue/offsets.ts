@@ -1,11 +1,17 @@
-import { about, type Subject } from '../../advice/finding.ts';
 import { act, actBy } from '../../advice/remedy.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { count, listSome, plural } from '../../text/words.ts';
 import type { Place } from '../members/departure.ts';
-import { andOthers, lengthOf, partitionsOf, resetCommand, sentences, type Wordings, whereOf } from './wording.ts';
-
-const topicOf = ({ place }: { place?: Place | undefined }): Subject => about('topic', place?.topic);
+import {
+  aboutTopic,
+  andOthers,
+  lengthOf,
+  partitionsOf,
+  resetCommand,
+  sentences,
+  type Wordings,
+  whereOf,
+} from './wording.ts';
 
 export const OFFSET_WORDINGS: Wordings<
   'records-lost' | 'retention-risk' | 'offset-past-end' | 'offset-rewound' | 'lag-too-old' | 'lag-unknown' | 'not-seen'
@@ -13,7 +19,7 @@ export const OFFSET_WORDINGS: Wordings<
   'records-lost': {
     severity: ({ by, isPast }) => (by === 'deletion' && !isPast ? 'error' : 'warning'),
     status: ({ by, isPast }) => (by === 'deletion' && !isPast ? 'falling-behind' : 'ok'),
-    subject: topicOf,
+    subject: aboutTopic,
     summary: (seen) => {
       const records = `${seen.isEstimate ? 'About ' : ''}${plural(seen.records, 'record')} of ${whereOf(seen)}${andOthers(seen)}`;
       return seen.by === 'deletion'
@@ -36,7 +42,7 @@ export const OFFSET_WORDINGS: Wordings<
 
   'retention-risk': {
     severity: () => 'warning',
-    subject: topicOf,
+    subject: aboutTopic,
     summary: (seen) =>
       `The oldest waiting record of ${whereOf(seen)} is ${formatDuration(seen.ageMs)} old, and ${seen.isSetting ? "the topic's retention.ms is" : 'the oldest record that the partition still has is'} ${formatDuration(seen.retentionMs)}${seen.isSetting ? '' : ' old'}.`,
     meaning: ({ inMs }) =>
@@ -51,7 +57,7 @@ export const OFFSET_WORDINGS: Wordings<
   'offset-past-end': {
     severity: () => 'error',
     status: () => 'unknown',
-    subject: topicOf,
+    subject: aboutTopic,
     summary: (seen) =>
       `The committed offset is beyond the end of ${whereOf(seen)}${andOthers(seen)}. There it is ${seen.place?.offset}, and the partition ends at ${seen.end}.`,
     meaning: () =>
@@ -66,7 +72,7 @@ export const OFFSET_WORDINGS: Wordings<
 
   'offset-rewound': {
     severity: ({ isPast }) => (isPast ? 'info' : 'warning'),
-    subject: topicOf,
+    subject: aboutTopic,
     summary: (seen) =>
       `The committed offset of ${whereOf(seen)}${andOthers(seen)} went back ${lengthOf(seen)} ago, so ${plural(seen.records, 'record')} ${seen.isPast ? 'were' : 'are'} read again.`,
     meaning: (seen) =>
@@ -80,7 +86,7 @@ export const OFFSET_WORDINGS: Wordings<
 
   'lag-too-old': {
     severity: () => 'error',
-    subject: topicOf,
+    subject: aboutTopic,
     summary: (seen) =>
       `Records of ${whereOf(seen)}${andOthers(seen)} have waited up to ${formatDuration(seen.ageMs)}, which is more than the limit of ${formatDuration(seen.limitMs)}.`,
     remedies: () => [

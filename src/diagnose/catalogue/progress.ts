@@ -7,7 +7,7 @@ import { HEADROOM, SPREAD_THE_KEY } from '../balance/work.ts';
 import { processOf } from '../members/departure.ts';
 import type { MemberRates, Observation } from './observation.ts';
 import { COMMIT_WITHIN_FETCH } from './stalls.ts';
-import { lengthOf, partitionsOf, sentences, type Wording, type Wordings, whereOf } from './wording.ts';
+import { aboutTopic, lengthOf, partitionsOf, sentences, type Wording, type Wordings, whereOf } from './wording.ts';
 
 type BehindCode = 'falling-behind' | 'lag-on-one-member' | 'uneven-load' | 'hot-partition';
 
@@ -56,7 +56,7 @@ function moreCapacity({ rates, size, speed }: Observation<'falling-behind'>): Re
 
 export const PROGRESS_WORDINGS: Wordings<BehindCode | 'steady-lag'> = {
   'steady-lag': {
-    subject: ({ place }) => about('topic', place?.topic),
+    subject: aboutTopic,
     summary: (seen) =>
       seen.isLevel
         ? `The wait on ${partitionsOf(seen)} neither grows nor shrinks.`
@@ -100,7 +100,7 @@ export const PROGRESS_WORDINGS: Wordings<BehindCode | 'steady-lag'> = {
 
   'hot-partition': {
     ...BEHIND,
-    subject: ({ place }) => about('topic', place?.topic),
+    subject: aboutTopic,
     meaning: (seen) =>
       `${whereOf(seen)} alone receives ${recordsPerSecond(seen.rate)}, which is ${percent(seen.share)} of the traffic. ${seen.bestRate === undefined ? 'No assignment can help.' : gainOf(seen.bestRate)}`,
     remedies: (seen) => [

@@ -6,6 +6,7 @@ import { type Departure, isRemoval } from '../members/departure.ts';
 import { THRESHOLDS } from '../thresholds.ts';
 import type { Lateness, Observation, StallCause } from './observation.ts';
 import {
+  aboutTopic,
   agreeing,
   howOften,
   lengthOf,
@@ -116,7 +117,7 @@ export const STALL_WORDINGS: Wordings<
 
   'stuck-key': {
     status: ({ late, offsets }) => (late?.severity === 'error' ? 'stalled' : offsets ? 'ok' : 'unknown'),
-    subject: ({ place }) => about('topic', place?.topic),
+    subject: aboutTopic,
     summary: (seen) =>
       seen.offsets
         ? `${whoOf(seen)} ${agreeing(seen, 'handles', 'handle')} later records, but ${agreeing(seen, 'has', 'have')} not finished ${seen.offsets.length > 1 ? 'offsets' : 'offset'} ${listSome(seen.offsets.map(String), 10)} of ${whereOf(seen)}.`
@@ -139,7 +140,7 @@ export const STALL_WORDINGS: Wordings<
 
   'open-transaction': {
     status: () => 'stalled',
-    subject: ({ place }) => about('topic', place?.topic),
+    subject: aboutTopic,
     summary: (seen) => {
       const { transactionalId, producerId } = seen.transaction ?? {};
       const whose = transactionalId

@@ -1,4 +1,4 @@
-import type { Severity, Subject } from '../../advice/finding.ts';
+import { about, type Severity, type Subject } from '../../advice/finding.ts';
 import type { Remedy } from '../../advice/remedy.ts';
 import { groupBy } from '../../algorithms/group-by.ts';
 import type { Profile } from '../../profiles/profile.ts';
@@ -58,6 +58,7 @@ export const lengthOf = ({ fromMs = 0, toMs = fromMs }: Scope): string => format
 /** " in 5m", unless the evidence has no times. */
 export const within = (scope: Scope): string =>
   (scope.toMs ?? 0) - (scope.fromMs ?? 0) >= 1000 ? ` in ${lengthOf(scope)}` : '';
+export const aboutTopic = ({ place }: Scope): Subject => about('topic', place?.topic);
 export const whereOf = ({ place }: Scope): string => (place ? nameOfPartition(place) : 'a partition');
 export const andOthers = ({ partitions = [] }: Scope): string =>
   partitions.length > 1 ? ` and ${plural(partitions.length - 1, 'other partition')}` : '';

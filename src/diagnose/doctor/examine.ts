@@ -63,9 +63,9 @@ export function examine(timeline: GroupTimeline, known: UserInput): Examination 
 
   const observations = [
     ...explained,
-    ...(explained.some((each) => !['ok', 'unknown'].includes(statusOf(each)))
-      ? []
-      : withoutHarm(context, waits, progress)),
+    explained.every((each) => ['ok', 'unknown'].includes(statusOf(each)))
+      ? withoutHarm(context, waits, progress)
+      : undefined,
     sharedGroupId(
       context,
       ofMembers.some((each) => statusOf(each) === 'rebalancing'),
@@ -93,10 +93,10 @@ export function examine(timeline: GroupTimeline, known: UserInput): Examination 
 }
 
 /** What stands in the way of an all-clear where no record is late. */
-function withoutHarm(context: Context, waits: Waits, progress: Progress[]): (Observation | undefined)[] {
+function withoutHarm(context: Context, waits: Waits, progress: Progress[]): Observation | undefined {
   const undecided = undecidedIn(context, progress);
-  if (context.hasMembers) return [rebalanceUnderWay(context) ?? undecided];
-  return [!undecided && isAtWork(context, waits) ? undefined : noMembers(context)];
+  if (context.hasMembers) return rebalanceUnderWay(context) ?? undecided;
+  return !undecided && isAtWork(context, waits) ? undefined : noMembers(context);
 }
 
 /** In a group that is in trouble or has only just begun, the rates of the time before would mislead. */

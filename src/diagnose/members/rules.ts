@@ -1,6 +1,6 @@
 // The rules for departures and rebalances. The live group, logs and simulated runs are all judged by them.
 
-import { leastOf, mostOf, topOf } from '../../algorithms/aggregates.ts';
+import { leastOf, mostOf, sumOf, topOf } from '../../algorithms/aggregates.ts';
 import { groupBy } from '../../algorithms/group-by.ts';
 import type { Observation, Scope, SeriesCode, StormRebalance } from '../catalogue/observation.ts';
 import { THRESHOLDS } from '../thresholds.ts';
@@ -152,7 +152,7 @@ const ordinaryChanges: Rule = (departures, { nowMs, joinsMs = [] }) => {
   const deploys = described.filter(({ isDeploy }) => isDeploy);
   const told = deploys.length > 0 ? deploys : described;
   if (told.length === 0) return undefined;
-  const joined = told.reduce((sum, each) => sum + each.joined, 0);
+  const joined = sumOf(told, (each) => each.joined);
   const scope = scopeOf(told.flatMap(({ series }) => series));
   return { ...scope, members: [], code: deploys.length > 0 ? 'rolling-deploy' : 'rebalancing', joined };
 };
@@ -177,9 +177,7 @@ const RULES: Rule[] = [
 
 /** It takes the place of a finding about that member's removal alone. A member of a loop that goes on is expected back. */
 function withLostMembers(found: Observation[], { departures, nowMs }: Membership): Observation[] {
-  const loops = found.filter(
-    (each) => each.code === 'stalled' || ('isOver' in each && 'isLoop' in each && each.isLoop),
-  );
+  const loops = found.filter((each) => each.code === 'stalled' || ('isLoop' in each && each.isLoop));
   const running = loops.filter(
     (each) => nowMs !== undefined && !hasEnded(each.departures ?? [], { departures, nowMs }),
   );

@@ -1,4 +1,6 @@
+import { mostOf } from '../../algorithms/aggregates.ts';
 import type { Client } from '../../profiles/profile.ts';
+import { processOf } from '../members/departure.ts';
 import { type GroupDescription, showsOwners } from './description.ts';
 import type { TopicPartition } from './events.ts';
 import type { MemberLifetime, PartitionTimeline } from './partition-timeline.ts';
@@ -47,6 +49,15 @@ export class MembershipTimeline {
     const known = this.lifetimes.filter(({ topics }) => topics.length > 0);
     const lastMs = Math.max(...known.map(({ leftMs = Infinity }) => leftMs));
     return known.filter(({ leftMs }) => leftMs === lastMs);
+  }
+
+  get lastLeftMs(): number | undefined {
+    return mostOf(this.lifetimes, ({ leftMs }) => leftMs);
+  }
+
+  /** The first member from that time on that is the same process. */
+  returnOf(member: MemberLifetime, atMs: number): MemberLifetime | undefined {
+    return this.lifetimes.find((each) => each.knownFromMs >= atMs && processOf(each) === processOf(member));
   }
 
   countAt(atMs: number): number {

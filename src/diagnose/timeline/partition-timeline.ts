@@ -241,12 +241,6 @@ export class PartitionTimeline implements TopicPartition {
     return unfinished.filter((each) => each >= from && each < to).length + Math.max(0, to - Math.max(from, end));
   }
 
-  /** Undefined where the commit of that time is not known. */
-  lagAt(atMs: number): number | undefined {
-    const finished = this.finished.at(atMs);
-    return finished === undefined ? undefined : Math.max(0, this.ends.at(atMs) - finished);
-  }
-
   get #validNextRecord(): NextRecord | undefined {
     return this.nextRecord?.commit === this.commits.latest ? this.nextRecord : undefined;
   }

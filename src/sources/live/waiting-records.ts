@@ -78,7 +78,7 @@ export async function findTransactions(cluster: Cluster, leaders: Leaders, readi
   const held = readings.filter(
     ([{ nowMs }, each]) =>
       each.isHeldBack &&
-      nowMs - Number(each.waitingSinceMs) >= STILL_MS &&
+      nowMs - (each.waitingSinceMs ?? nowMs) >= STILL_MS &&
       (each.transaction?.firstOffset !== each.lastStable || each.transaction?.isAlone) &&
       leaders.allows(each.topic, 'Read'),
   );

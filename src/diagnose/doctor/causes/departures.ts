@@ -88,7 +88,7 @@ function departureOf(
   );
   const profile = profileOf(context, member);
   const why = whyOf(context, member, profile, silence);
-  const back = lifetimes.find((each) => each.knownFromMs >= atMs && processOf(each) === processOf(member));
+  const back = timeline.members.returnOf(member, atMs);
   const outMs = (back?.knownFromMs ?? atMs) - atMs;
   const limitMs = why.limit?.ms ?? 0;
   // A session also runs out when the process dies. Only slow work gets nothing done, and is back after it was removed.

@@ -12,8 +12,6 @@ const CONSOLE_GROUP = /^console-(share-)?consumer-\d+$/;
 /** Most of the default history. */
 const ABANDONED_MS = 3_000_000;
 
-const lastLeftMs = ({ timeline }: Context): number | undefined =>
-  mostOf(timeline.members.lifetimes, ({ leftMs }) => leftMs);
 const lastCommitMs = ({ partitions }: Context): number | undefined =>
   mostOf(partitions, ({ commits }) => commits.lastCommitMs);
 
@@ -21,7 +19,11 @@ export function abandonedGroup(context: Context, waits: Waits, hasLost: boolean)
   const { timeline, nowMs, isNamed, hasHistory, hasMembers, partitions } = context;
   if (isNamed || hasMembers) return undefined;
   const isConsole = CONSOLE_GROUP.test(timeline.id);
-  const fromMs = Math.max(timeline.fromMs, lastLeftMs(context) ?? -Infinity, lastCommitMs(context) ?? -Infinity);
+  const fromMs = Math.max(
+    timeline.fromMs,
+    timeline.members.lastLeftMs ?? -Infinity,
+    lastCommitMs(context) ?? -Infinity,
+  );
   const hasReadAll =
     !hasLost && timeline.deniedTopics.length === 0 && partitions.every((each) => waits.get(each)?.ageMs === 0);
   const isIdle = hasHistory && nowMs - fromMs >= ABANDONED_MS && hasReadAll;
@@ -29,11 +31,11 @@ export function abandonedGroup(context: Context, waits: Waits, hasLost: boolean)
 }
 
 /** Commits came after the last member had gone. A single one is as likely to come from the tool that resets offsets. */
-function hasConsumerOutside(context: Context): boolean {
-  const { timeline, partitions, hasHistory } = context;
-  const fromMs = (lastLeftMs(context) ?? -Infinity) + timeline.resolutionMs;
-  return partitions.some(({ commits, habit }) =>
-    fromMs === -Infinity && (habit?.waits ?? 0) > 1 ? true : commits.since(fromMs).length >= (hasHistory ? 2 : 1),
+function hasConsumerOutside({ timeline, partitions, hasHistory }: Context): boolean {
+  const fromMs = (timeline.members.lastLeftMs ?? -Infinity) + timeline.resolutionMs;
+  return partitions.some(
+    ({ commits, habit }) =>
+      (fromMs === -Infinity && (habit?.waits ?? 0) > 1) || commits.since(fromMs).length >= (hasHistory ? 2 : 1),
   );
 }
 
@@ -45,7 +47,7 @@ export function isAtWork(context: Context, waits: Waits): boolean {
     context.timeline.members.latest,
     ({ joinedMs = -Infinity, leftMs = Infinity }) => leftMs - joinedMs,
   );
-  const pauseMs = context.nowMs - (lastLeftMs(context) ?? -Infinity);
+  const pauseMs = context.nowMs - (context.timeline.members.lastLeftMs ?? -Infinity);
   return (
     usualMs !== undefined &&
     usualMs > THRESHOLDS.caughtUpMs &&
@@ -54,14 +56,15 @@ export function isAtWork(context: Context, waits: Waits): boolean {
 }
 
 export function noMembers(context: Context): Observation<'no-members'> {
-  const { nowMs, partitions } = context;
-  const consumers = hasConsumerOutside(context) ? 'never-join' : lastLeftMs(context) === undefined ? undefined : 'left';
+  const { nowMs, partitions, timeline } = context;
+  const { lastLeftMs } = timeline.members;
+  const consumers = hasConsumerOutside(context) ? 'never-join' : lastLeftMs === undefined ? undefined : 'left';
   const workedMs = mostOf(partitions, ({ commits }) => commits.unchangedSinceMs);
   // Without a commit, nothing tells which topics it reads, or that nothing waits there.
   const isBlank = partitions.every(({ position }) => position === undefined);
   return {
     members: [],
-    fromMs: consumers === 'left' ? lastLeftMs(context) : workedMs,
+    fromMs: consumers === 'left' ? lastLeftMs : workedMs,
     toMs: nowMs,
     code: 'no-members',
     lag: isBlank ? undefined : sumOf(partitions, (each) => (each.firstWaiting === undefined ? 0 : each.lag)),

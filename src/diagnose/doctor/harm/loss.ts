@@ -3,7 +3,6 @@
 import { leastOf, mostOf, sumOf, topOf } from '../../../algorithms/aggregates.ts';
 import { isPurgedTopic } from '../../../profiles/frameworks.ts';
 import { type Observation, placeOf } from '../../catalogue/observation.ts';
-import { processOf } from '../../members/departure.ts';
 import { THRESHOLDS } from '../../thresholds.ts';
 import type { Commit } from '../../timeline/committed-offsets.ts';
 import { MARKERS, type PartitionTimeline } from '../../timeline/partition-timeline.ts';
@@ -52,13 +51,13 @@ export function skipsIn(context: Context, partition: PartitionTimeline): Loss[] 
 /** A commit that moved the offset on while a group that has members had none, as kafka-consumer-groups does. */
 function resetsIn(context: Context, partition: PartitionTimeline): Loss[] {
   const { members } = context.timeline;
-  if (!context.hasHistory || members.lifetimes.every(({ leftMs }) => leftMs === undefined)) return [];
+  if (!context.hasHistory || members.lastLeftMs === undefined) return [];
   const isEmptyAt = (atMs: number): boolean => atMs > (members.fromMs ?? Infinity) && members.countAt(atMs) === 0;
   // An empty group also takes the late commit of a member that it has removed, which then rejoins. One that closes commits first.
   const isLate = ({ atMs, previous }: Step): boolean => {
     const gone = members.lifetimes.findLast(({ leftMs = Infinity }) => leftMs <= atMs);
     if (!gone || (gone.leftMs ?? 0) - previous.atMs < THRESHOLDS.noiseMs) return false;
-    const back = members.lifetimes.find((each) => each.knownFromMs >= atMs && processOf(each) === processOf(gone));
+    const back = members.returnOf(gone, atMs);
     return (back?.knownFromMs ?? context.nowMs) - atMs < THRESHOLDS.rejoinMs;
   };
   const alone = stepsOf(context, partition).filter(
@@ -86,9 +85,8 @@ function deletionsIn(context: Context, partition: PartitionTimeline): Loss[] {
 export function recordsLost(context: Context): Observation[] {
   const kept = context.partitions.filter(({ topic }) => !isPurgedTopic(topic, context.timeline.id));
   const deleted = kept.flatMap((each) => deletionsIn(context, each));
-  const reset = kept.flatMap((each) =>
-    deleted.some(({ partition }) => partition === each) ? [] : resetsIn(context, each),
-  );
+  const cut = new Set(deleted.map(({ partition }) => partition));
+  const reset = kept.flatMap((each) => (cut.has(each) ? [] : resetsIn(context, each)));
   return [lostBy('deletion', deleted, context), lostBy('reset', reset, context)].flatMap((each) => each ?? []);
 }
 

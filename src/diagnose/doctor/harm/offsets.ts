@@ -59,7 +59,7 @@ const withoutCommit: Rule = ({ partitions: all, timeline, nowMs, maxLagMs }) => 
   const { description, deniedTopics, members } = timeline;
   const isEmpty = description.members.length === 0;
   // What members left uncommitted is no better once they have gone.
-  const untilMs = isEmpty ? mostOf(members.lifetimes, ({ leftMs }) => leftMs) : nowMs;
+  const untilMs = isEmpty ? members.lastLeftMs : nowMs;
   const partitions = all.filter(
     ({ owner, position, fault }) =>
       (owner || isEmpty || description.type === 'share') && position === undefined && !fault,

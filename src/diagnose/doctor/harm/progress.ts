@@ -73,9 +73,10 @@ function judgeStuck(context: Context, waits: Wait[]): Verdict {
   // One whose last commit was not seen can have stood still for as long as its records have waited.
   const stuck = waits.filter((each) => isStill(each) || (each.isLate && !each.partition.commits.last));
   if (stuck.length === 0) return { state: 'undecided', severity: 'info', harmed: oldestFirst(waits), trend };
-  const hasGrown = ({ partition, stillMs, deadlineMs }: Wait): boolean => {
+  const hasGrown = (wait: Wait): boolean => {
+    const { partition, stillMs, deadlineMs } = wait;
     // Behind another client's metadata, the offset does not tell how many records wait.
-    const isHidden = nowMs - (partition.metadataChangedMs ?? -Infinity) < deadlineMs && !partition.metadata?.progress;
+    const isHidden = !partition.metadata?.progress && worksAround(wait, nowMs);
     const lateMs = stillMs - deadlineMs;
     const written = partition.ends.at(nowMs) - partition.ends.at(nowMs - lateMs);
     return (

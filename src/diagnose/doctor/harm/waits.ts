@@ -76,37 +76,19 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
   );
 
   const intervalMs = commitIntervalIn(context) ?? (isHabit(habit) ? undefined : brokenPaceOf(partition, ageMs, nowMs));
-  const { members } = timeline;
-  // No job's pause begins with members that leave records waiting.
-  const beganWithMembers =
-    stillMs > THRESHOLDS.graceMs &&
-    members.countAt(nowMs - stillMs + THRESHOLDS.graceMs) > 0 &&
-    nowMs - stillMs >= timeline.fromMs;
-  const isPause =
-    !beganWithMembers && (!hasMembers || (stillMs > THRESHOLDS.slackMs && members.countAt(nowMs - stillMs / 2) === 0));
-
+  const isPause = isInPause(context, stillMs);
   const usualMs = mostOf([isPause ? habit?.pauseMs : habit?.usualMs, intervalMs], (ms) => ms);
   // A group that the user names is meant to run. One in which no member was seen can have consumers that never join.
-  const isMissed = Boolean(context.isNamed) && !hasMembers && members.lifetimes.length > 0;
+  const isMissed = Boolean(context.isNamed) && !hasMembers && timeline.members.lifetimes.length > 0;
   const isDead = Boolean(context.isNamed) && !hasMembers && context.hasHistory && !partition.commits.last;
   const hasHabit =
     isMissed ||
     intervalMs !== undefined ||
     (isHabit(habit) && (!isPause || (habit?.coveredMs ?? 0) >= THRESHOLDS.leastRunMs));
 
-  // Records are not late before they are due, nor before their transaction has ended.
-  const { isFirst = false, isAlone = false, timeoutMs = 0 } = transactionOn(partition) ?? {};
-  // Flink makes a new producer for each transaction, so a first one is not always the first that the group waits for.
-  const dueMs = hasHabit
-    ? isFirst && isAlone && !partition.hasAwaitedTransaction
-      ? timeoutMs
-      : 0
-    : Math.max(
-        timeoutMs,
-        isRetryTopic(partition.topic) ? THRESHOLDS.errorWithoutHabitMs : THRESHOLDS.deadlineWithoutHabitMs,
-      );
   const deadlineMs =
-    maxLagMs ?? Math.max(dueMs, plusUsual(isMissed ? THRESHOLDS.slackMs : THRESHOLDS.graceMs, usualMs));
+    maxLagMs ??
+    Math.max(dueMsOf(partition, hasHabit), plusUsual(isMissed ? THRESHOLDS.slackMs : THRESHOLDS.graceMs, usualMs));
 
   const unendedMs = partition.habit?.unendedMs;
   const sureMs = Math.min(THRESHOLDS.errorWithoutHabitMs, plusUsual(THRESHOLDS.graceMs, unendedMs ?? Infinity));
@@ -115,6 +97,7 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
     hasMembers &&
     (usualMs ?? 0) > THRESHOLDS.caughtUpMs &&
     (partition.lag ?? 0) < THRESHOLDS.countedWaits * (habit?.recordsPerWait ?? 0);
+  const { isFirst = false, timeoutMs = 0 } = transactionOn(partition) ?? {};
   const hasRealRecords = partition.isRecordSeen || (ends.rate(nowMs - ageMs / 2, nowMs) ?? 0) > 0;
   return {
     partition,
@@ -134,6 +117,26 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
   };
 }
 
+/** Whether the members are away, or were for most of the time in which the commit has stood still. */
+function isInPause({ timeline: { members, fromMs }, nowMs, hasMembers }: Context, stillMs: number): boolean {
+  const sinceMs = nowMs - stillMs;
+  // No job's pause begins with members that leave records waiting.
+  if (stillMs > THRESHOLDS.graceMs && sinceMs >= fromMs && members.countAt(sinceMs + THRESHOLDS.graceMs) > 0)
+    return false;
+  return !hasMembers || (stillMs > THRESHOLDS.slackMs && members.countAt(nowMs - stillMs / 2) === 0);
+}
+
+/** Records are not late before they are due, nor before their transaction has ended. */
+function dueMsOf(partition: PartitionTimeline, hasHabit: boolean): number {
+  const { isFirst, isAlone, timeoutMs = 0 } = transactionOn(partition) ?? {};
+  // Flink makes a new producer for each transaction, so a first one is not always the first that the group waits for.
+  if (hasHabit) return isFirst && isAlone && !partition.hasAwaitedTransaction ? timeoutMs : 0;
+  return Math.max(
+    timeoutMs,
+    isRetryTopic(partition.topic) ? THRESHOLDS.errorWithoutHabitMs : THRESHOLDS.deadlineWithoutHabitMs,
+  );
+}
+
 /**
  * The time between the last commits of a member that has not caught up yet, once it has fallen silent for far longer. One that
  * delays its records on purpose falls silent too, but its records get no older than those before.
@@ -149,10 +152,13 @@ function brokenPaceOf(partition: PartitionTimeline, ageMs: number, nowMs: number
 }
 
 /** Records are late, or wait long by a habit that has not recurred yet. */
-export const looksLate = (timeline: GroupTimeline): boolean =>
-  [...waitsIn(contextOf(timeline, {})).values()].some(
+export function looksLate(timeline: GroupTimeline): boolean {
+  // Each poll asks this of every group, and without the user's input no deadline is shorter than the grace.
+  if (timeline.partitions.every((each) => (each.ageMs(timeline.nowMs) ?? Infinity) <= THRESHOLDS.graceMs)) return false;
+  return [...waitsIn(contextOf(timeline, {})).values()].some(
     ({ partition: { habit }, ageMs, isLate }) => isLate || (ageMs > THRESHOLDS.graceMs && !habit?.isConfirmed),
   );
+}
 
 function commitIntervalIn({ settings }: Context): number | undefined {
   if (!settings?.values['enable.auto.commit']) return undefined;
