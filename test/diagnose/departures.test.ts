@@ -82,3 +82,45 @@ test.for(['kafkajs', undefined])(
     );
   },
 );
+
+test('the waits that a loop causes are not taken for a member that commits rarely', () => {
+  const timeline = new GroupTimeline('g', { windowMs: 3_600_000, mostPoints: 400 });
+  const place = { topic: 't', partition: 0 };
+  const member = { clientId: 'app', host: '/h', topics: ['t'], owned: new Map([['t', [0]]]) };
+  const groupWith = (...members) => ({
+    type: 'classic',
+    state: members.length > 0 ? 'Stable' : 'Empty',
+    settled: true,
+    strategy: 'range',
+    client: 'librdkafka',
+    members: members.map((each) => ({ ...member, ...each, sessionTimeoutMs: 20_000, rebalanceTimeoutMs: 30_000 })),
+  });
+  // A record comes each second. The first member commits each, and every later one catches up once and then hangs.
+  const commitAt = (second) =>
+    timeline.add({ type: 'commit', ...place, atMs: START_MS + 1000 * second, offset: second });
+  for (const epoch of [0, 1, 2, 3, 4, 5]) {
+    const joinedMs = START_MS + epoch * 55_000;
+    const description = groupWith({ id: `app-${epoch}`, epoch });
+    timeline.add({ type: 'members', atMs: joinedMs, description, isFirstEver: epoch === 0 });
+    for (const second of epoch === 0 ? [1, 2, 3] : [55 * epoch + 3]) commitAt(second);
+    timeline.add({ type: 'members', atMs: joinedMs + 36_000, description: groupWith() });
+  }
+  const nowMs = START_MS + 315_000;
+  timeline.add({
+    type: 'written',
+    ...place,
+    points: Array.from({ length: 315 }, (_, at) => [START_MS + 1000 * at, at]),
+  });
+  for (const laterMs of [0, 400])
+    timeline.add({
+      type: 'sample',
+      atMs: nowMs + laterMs,
+      description: groupWith(),
+      partitions: [{ ...place, start: 0, end: 315, commit: 278 }],
+      deniedTopics: [],
+      history: { fromMs: START_MS - 1000 },
+    });
+  const [{ severity, message }] = diagnose({ ...NO_FILES, timelines: [timeline] }).groups[0].findings;
+  expect(severity, message).toBe('error');
+  expect(message).toMatch(/exceeded max.poll.interval.ms \(30s\)/);
+});

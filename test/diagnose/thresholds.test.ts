@@ -48,7 +48,11 @@ function habitOf(...runs) {
     atMs += 1000 * seconds;
     ends.add(atMs, atMs);
     commits.add(atMs, Math.max(0, atMs - 1000 * behind));
-    habit.learn(commits, ends, { resolutionMs: 0, markers: 1, wasAway: () => true });
+    habit.learn(commits, ends, {
+      resolutionMs: 0,
+      markers: 1,
+      members: { wasAway: () => true, hadDeparture: () => true },
+    });
   }
   return { waits: habit.waits, usual: Math.round(habit.usualMs / 1000), pause: Math.round(habit.pauseMs / 1000) };
 }

@@ -8,7 +8,10 @@ const [NOW, HOUR] = [Date.UTC(2026, 0, 9), 3_600_000];
 
 /** A partition whose records have these timestamps, of which the last `fresh` came between two polls. */
 async function polled(stamps, commit, fresh = 0, { start = 0, earlierCommit } = {}) {
-  const partition = new PartitionTimeline({ topic: 't', partition: 0 }, 400, () => false);
+  const partition = new PartitionTimeline({ topic: 't', partition: 0 }, 400, {
+    wasAway: () => false,
+    hadDeparture: () => false,
+  });
   const [first, second] = [
     [NOW - 1000, stamps.length - fresh],
     [NOW, stamps.length],

@@ -1,5 +1,6 @@
 import { GONE, type GroupDescription, type GroupType, matches, showsOwners } from './description.ts';
 import { nameOfPartition, type Sample, type TimelineEvent, type TopicPartition } from './events.ts';
+import type { Attendance } from './habit.ts';
 import { MembershipTimeline } from './membership-timeline.ts';
 import { PartitionTimeline } from './partition-timeline.ts';
 
@@ -49,8 +50,11 @@ export class GroupTimeline {
   #isYoung = false;
   /** What the history has changed since the last poll. */
   readonly #changed = new Set<PartitionTimeline | 'members'>();
-
-  readonly #wasAway = (atMs: number): boolean => this.members.lifetimes.length > 0 && this.members.countAt(atMs) === 0;
+  /** `members` is replaced when the history begins anew. */
+  readonly #attendance: Attendance = {
+    wasAway: (atMs) => this.members.wasAway(atMs),
+    hadDeparture: (fromMs, toMs) => this.members.hadDeparture(fromMs, toMs),
+  };
 
   constructor(id: string, bounds: Bounds) {
     this.id = id;
@@ -176,7 +180,7 @@ export class GroupTimeline {
     const key = nameOfPartition(name);
     let partition = this.#byName.get(key);
     if (!partition) {
-      partition = new PartitionTimeline(name, this.#bounds.mostPoints, this.#wasAway);
+      partition = new PartitionTimeline(name, this.#bounds.mostPoints, this.#attendance);
       this.#byName.set(key, partition);
     }
     return partition;

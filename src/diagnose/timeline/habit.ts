@@ -10,8 +10,17 @@ interface Bin {
   /** The time that they cover. */
   weightMs: number;
   times: number;
+  /** Those of them in which no member left. */
+  calmTimes: number;
   /** The part of `weightMs` that is from waits in which the members were away. */
   awayMs: number;
+}
+
+/** What is known of the group's members. */
+export interface Attendance {
+  /** Whether a group that has members had none at that time. */
+  wasAway(atMs: number): boolean;
+  hadDeparture(fromMs: number, toMs: number): boolean;
 }
 
 /** What is known of the commits beside their times and offsets. */
@@ -20,8 +29,7 @@ export interface Circumstances {
   resolutionMs: number;
   /** The offsets at a commit that may be no records. */
   markers: number;
-  /** Whether a group that has members had none at that time. */
-  wasAway(atMs: number): boolean;
+  members: Attendance;
 }
 
 /** Waits of up to a second share a bin. From there on, two bins make a doubling. */
@@ -62,12 +70,13 @@ export class Habit {
     return sumOf(this.#bins, ({ weightMs }) => weightMs);
   }
 
-  /** The median by number, which is how long a member at work takes to commit. */
+  /** How long a member at work takes to commit: the median by number. A wait in which a member left says little of that. */
   get commonestMs(): number | undefined {
+    const calm = sumOf(this.#bins, ({ calmTimes }) => calmTimes);
     let times = 0;
     for (const bin of this.#bins) {
-      times += bin.times;
-      if (times >= this.waits / 2) return bin.waitMs;
+      times += calm > 0 ? bin.calmTimes : bin.times;
+      if (times >= (calm || this.waits) / 2) return bin.waitMs;
     }
     return undefined;
   }
@@ -82,7 +91,7 @@ export class Habit {
   }
 
   /** Takes the commits that are new. */
-  learn(commits: CommittedOffsets, ends: EndOffsets, { resolutionMs, markers, wasAway }: Circumstances): void {
+  learn(commits: CommittedOffsets, ends: EndOffsets, { resolutionMs, markers, members }: Circumstances): void {
     const { waits } = this;
     for (const commit of commits.since(this.#readToMs)) {
       const { atMs, offset } = commit;
@@ -90,26 +99,28 @@ export class Habit {
       [this.#readToMs, this.#peakMs] = [atMs, Math.max(this.#peakMs, waitMs)];
       this.#commits++;
       const stillMs = Math.min(waitMs, commit.gapMs);
-      this.#isPause ||= stillMs > THRESHOLDS.slackMs && wasAway(atMs - stillMs / 2);
+      this.#isPause ||= stillMs > THRESHOLDS.slackMs && members.wasAway(atMs - stillMs / 2);
 
       this.#records += Math.max(0, offset - (commit.previous?.offset ?? offset));
 
       // The record at the committed offset can be a transaction's marker.
       if (atMs - (ends.writtenBy(offset + 1) ?? atMs) > THRESHOLDS.caughtUpMs) continue;
-      this.#add(this.#peakMs, Math.min(atMs - this.caughtUpMs, THRESHOLDS.mostWeightMs), this.#isPause);
+      const isCalm = !members.hadDeparture(atMs - this.#peakMs, atMs);
+      this.#add(this.#peakMs, Math.min(atMs - this.caughtUpMs, THRESHOLDS.mostWeightMs), this.#isPause, isCalm);
       [this.caughtUpMs, this.#peakMs, this.#commits, this.#isPause] = [atMs, 0, 0, false];
     }
     if (this.waits > waits) this.#findUsual();
   }
 
-  #add(waitMs: number, weightMs: number, isPause: boolean): void {
+  #add(waitMs: number, weightMs: number, isPause: boolean, isCalm: boolean): void {
     const bins = this.#bins;
     const at = bins.findLastIndex((each) => binOf(each.waitMs) > binOf(waitMs)) + 1;
     if (at === bins.length || binOf(bins[at].waitMs) < binOf(waitMs))
-      bins.splice(at, 0, { waitMs, weightMs: 0, times: 0, awayMs: 0 });
+      bins.splice(at, 0, { waitMs, weightMs: 0, times: 0, calmTimes: 0, awayMs: 0 });
     bins[at].waitMs = Math.max(bins[at].waitMs, waitMs);
     bins[at].weightMs += weightMs;
     bins[at].times++;
+    if (isCalm) bins[at].calmTimes++;
     if (isPause) bins[at].awayMs += weightMs;
     this.waits++;
     if (this.coveredMs > THRESHOLDS.habitMemoryMs)

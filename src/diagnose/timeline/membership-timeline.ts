@@ -65,6 +65,14 @@ export class MembershipTimeline {
       .length;
   }
 
+  wasAway(atMs: number): boolean {
+    return this.lifetimes.length > 0 && this.countAt(atMs) === 0;
+  }
+
+  hadDeparture(fromMs: number, toMs: number): boolean {
+    return this.lifetimes.some(({ leftMs = Infinity }) => fromMs < leftMs && leftMs < toMs);
+  }
+
   /** `isExact` descriptions come from the history, which has one for each change. */
   see(atMs: number, description: GroupDescription, isExact: boolean): void {
     if (atMs < this.#lastMs) return;

@@ -12,7 +12,7 @@ import type {
   Retention,
   TopicPartition,
 } from './events.ts';
-import { type Circumstances, Habit } from './habit.ts';
+import { type Attendance, Habit } from './habit.ts';
 
 /** Transactions' markers take offsets too, so a gap that is no larger may hold no record. */
 export const MARKERS = 2;
@@ -75,7 +75,7 @@ export class PartitionTimeline implements TopicPartition {
   transaction: OpenTransaction | undefined;
   retention: Retention | undefined;
   readonly #mostPoints: number;
-  readonly #wasAway: Circumstances['wasAway'];
+  readonly #members: Attendance;
   /** Only once a member with `processing` has committed. */
   #finished: CommittedOffsets | undefined;
   #isDated = false;
@@ -84,8 +84,8 @@ export class PartitionTimeline implements TopicPartition {
   /** When the oldest waiting record was written, from before the end offsets around it were thinned. */
   #oldest: Point | undefined;
 
-  constructor({ topic, partition }: TopicPartition, mostPoints: number, wasAway: Circumstances['wasAway']) {
-    this.#wasAway = wasAway;
+  constructor({ topic, partition }: TopicPartition, mostPoints: number, members: Attendance) {
+    this.#members = members;
     this.topic = topic;
     this.partition = partition;
     this.#mostPoints = mostPoints;
@@ -295,7 +295,7 @@ export class PartitionTimeline implements TopicPartition {
   #learn(resolutionMs: number): void {
     // No marker lies at the committed offsets if the last fetch at one found a record right there.
     const markers = this.nextRecord?.isFound && this.nextRecord.offset === this.nextRecord.commit ? 0 : 1;
-    this.habit?.learn(this.commits, this.ends, { resolutionMs, markers, wasAway: this.#wasAway });
+    this.habit?.learn(this.commits, this.ends, { resolutionMs, markers, members: this.#members });
   }
 
   /** The commits of the window were first learned without knowing when their records were written. */
