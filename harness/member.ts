@@ -27,12 +27,12 @@ export interface Start {
   capacity?: number | undefined;
   /** For KafkaJS, in place of `processingMs`: the mean time per record, which holds on a busy machine too. */
   paceMs?: number;
-  /** For KafkaJS: partitions that are handled at once. */
+  /** For KafkaJS and Confluent's client: partitions that are handled at once. */
   concurrency?: number | undefined;
   /** For KafkaJS, in place of auto-commit: after each record and not awaited, or after each bulk and in `onRevoke`. */
   commits?: 'each' | 'sink' | undefined;
-  /** For KafkaJS and Confluent's client. The handler then takes uneven times, fails now and then, and takes `{ stuckKey }`. */
-  processing?: { concurrency: number; backoffMs: number } | undefined;
+  /** For KafkaJS and Confluent's client. With `backoffMs` the handler takes uneven times, fails now and then, and takes `{ stuckKey }`. */
+  processing?: { concurrency: number; orderBy?: string; backoffMs?: number } | undefined;
   /** Gives @platformatic/kafka hooks that take this long. */
   hookMs?: number | undefined;
 }

@@ -1,8 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { mostOf } from '../src/algorithms/aggregates.ts';
 import { explainLogs } from '../src/diagnose/logs/explain.ts';
 import { LogEventStore } from '../src/diagnose/logs/log-event-store.ts';
 import type { Cause } from '../src/group/rebalance.ts';
 import type { Amount } from '../src/group/traffic.ts';
+import { concurrencyAtBest, hasProcessing } from '../src/profiles/concurrency.ts';
+import { isProcessingKey } from '../src/profiles/processing-option.ts';
 import { isBrokerKey, kafkaKeyOf, usesNewProtocol } from '../src/profiles/settings.ts';
 import { type Action, type MemberPlan, type Plan, plansOf } from '../src/scenario/plan.ts';
 import type { SimulatedRebalance } from '../src/simulator/summary.ts';
@@ -15,6 +18,8 @@ export interface RealRun {
   loads: Record<string, number>;
   commitFailures: number;
   duplicates: number;
+  /** Where members handle records side by side: how many they handled, and when the last one. */
+  handled?: { records: number; untilMs: number };
 }
 
 /** The new protocol raises the epoch for each of the first members. Together they are the first rebalance. */
@@ -27,6 +32,7 @@ export async function playScenario(scenario: Plan, broker: { bootstrap: string; 
     await group.create(Object.fromEntries(scenario.topics));
     const plans = new Map(plansOf(scenario).map((plan) => [plan.id, plan]));
     for (const { id, settings } of plans.values()) await group.load(id, settings.profile.name as Client);
+    group.keyOf = keyDealer(scenario);
     await group.write((topic) => Number(scenario.backlog.get(topic) ?? 0) / Number(scenario.topics.get(topic)));
 
     const startedAt = Date.now();
@@ -72,10 +78,26 @@ export async function playScenario(scenario: Plan, broker: { bootstrap: string; 
 
       commitFailures: events.filter(({ event }) => event === 'commit-failed').length,
       duplicates: records.length - new Set(records).size,
+      ...([...plans.values()].some(({ settings }) => concurrencyAtBest(settings).handlers > 1) && {
+        handled: {
+          records: records.length,
+          untilMs: (mostOf(events, ({ event, at }) => (event === 'record' ? at : undefined)) ?? 0) - startedAt,
+        },
+      }),
     };
   } finally {
     await group.dispose();
   }
+}
+
+/** The busiest key gets its share of the records, and the others take turns. */
+function keyDealer({ keys }: Plan): (topic: string) => string {
+  let [all, others] = [0, 0];
+  return (topic) => {
+    const { count = Infinity, busiest = 0 } = keys.get(topic) ?? {};
+    all++;
+    return Math.floor(all * busiest) > Math.floor((all - 1) * busiest) ? 'busiest' : String(others++ % (count - 1));
+  };
 }
 
 function startTraffic(group: RealGroup, { produce, actions }: Plan, startedAt: number): void {
@@ -108,7 +130,14 @@ function startTraffic(group: RealGroup, { produce, actions }: Plan, startedAt: n
 }
 
 function start(group: RealGroup, { id, topics, settings, assignors, processing, capacity }: MemberPlan): void {
-  const keys = [...settings.given.keys()].filter((key) => !isBrokerKey(key) && key !== 'partition.assignment.strategy');
+  const keys = [...settings.given.keys()].filter(
+    (key) =>
+      !isBrokerKey(key) &&
+      !isProcessingKey(key) &&
+      key !== 'partition.assignment.strategy' &&
+      key !== 'partitionsConsumedConcurrently',
+  );
+  const { handlers: concurrency, order: orderBy } = concurrencyAtBest(settings);
   const config = Object.fromEntries(
     keys.map((key) => [kafkaKeyOf(settings.profile, key), settings.values[key] as string | number | boolean]),
   );
@@ -118,6 +147,7 @@ function start(group: RealGroup, { id, topics, settings, assignors, processing, 
       ? { ...config, 'fetch.max.wait.ms': settings.values['fetch.max.wait.ms'] }
       : config,
     strategies: usesNewProtocol(settings) ? undefined : assignors.map(({ name }) => name),
+    ...(hasProcessing(settings) ? { processing: { concurrency, orderBy } } : { concurrency }),
     processingMs: processing.maxMs,
     capacity,
   });

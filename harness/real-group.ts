@@ -15,6 +15,8 @@ export class RealGroup {
   readonly members = new Map<string, MemberProcess>();
   readonly sizes = new Map<string, number>();
   readonly admin: Admin;
+  /** The key of the next record that is written. */
+  keyOf: (topic: string) => string | null = () => null;
   readonly #bootstrap: string;
   readonly #producer: Producer;
   readonly #topicsOf = new Map<string, string[]>();
@@ -66,7 +68,7 @@ export class RealGroup {
     const topicMessages = [...this.sizes].map(([name, size]) => ({
       topic: this.topic(name),
       messages: Array.from({ length: size }, (_, partition) => {
-        return Array.from({ length: amount(name, partition) }, () => ({ partition, value }));
+        return Array.from({ length: amount(name, partition) }, () => ({ partition, key: this.keyOf(name), value }));
       }).flat(),
     }));
     const some = topicMessages.filter(({ messages }) => messages.length > 0);

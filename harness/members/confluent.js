@@ -8,8 +8,8 @@ const ASSIGN = -175;
 // Standard output carries the events.
 console.info = console.error;
 
-await followOrders(async ({ config, topics, strategies, processingMs, processing }) => {
-  const { 'fetch.max.wait.ms': waitMs, ...keys } = config;
+await followOrders(async ({ config, topics, strategies, processingMs, processing, concurrency = 1 }) => {
+  const { 'fetch.max.wait.ms': waitMs = 500, ...keys } = config;
   const held = new Map(topics.map((topic) => [topic, new Set()]));
   // The client does not tell its member id, which changes when it loses its partitions.
   let losses = 0;
@@ -31,6 +31,9 @@ await followOrders(async ({ config, topics, strategies, processingMs, processing
   const consumer = processing ? createConsumer(kafka, settings, { processing }) : kafka.consumer(settings);
   await consumer.connect();
   await consumer.subscribe({ topics });
-  await consumer.run({ eachMessage: processing ? unevenHandler : handlerTaking(processingMs) });
+  await consumer.run({
+    partitionsConsumedConcurrently: concurrency,
+    eachMessage: processing?.backoffMs ? unevenHandler : handlerTaking(processingMs),
+  });
   return () => consumer.disconnect();
 });

@@ -106,7 +106,7 @@ await followOrders(async (start) => {
       autoCommit: !commits,
       autoCommitInterval: config['auto.commit.interval.ms'],
       partitionsConsumedConcurrently: concurrency,
-      eachMessage: start.processing
+      eachMessage: start.processing?.backoffMs
         ? unevenHandler
         : handlerTaking(processingMs, sink?.add ?? paced ?? (commits && commitEach)),
     });

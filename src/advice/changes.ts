@@ -1,12 +1,10 @@
 import { BROKER } from '../profiles/broker.ts';
-import { type Key, STRATEGY, type Values } from '../profiles/keys.ts';
+import type { Key, Values } from '../profiles/keys.ts';
 import {
   canBeIncremental,
   nameOf,
   pollIntervalOf,
-  rebalancesIncrementally,
   type Settings,
-  settingOf,
   strategyIn,
   timeoutsOf,
   usesNewProtocol,
@@ -14,20 +12,9 @@ import {
 } from '../profiles/settings.ts';
 import { roundUp } from '../text/duration.ts';
 import { percent } from '../text/words.ts';
+import { BACKLOG_CHANGES } from './backlog-changes.ts';
+import { type Change, has, knows, type Result, type Table, useStrategy } from './change.ts';
 import type { Remedy } from './remedy.ts';
-
-/** What a remedy comes to for one consumer. `text` follows the sentence that tells `set`, or stands alone. */
-export interface Change {
-  set?: Partial<Values>;
-  unset?: Key[];
-  text?: string;
-}
-
-type Result = Change | false | undefined;
-type Table = { [Kind in Remedy['kind']]: (remedy: Remedy & { kind: Kind }, settings: Settings) => Result };
-
-const has = ({ profile }: Settings, key: Key): boolean => settingOf(profile, key) !== undefined;
-const knows = ({ unknown }: Settings, key: Key): boolean => !unknown.has(key);
 
 const hasBatches = (settings: Settings): boolean =>
   has(settings, 'max.poll.records') && !settings.profile.pollsWithinBatch;
@@ -56,23 +43,9 @@ function session(settings: Settings, ms: number): Partial<Values> {
   };
 }
 
-function useStrategy(settings: Settings, name: string): Result {
-  const { profile, values } = settings;
-  const strategy = strategyIn(profile, name);
-  if (!strategy) return undefined;
-  if (knows(settings, STRATEGY) && values[STRATEGY].every((each) => strategyIn(profile, each) === strategy))
-    return undefined;
-  const shared = knows(settings, STRATEGY) && values[STRATEGY].some((each) => strategyIn(profile, each) === strategy);
-  const changesProtocol = strategy.assignor.cooperative !== rebalancesIncrementally(settings);
-  const roll =
-    profile.refuses.mixedStrategies && changesProtocol
-      ? `${profile.title} cannot list the new strategy together with the old one, so stop every member before you change it.`
-      : 'In a running group, first deploy with both the new and the old strategy listed, and remove the old one in a second deploy.';
-  const text = [strategy.from && `Import it from ${strategy.from}.`, !shared && roll].filter(Boolean).join(' ');
-  return { set: { [STRATEGY]: [strategy.spelling] }, text };
-}
+const TABLE: Table<Remedy['kind']> = {
+  ...BACKLOG_CHANGES,
 
-const TABLE: Table = {
   'shorten-batch'({ recordMs, workMs }, settings) {
     if (!hasBatches(settings)) return undefined;
     if (workMs !== undefined && !knows(settings, 'max.poll.records')) {
@@ -180,7 +153,7 @@ const TABLE: Table = {
     return (
       (withPlugin || has(settings, 'group.instance.id')) &&
       settings.values['group.instance.id'] === '' && {
-        text: `Give each member ${/^[aeiou]/.test(name) ? 'an' : 'a'} ${name} of its own, and a session longer than its restart.${where}`,
+        text: `If each process keeps its name through a restart, as the pods of a StatefulSet do, use that name as its ${name}, with a session longer than the restart.${where} Do not do that in a Deployment: its pods get new names, so an old pod's partitions would wait for its whole session.`,
       }
     );
   },
@@ -188,13 +161,13 @@ const TABLE: Table = {
   'rebalance-incrementally': (_, settings) =>
     canBeIncremental(settings.profile) && !usesNewProtocol(settings) && useStrategy(settings, 'cooperative-sticky'),
 
-  balance({ what }, settings) {
+  balance({ what, onlyBySetting }, settings) {
     if (what === 'work') {
       const assigns = usesNewProtocol(settings)
         ? 'The broker'
         : !strategyIn(settings.profile, 'load-aware') && settings.profile.title;
       const text = `${assigns} has no strategy that weighs traffic. Run more members, so that a member with a busy partition has fewer others, or spread the records over more keys.`;
-      return assigns ? { text } : useStrategy(settings, 'load-aware');
+      return assigns ? !onlyBySetting && { text } : useStrategy(settings, 'load-aware');
     }
     if (!usesNewProtocol(settings)) {
       const sticky = canBeIncremental(settings.profile) ? 'cooperative-sticky' : 'sticky';
@@ -224,6 +197,27 @@ const TABLE: Table = {
   unset: ({ key }) => ({ unset: [key] }),
 
   act: ({ text }) => ({ text }),
+
+  otherwise: ({ text }) => ({ text }),
+
+  together({ remedies }, settings) {
+    const [texts, touched] = [new Set<string>(), new Set<Key>()];
+    let [after, showsLines] = [settings, false];
+    for (const remedy of remedies) {
+      const { set = {}, unset = [], text, ...change } = changeFor(remedy, after) ?? {};
+      after = withValues(after, set, unset);
+      for (const key of [...(Object.keys(set) as Key[]), ...unset]) touched.add(key);
+      if (text) texts.add(text);
+      showsLines ||= change.showsLines === true;
+    }
+    const kept = [...touched].filter((key) => after.given.has(key));
+    return {
+      set: Object.fromEntries(kept.map((key) => [key, after.values[key]])),
+      unset: [...touched].filter((key) => !after.given.has(key)),
+      text: [...texts].join(' '),
+      showsLines,
+    };
+  },
 };
 
 export function commitsAheadOfHandler({ profile, values }: Settings): boolean {

@@ -47,6 +47,8 @@ export interface Offer {
   set?: Record<string, string | number | boolean>;
   /** Keys to remove. */
   unset?: string[];
+  /** Code, settings or a command to paste. `text` ends with them. */
+  lines?: string[];
 }
 
 export interface Finding extends Omit<Problem, 'remedies'> {

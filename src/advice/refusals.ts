@@ -1,5 +1,6 @@
 import { findBuiltIn } from '../assignors/strategies.ts';
 import { BROKER } from '../profiles/broker.ts';
+import { hasProcessing } from '../profiles/concurrency.ts';
 import { type Key, STRATEGY } from '../profiles/keys.ts';
 import {
   isCooperative,
@@ -12,7 +13,7 @@ import {
 import { count, quoteName } from '../text/words.ts';
 import type { FindingCode } from './codes.ts';
 import { about, type Problem, type Severity } from './finding.ts';
-import type { Remedy } from './remedy.ts';
+import { act, type Remedy } from './remedy.ts';
 
 export interface Rule<Facts = Settings> {
   code: FindingCode;
@@ -189,6 +190,26 @@ const REFUSALS: Rule[] = [
       },
   },
   ...BROKER.bounds.map(withinBrokersBounds),
+  {
+    code: 'processing-refused',
+    keys: ['enable.auto.commit'],
+    judge: (settings) =>
+      hasProcessing(settings) &&
+      !settings.values['enable.auto.commit'] && {
+        message: `${nameOf(settings, 'enable.auto.commit')} is false, which the processing option refuses, since it commits by itself.`,
+        remedies: [{ kind: 'unset', key: 'enable.auto.commit' }, act('Also remove your own commits.')],
+      },
+  },
+  {
+    code: 'processing-refused',
+    keys: ['processing.concurrency'],
+    judge: (settings) =>
+      hasProcessing(settings) &&
+      settings.takesBatches && {
+        message: 'The processing option refuses eachBatch, since it hands out single records.',
+        remedies: [act('Use eachMessage, or remove the option.')],
+      },
+  },
 ];
 
 /** Values that are each well-formed, and that a client or a broker refuses together. */

@@ -17,18 +17,52 @@ export type Remedy =
   | { kind: 'use-static-membership' }
   | { kind: 'rebalance-incrementally' }
   /** `totals` evens what members hold in all, `each-topic` what they hold of every topic, and `work` their traffic. */
-  | { kind: 'balance'; what: 'totals' | 'each-topic' | 'work' }
+  | { kind: 'balance'; what: 'totals' | 'each-topic' | 'work'; onlyBySetting?: boolean }
   | { kind: 'start-from-earliest' }
   | { kind: 'commit-after-handling' }
   | { kind: 'set'; key: Key; to: Value }
   | { kind: 'unset'; key: Key }
-  /** Something for a person to do, which names no client's setting. */
-  | { kind: 'act'; text: string; command?: string; asksFor?: FurtherInput };
+  /** `handlers` partitions at once, of the `held` that a member has. Or as threads, until the group has `members`. */
+  | ({ kind: 'handle-by-partition'; handlers: number; held: number } & Growth)
+  /** With `onlyBySetting`, a client that would need new code has a cheaper cure. */
+  | { kind: 'handle-by-key'; topic: string; handlers?: number; needsKeyOrder: boolean; onlyBySetting?: boolean }
+  | { kind: 'handle-in-any-order'; handlers: number }
+  | ({ kind: 'add-members'; headroom: number | undefined } & Growth)
+  | { kind: 'dead-letter'; topic: string | undefined }
+  /** Several as one change, each on top of the one before. */
+  | { kind: 'together'; remedies: Remedy[] }
+  | ForAnyClient;
+
+/** From `size` members of a group to `members`. */
+interface Growth {
+  size: number;
+  members: number;
+  /** In partitions. */
+  largestTopic: number;
+}
+
+/** Something for a person to do, which names no client's setting. `otherwise` is an alternative to the remedy before it. */
+type ForAnyClient = { kind: 'act' | 'otherwise'; text: string; command?: string; asksFor?: FurtherInput };
+
+const BACKLOG_KINDS = [
+  'handle-by-partition',
+  'handle-by-key',
+  'handle-in-any-order',
+  'add-members',
+  'dead-letter',
+] as const;
+export type BacklogKind = (typeof BACKLOG_KINDS)[number];
+
+export const isBacklogRemedy = ({ kind }: Remedy): boolean => BACKLOG_KINDS.some((each) => each === kind);
+export const isForAnyClient = (remedy: Remedy): remedy is ForAnyClient =>
+  remedy.kind === 'act' || remedy.kind === 'otherwise';
 
 /** What a finding can ask for. A page asks for it in its own words, since it has fields for options. */
-export type FurtherInput = 'processing' | 'live-group' | 'fewer-lines' | 'comparison';
+export type FurtherInput = 'processing' | 'live-group' | 'fewer-lines' | 'comparison' | 'client';
 
 export const act = (text: string): Remedy => ({ kind: 'act', text });
+
+export const otherwise = (text: string): Remedy => ({ kind: 'otherwise', text });
 
 export const askFor = (asksFor: FurtherInput, text: string): Remedy => ({ kind: 'act', text, asksFor });
 

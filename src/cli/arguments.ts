@@ -1,7 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { CLIENTS } from '../profiles/clients.ts';
 import { parseDuration } from '../text/duration.ts';
 import { invalid } from '../text/error.ts';
+import { parseFraction } from '../text/words.ts';
 
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number, 0 or more.');
@@ -33,12 +35,10 @@ export function refuseOverwritingInput(outputs: (string | undefined)[], inputs: 
   if (clash) throw invalid(`${clash} is also the input, and would be lost. Write to another file.`);
 }
 
-/** `20%` or `0.2`. */
 export function fraction(text: string): number {
-  const [, amount, sign] = text.trim().match(/^(\d{1,4}(?:\.\d+)?) ?(%?)$/) ?? [];
-  if (amount === undefined || (!sign && Number(amount) > 1))
-    throw new InvalidArgumentError('Give a percentage, such as 20%.');
-  return Number(amount) / (sign ? 100 : 1);
+  const part = parseFraction(text);
+  if (part === undefined) throw new InvalidArgumentError('Give a percentage, such as 20%.');
+  return part;
 }
 
 export function duration(text: string): number {
@@ -46,3 +46,6 @@ export function duration(text: string): number {
   if (ms === undefined) throw new InvalidArgumentError('Give a time with its unit, such as 800ms or 1m30s.');
   return ms;
 }
+
+export const clientOption = (): Option =>
+  new Option('--client <name>', 'the Kafka client or framework, if it was not detected correctly').choices(CLIENTS);

@@ -35,6 +35,7 @@ export function addAssign(program: Command): void {
     )
     .action(run);
   addExamples(command, [
+    'kafka-rebalance assign --partitions orders=3 --members 2',
     'kafka-rebalance assign group.yaml --strategy sticky --add 1',
     'kafka-rebalance assign describe.txt --strategy ./my-assignor.js --json',
   ]);

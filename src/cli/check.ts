@@ -1,10 +1,9 @@
 import { type Command, Option } from 'commander';
 import { checkSettings, DEFAULT_RESTART_MS, labelOf } from '../diagnose/settings/check.ts';
-import { CLIENTS } from '../profiles/clients.ts';
 import type { Client } from '../profiles/profile.ts';
 import { showCheck } from '../report/terminal/check.ts';
 import { invalid } from '../text/error.ts';
-import { addExamples, duration } from './arguments.ts';
+import { addExamples, clientOption, duration } from './arguments.ts';
 import { print, printJson } from './output.ts';
 import { loadSettingsFiles } from './settings-input.ts';
 
@@ -26,7 +25,7 @@ export function addCheck(program: Command): void {
         .argParser(duration)
         .default(DEFAULT_RESTART_MS, '30s'),
     )
-    .addOption(new Option('--client <name>', 'the Kafka client, if it was not detected correctly').choices(CLIENTS))
+    .addOption(clientOption())
     .option('--json', 'print JSON')
     .action(run);
   addExamples(command, [
@@ -43,7 +42,7 @@ async function run(paths: string[], options: Options): Promise<void> {
   const consumers = read.consumers.map((each) => ({
     name: labelOf(each),
     file: each.at.file,
-    client: each.settings.profile.name,
+    client: each.settings.profile.library ?? each.settings.profile.name,
   }));
   if (options.json) printJson({ findings, client: consumers[0]?.client ?? null, consumers });
   else print(showCheck(read.consumers, check));

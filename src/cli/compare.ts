@@ -3,7 +3,7 @@ import { BUILT_IN } from '../assignors/strategies.ts';
 import { compareStrategies } from '../diagnose/balance/compare.ts';
 import { Assignment, type AssignmentJson } from '../group/assignment.ts';
 import { indexSnapshot } from '../group/snapshot.ts';
-import { CLIENTS } from '../profiles/clients.ts';
+import { LIBRARIES } from '../profiles/clients.ts';
 import type { Client } from '../profiles/profile.ts';
 import { groupContent } from '../report/html/content.ts';
 import { showComparison } from '../report/terminal/comparison.ts';
@@ -26,7 +26,9 @@ export function addCompare(program: Command): void {
   )
     .option('--strategy <module>', 'also compare a custom assignor', repeatable(String))
     .addOption(
-      new Option('--client <name>', 'the client of the group leader, if the input does not show it').choices(CLIENTS),
+      new Option('--client <name>', 'the client of the group leader, if the input does not show it').choices(
+        LIBRARIES.map(({ name }) => name),
+      ),
     )
     .option('--seed <n>', 'the seed for the random strategy (default: 1)', wholeNumber)
     .addOption(htmlOption())

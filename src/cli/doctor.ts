@@ -3,7 +3,6 @@ import { SEVERITIES } from '../advice/finding.ts';
 import { type Diagnosis, diagnose } from '../diagnose/doctor/doctor.ts';
 import { examine, waitOf } from '../diagnose/doctor/examine.ts';
 import { type DoctorInput, NO_FILES } from '../diagnose/doctor/input.ts';
-import { CLIENTS } from '../profiles/clients.ts';
 import type { Client } from '../profiles/profile.ts';
 import { showDiagnosis } from '../report/terminal/diagnosis.ts';
 import type { GroupSelection } from '../sources/group-selection.ts';
@@ -11,7 +10,7 @@ import { feedText } from '../sources/logs/log-text.ts';
 import { displayName } from '../sources/read-text.ts';
 import { invalid, KafkaRebalanceError } from '../text/error.ts';
 import { quote } from '../text/words.ts';
-import { addExamples, duration, refuseOverwritingInput } from './arguments.ts';
+import { addExamples, clientOption, duration, refuseOverwritingInput } from './arguments.ts';
 import { htmlOption, savePage } from './html.ts';
 import {
   addFleetOptions,
@@ -42,7 +41,7 @@ export function addDoctor(program: Command): void {
     .argument('[files...]', 'logs, settings and describe output in any mix, or - for standard input')
     .addOption(sampleOption('watch the group for this long; by default, only if its history is not enough'))
     .option('--processing <time>', 'the time to process one record, such as 800ms', duration)
-    .addOption(new Option('--client <name>', 'the Kafka client, if it was not detected correctly').choices(CLIENTS))
+    .addOption(clientOption())
     .addOption(
       new Option('--fail-on <least>', 'the lowest severity that gives exit status 1').choices(FAIL_ON).default('error'),
     )

@@ -1,15 +1,17 @@
 import type { Command } from 'commander';
 import { explainLogs } from '../diagnose/logs/explain.ts';
 import { LogEventStore } from '../diagnose/logs/log-event-store.ts';
+import type { Client } from '../profiles/profile.ts';
 import { showExplanation } from '../report/terminal/explanation.ts';
 import { scanLog } from '../sources/logs/scan.ts';
-import { addExamples, refuseOverwritingInput } from './arguments.ts';
+import { addExamples, clientOption, refuseOverwritingInput } from './arguments.ts';
 import { htmlOption, savePage } from './html.ts';
 import { print, printJson } from './output.ts';
 import { Progress } from './progress.ts';
 
 interface Options {
   group?: string;
+  client?: Client;
   json?: boolean;
   html?: string;
 }
@@ -20,6 +22,7 @@ export function addExplain(program: Command): void {
     .description('find the cause of each rebalance in broker and client logs')
     .argument('<logs...>', 'broker or client logs, plain or gzip, or - for standard input')
     .option('--group <id>', 'only this group')
+    .addOption(clientOption())
     .option('--json', 'print JSON')
     .addOption(htmlOption())
     .action(run);
@@ -37,7 +40,7 @@ async function run(paths: string[], options: Options): Promise<void> {
   let lines = 0;
   for (const path of new Set(paths)) lines += await scanLog(path, store, progress.ofReading());
   progress.clear();
-  const explanation = explainLogs(store, lines);
+  const explanation = explainLogs(store, lines, options.client);
   if (options.html) await savePage(options.html, { kind: 'explanation', explanation });
   if (options.json) printJson(explanation);
   else print(showExplanation(explanation));

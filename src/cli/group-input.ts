@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Snapshot } from '../group/snapshot.ts';
 import { indexSnapshot } from '../group/snapshot.ts';
+import { parseGroup } from '../scenario/parse-group.ts';
 import { applyWhatIf, type WhatIf } from '../scenario/what-if.ts';
 import { readGroupText } from '../sources/group-text.ts';
 import { displayName, readText } from '../sources/read-text.ts';
@@ -10,6 +11,7 @@ import { addLiveOptions, type LiveOptions, readLiveGroup, sampleOption } from '.
 import { note } from './output.ts';
 
 export interface GroupOptions extends WhatIf, LiveOptions {
+  members?: number;
   json?: boolean;
 }
 
@@ -27,13 +29,28 @@ export function addWhatIfs(command: Command): Command {
     return [topic, wholeNumber(count)];
   };
   return command
+    .option('--members <n>', 'without a file: try a new group of n members, with --partitions', wholeNumber)
     .option('--add <n>', 'what if n members joined', (text, earlier: number = 0) => earlier + wholeNumber(text))
     .option('--remove <id>', 'what if this member left (8 characters of its id will do)', repeatable(String))
-    .option('--partitions <topic=n>', 'what if a topic grew to n partitions', repeatable(topicAndCount));
+    .option(
+      '--partitions <topic=n>',
+      'what if a topic grew to n partitions; with --members, a topic',
+      repeatable(topicAndCount),
+    );
 }
 
 async function readSource(file: string | undefined, options: GroupOptions): Promise<Snapshot> {
-  const { bootstrapServer, group } = options;
+  const { bootstrapServer, group, members, partitions } = options;
+  const hasSource = file !== undefined || bootstrapServer !== undefined;
+  if (hasSource && members !== undefined)
+    throw invalid(
+      '--members makes up a group, so it takes no file or cluster. To resize a group, use --add or --remove.',
+    );
+  if (!hasSource && (members !== undefined || partitions)) {
+    if (members === undefined || !partitions)
+      throw invalid('without a file, give both topics and members, as in --partitions orders=3 --members 2.');
+    return { group: parseGroup({ topics: Object.fromEntries(partitions), members }), notes: [] };
+  }
   if ((file === undefined) === (bootstrapServer === undefined)) {
     throw invalid('give one source: a group file, saved describe output, - for standard input, or --bootstrap-server.');
   }

@@ -1,17 +1,19 @@
 import type { Command } from 'commander';
 import { inspectGroup } from '../diagnose/snapshot/inspect.ts';
+import type { Client } from '../profiles/profile.ts';
 import { groupContent } from '../report/html/content.ts';
 import { showInspection } from '../report/terminal/inspection.ts';
 import { table } from '../report/terminal/text.ts';
 import { scenarioOf } from '../scenario/from-group.ts';
 import { invalid } from '../text/error.ts';
-import { addExamples, refuseOverwritingInput } from './arguments.ts';
+import { addExamples, clientOption, refuseOverwritingInput } from './arguments.ts';
 import { addGroupInput, type GroupOptions, loadGroup } from './group-input.ts';
 import { htmlOption, savePage } from './html.ts';
 import { withCluster } from './live.ts';
 import { note, print, printJson, saveData } from './output.ts';
 
 interface Options extends GroupOptions {
+  client?: Client;
   save?: string;
   html?: string;
 }
@@ -21,6 +23,7 @@ export function addInspect(program: Command): void {
     program.command('inspect').description("show a group's members, partitions and consumer lag"),
   )
     .option('--save <file>', 'write the group as a group file (JSON if the name ends in .json)')
+    .addOption(clientOption())
     .addOption(htmlOption())
     .action(run);
   addExamples(command, [
@@ -48,7 +51,8 @@ async function run(file: string | undefined, options: Options): Promise<void> {
   if (options.bootstrapServer !== undefined && options.group === undefined && file === undefined)
     return listGroups(options);
   refuseOverwritingInput([options.save, options.html], [file, options.commandConfig]);
-  const snapshot = await loadGroup(file, options);
+  const read = await loadGroup(file, options);
+  const snapshot = { ...read, client: options.client ?? read.client };
   const inspection = inspectGroup(snapshot);
   const { group } = snapshot;
   if (options.save) await saveData(options.save, snapshot.name === undefined ? group : scenarioOf(snapshot), 3);

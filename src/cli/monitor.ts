@@ -4,16 +4,18 @@ import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { FindingEvent } from '../diagnose/monitor/incidents.ts';
 import { Monitor } from '../diagnose/monitor/monitor.ts';
+import type { Client } from '../profiles/profile.ts';
 import { printable } from '../report/terminal/text.ts';
 import type { LiveGroups } from '../sources/live/live-groups.ts';
 import { SECOND_POLL_MS } from '../sources/live/past-traffic.ts';
 import { invalid, KafkaRebalanceError } from '../text/error.ts';
-import { addExamples, duration } from './arguments.ts';
+import { addExamples, clientOption, duration } from './arguments.ts';
 import { addFleetOptions, type FleetOptions, selectionOf, withCluster } from './live.ts';
 import type { Listen } from './monitor-server.ts';
 import { note, print, printJson } from './output.ts';
 
 interface Options extends FleetOptions {
+  client?: Client;
   listen: Listen;
   interval: number;
   json?: boolean;
@@ -47,6 +49,7 @@ export function addMonitor(program: Command): void {
         .default(listenAddress('9464'), '127.0.0.1:9464'),
     )
     .addOption(new Option('--interval <time>', 'how often to poll').argParser(interval).default(10_000, '10s'))
+    .addOption(clientOption())
     .option('--json', 'print one JSON object a line')
     .action(run);
   addExamples(command, [
@@ -62,7 +65,7 @@ async function run(options: Options): Promise<void> {
   // Where memory is plenty, V8 lets the heap grow to four times what is live before it collects.
   setFlagsFromString('--heap-growing-percent=25');
   const monitor = new Monitor(
-    { intervalMs: options.interval, timeoutMs: options.timeout, maxLagMs: options.maxLag },
+    { intervalMs: options.interval, timeoutMs: options.timeout, maxLagMs: options.maxLag, client: options.client },
     Date.now(),
   );
   await withCluster(options, async (groups) => {

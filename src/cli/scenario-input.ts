@@ -1,10 +1,12 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { examine } from '../diagnose/doctor/examine.ts';
 import type { ConsumerConfig, ReadSettings } from '../diagnose/settings/consumer-config.ts';
 import { CLIENTS } from '../profiles/clients.ts';
 import type { Client } from '../profiles/profile.ts';
 import type { Settings } from '../profiles/settings.ts';
 import { NO_PROCESSING, type Start, scenarioOf, withSettings } from '../scenario/from-group.ts';
+
+import { override } from '../scenario/override.ts';
 import { asProfile } from '../scenario/parse-values.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import { displayName, readText } from '../sources/read-text.ts';
@@ -12,7 +14,8 @@ import { readYaml } from '../sources/yaml.ts';
 import { formatDuration } from '../text/duration.ts';
 import { invalid, invalidAt } from '../text/error.ts';
 import { listSome, quote } from '../text/words.ts';
-import { duration, keyAndValue, repeatable, wholeNumber } from './arguments.ts';
+import { unreadConcurrencyIn } from '../tune/unread-concurrency.ts';
+import { clientOption, duration, keyAndValue, repeatable, wholeNumber } from './arguments.ts';
 import { addLiveOptions, type LiveOptions, namedGroup, sampleOption, sinceOption } from './live.ts';
 import { readGroupWithTraffic } from './live-scenario.ts';
 import { note } from './output.ts';
@@ -40,7 +43,7 @@ export function addScenarioInput(command: Command): Command {
       "the consumer's settings, as for check; repeat it for a profile's file",
       repeatable(String),
     )
-    .addOption(new Option('--client <name>', 'the Kafka client, if it was not detected correctly').choices(CLIENTS))
+    .addOption(clientOption())
     .option('--processing <time>', 'the time to process one record, such as 20ms', duration)
     .option(
       '--set <key=value>',
@@ -123,10 +126,18 @@ export async function withScenario<Result>(
   const scenario = scenarioOf({ ...snapshot, client: client ?? snapshot.client });
   const settings = settingsFor(scenario.client);
   const isGiven = 'processing' in overridesOf(options);
-  const recordMs = isGiven ? undefined : examine(timeline, { settings }).recordMs;
+  const examination = examine(timeline, { settings });
+  const recordMs = isGiven ? undefined : examination.recordMs;
   if (recordMs)
     note(`Each record takes ${formatDuration(recordMs)}, as measured on a member that always had records waiting.`);
   const measured = recordMs ? { ...scenario, processing: `${Number(recordMs.toPrecision(3))}ms` } : scenario;
-  const start = { ...withSettings(measured, settings, true), group };
+  const known = withSettings(measured, settings, true);
+  // `--processing` says how long a record takes, and `--set processing` asks what another time would do.
+  const stated = { ...overridesOf(options), processing: `${options.processing ?? 0}ms` };
+  const start = {
+    ...known,
+    group,
+    unreadConcurrency: unreadConcurrencyIn(examination, override(known.scenario, { set: stated })),
+  };
   return use(isGiven || recordMs ? start : { ...start, assumed: [...start.assumed, NO_PROCESSING] }, settings);
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { advise } from '../advice/advise.ts';
 import { gravestFirst } from '../advice/finding.ts';
-import { advise } from '../advice/offer.ts';
 import type { Strategy } from '../assignors/strategies.ts';
 import { BUILT_IN } from '../assignors/strategies.ts';
 import type { SimulateOptions } from '../diagnose/simulation/simulate.ts';
@@ -63,7 +63,7 @@ async function run(path: string | undefined, options: Options): Promise<void> {
   const set = overridesOf(options);
 
   const progress = new Progress();
-  const { runs, page } = await withScenario(path, options, ({ scenario: file, assumed }) => {
+  const { runs, page } = await withScenario(path, options, ({ scenario: file, assumed, unreadConcurrency = [] }) => {
     // `simulate` checks it, after the overrides have had their chance to fix it.
     const nameOrModule = named.map((each) => (typeof each === 'object' && BUILT_IN.includes(each) ? each.name : each));
     const strategies = [
@@ -73,7 +73,10 @@ async function run(path: string | undefined, options: Options): Promise<void> {
       const onEvent = ({ atMs }: SimulationEvent, durationMs: number): void =>
         progress.show(() => `Simulating: ${Math.floor((100 * (index + atMs / durationMs)) / all.length)}%`);
       const result = simulate(file, { strategy, set, seed, onEvent });
-      result.findings = gravestFirst([...assumed.map((problem) => advise(problem, [])), ...result.findings]);
+      result.findings = gravestFirst([
+        ...[assumed, unreadConcurrency].flat().map((problem) => advise(problem, [])),
+        ...result.findings,
+      ]);
       return [(typeof strategy === 'object' ? strategy.name : strategy) ?? result.strategy ?? '', result];
     });
     return { runs, page: options.html ? pageOf(file, { set, seed, strategy: strategies[0] }, runs) : undefined };

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { HEADROOM } from '../diagnose/balance/work.ts';
+import { HEADROOM } from '../advice/cures.ts';
 import { showTuning } from '../report/terminal/tuning.ts';
 import { override } from '../scenario/override.ts';
 import { plural } from '../text/words.ts';
@@ -49,7 +49,7 @@ async function run(path: string | undefined, options: Options): Promise<void> {
   });
   const [pool, progress] = [new TrialPool(), new Progress()];
   const ticker = setInterval(() => progress.show(() => `Searching: ${plural(pool.played, 'run')} played`), 100);
-  const [tuning, tuned] = await tune(question, { ...given, headroom, reach: html ? 3 : 1 }, pool).finally(() => {
+  const [tuning, tuned] = await tune(question, { ...given, reach: html ? 3 : 1 }, pool).finally(() => {
     clearInterval(ticker);
     progress.clear();
     pool.close();

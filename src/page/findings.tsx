@@ -2,7 +2,7 @@ import { type ComponentChildren, type Context, createContext, Fragment, type JSX
 import { useContext } from 'preact/hooks';
 import type { Evidence, Finding } from '../advice/finding.ts';
 import type { FurtherInput } from '../advice/remedy.ts';
-import { commandAtEndOf } from '../report/fix.ts';
+import { piecesOf } from '../report/fix.ts';
 import { useGrowing } from './parts.tsx';
 
 const SIGNS = { error: '✕', warning: '▲', info: '●' };
@@ -17,6 +17,7 @@ const IN_PLAYGROUND: Record<FurtherInput, string> = {
   processing: 'Fill in "Time per record" above, to have the settings checked against it.',
   'live-group': 'To see whether the group keeps up now, run kafka-rebalance doctor against the cluster.',
   'fewer-lines': "Paste a shorter part of the log, or only one group's lines.",
+  client: "To get the fix in the client's own terms, run kafka-rebalance with --client.",
   comparison: 'The table below shows what each strategy would give.',
 };
 
@@ -54,7 +55,7 @@ export function Findings({ findings, whenNone, controls }: Props): JSX.Element {
         {findings.slice(0, shown).map((finding, index) => {
           const { code, severity, message, evidence } = finding;
           const fix = playground ? fixInPlayground(finding) : finding.fix;
-          const command = commandAtEndOf(finding);
+
           return (
             <li key={index} class={severity}>
               <b>
@@ -62,14 +63,19 @@ export function Findings({ findings, whenNone, controls }: Props): JSX.Element {
               </b>{' '}
               <code>{code}</code>
               <p>{message}</p>
-              <p>
-                <b>Fix:</b> {command ? fix.slice(0, -command.length) : fix}
-              </p>
-              {command && (
-                <p>
-                  <kbd>{command}</kbd>
-                </p>
-              )}
+              {piecesOf({ ...finding, fix }).map(({ text, lines }, at) => (
+                <Fragment key={at}>
+                  <p>
+                    {at === 0 && <b>Fix: </b>}
+                    {text}
+                  </p>
+                  {lines.length > 0 && (
+                    <p>
+                      <kbd>{lines.join('\n')}</kbd>
+                    </p>
+                  )}
+                </Fragment>
+              ))}
               {evidence && (
                 <p class="muted">
                   See{' '}

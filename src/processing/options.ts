@@ -28,6 +28,9 @@ export interface ProcessingSettings<Keyed> extends SchedulerSettings {
   timeoutMs: number | undefined;
 }
 
+/** Unless the program gives its client another. */
+export const COMMIT_INTERVAL_MS = 1000;
+
 const KEYS = [
   'concurrency',
   'orderBy',

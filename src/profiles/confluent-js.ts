@@ -1,7 +1,8 @@
-import { FROM_BEGINNING } from './kafkajs.ts';
+import { FROM_BEGINNING, PARTITIONS_AT_ONCE } from './kafkajs.ts';
 import { integer, LIBRDKAFKA, LIBRDKAFKA_SETTINGS } from './librdkafka.ts';
 import { CONFLUENT_JS_LOGS } from './logs/librdkafka.ts';
-import type { Profile, SettingSpec } from './profile.ts';
+import { PROCESSING_SETTINGS } from './processing-option.ts';
+import type { Play, Profile, SettingSpec } from './profile.ts';
 import { words } from './syntax.ts';
 
 const { 'enable.auto.offset.store': _, ...inherited } = LIBRDKAFKA_SETTINGS;
@@ -18,6 +19,8 @@ export const CONFLUENT_JS: Profile = {
   title: "Confluent's JavaScript client",
   settings: {
     ...inherited,
+    ...PROCESSING_SETTINGS,
+    partitionsConsumedConcurrently: PARTITIONS_AT_ONCE,
     'session.timeout.ms': withOptions({ ...inherited['session.timeout.ms'], default: 30_000 }, 'sessionTimeout'),
     'heartbeat.interval.ms': withOptions(inherited['heartbeat.interval.ms'], 'heartbeatInterval'),
     'max.poll.interval.ms': withOptions(
@@ -41,7 +44,7 @@ export const CONFLUENT_JS: Profile = {
     ...LIBRDKAFKA.otherKeys,
     ...words(`
       groupId brokers clientId allowAutoTopicCreation maxBytesPerPartition minBytes maxBytes readUncommitted
-      maxInFlightRequests rackId retry partitionsConsumedConcurrently eachMessage eachBatch eachBatchAutoResolve`),
+      maxInFlightRequests rackId retry eachMessage eachBatch eachBatchAutoResolve`),
   ],
   packages: ['@confluentinc/kafka-javascript'],
   inSource: {},
@@ -52,11 +55,16 @@ export const CONFLUENT_JS: Profile = {
       'partition.assignment.strategy': inherited['partition.assignment.strategy'].default,
     },
   },
-  callOf: () => 'consumer',
+  callOf: (option) => (option === PARTITIONS_AT_ONCE.name ? 'run' : 'consumer'),
+  takesProcessing: {
+    from: 'kafka-rebalance/confluent',
+    line: (option) => `const consumer = createConsumer(kafka, config, { processing: ${option} });`,
+  },
   refuses: { ...LIBRDKAFKA.refuses, misplacedOptions: true },
   // It hands librdkafka twice the interval, to cover the messages in its own cache.
   workLimit: { key: 'max.poll.interval.ms', factor: 2 },
   marksOffsets: 'after-handling',
+  play: { ...(LIBRDKAFKA.play as Play), cache: { msEach: 1500, recordsEach: 32 } },
   // From outside it is librdkafka.
   shows: () => false,
   logs: CONFLUENT_JS_LOGS,

@@ -1,10 +1,34 @@
 import { JAVA } from './java.ts';
-import type { Profile } from './profile.ts';
-import { oneOf } from './syntax.ts';
+import type { Play, Profile, SettingSpec } from './profile.ts';
+import { oneOf, whole } from './syntax.ts';
+
+/** Nothing that a broker or Java's own log shows is a framework's. */
+const ON_JAVA: Profile = { ...JAVA, library: 'java', inSource: {}, shows: () => false, logs: [] };
+
+export const SPRING_THREADS = 'spring.kafka.listener.concurrency';
+
+/** Spring for Apache Kafka 4. Its listener container commits by itself. */
+export const JAVA_IN_SPRING: Profile = {
+  ...ON_JAVA,
+  name: 'spring',
+  settings: {
+    ...JAVA.settings,
+    'enable.auto.commit': { ...(JAVA.settings['enable.auto.commit'] as SettingSpec<boolean>), default: false },
+    'num.stream.threads': {
+      name: SPRING_THREADS,
+      syntax: whole(1),
+      default: 1,
+      aliases: [{ name: 'concurrency', syntax: whole(1) }],
+    },
+  },
+};
+
+/** A sink task. */
+export const JAVA_IN_CONNECT: Profile = { ...ON_JAVA };
 
 /** Its poll thread pauses the partitions and polls on, so records wait in a queue and no handler outruns the interval. */
 export const JAVA_IN_QUARKUS: Profile = {
-  ...JAVA,
+  ...ON_JAVA,
   workLimit: undefined,
   marksOffsets: 'on-fetch',
   fixed: { 'enable.auto.offset.store': true },
@@ -15,9 +39,11 @@ const { 'partition.assignment.strategy': _, 'enable.auto.commit': __, ...passedO
 
 /** Kafka Streams 4.4. */
 export const JAVA_IN_STREAMS: Profile = {
-  ...JAVA,
+  ...ON_JAVA,
+  name: 'streams',
   settings: {
     ...passedOn,
+    'num.stream.threads': { name: 'num.stream.threads', syntax: whole(1), default: 1 },
     'group.protocol': {
       name: 'group.protocol',
       syntax: oneOf({ classic: 'classic', streams: 'streams' }, 'any case'),
@@ -33,8 +59,19 @@ export const JAVA_IN_STREAMS: Profile = {
   strategies: [],
   mayBeCustom: () => true,
   pollsWithinBatch: true,
-  play: undefined,
+  play: {
+    ...(JAVA.play as Play),
+    caveat:
+      "The simulator has no model of Kafka Streams' tasks, state stores or assignor. Each thread runs as a Java consumer under range, so the figures for rebalances are not those of Streams.",
+  },
 };
 
 /** Alpakka, Reactor, Spark and their like poll apart from the handler, or assign partitions by hand. */
 export const JAVA_BEHIND_A_LIBRARY: Profile = { ...JAVA, workLimit: undefined, play: undefined };
+
+/** The framework that gives its consumers such a client id. */
+export function frameworkOf(clientId: string): Profile | undefined {
+  if (clientId.includes('-StreamThread-')) return JAVA_IN_STREAMS;
+  if (clientId.startsWith('connector-consumer-')) return JAVA_IN_CONNECT;
+  return clientId.startsWith('kafka-consumer-') ? JAVA_IN_QUARKUS : undefined;
+}

@@ -1,7 +1,8 @@
 import type { Assignor } from '../assignors/assignor.ts';
-import { BUILT_IN, roundRobin } from '../assignors/strategies.ts';
+import { BUILT_IN, findBuiltIn, roundRobin } from '../assignors/strategies.ts';
 import { JAVA } from './java.ts';
 import { KAFKAJS_LOGS } from './logs/kafkajs.ts';
+import { PROCESSING_SETTINGS } from './processing-option.ts';
 import type { ClientStrategy, Play, Profile, SettingSpec } from './profile.ts';
 import { FLAG, NAMES, oneOf, whole, words } from './syntax.ts';
 
@@ -21,7 +22,17 @@ export function pluginStrategies(from: string): ClientStrategy[] {
   return BUILT_IN.map((assignor) => ({ assignor, spelling: exportNames.get(assignor.name) ?? assignor.name, from }));
 }
 
+/** A client fetches up to 1 MiB of a partition at a time, which stands here as so many records. */
+export const RECORDS_IN_A_FETCH = 1000;
+
 const MS = whole(0);
+const PLUGIN = 'kafka-rebalance/kafkajs';
+
+export const PARTITIONS_AT_ONCE: SettingSpec<number> = {
+  name: 'partitionsConsumedConcurrently',
+  syntax: whole(1),
+  default: 1,
+};
 
 const ALONE: Profile = {
   name: 'kafkajs',
@@ -36,16 +47,20 @@ const ALONE: Profile = {
     'metadata.max.age.ms': { name: 'metadataMaxAge', syntax: whole(0, Number.MAX_SAFE_INTEGER), default: 300_000 },
     'fetch.max.wait.ms': { name: 'maxWaitTimeInMs', syntax: MS, default: 5000 },
     'partition.assignment.strategy': { name: 'partitionAssigners', syntax: NAMES, default: [KAFKAJS_ASSIGNER.name] },
+    partitionsConsumedConcurrently: PARTITIONS_AT_ONCE,
   },
-  // It fetches up to 1 MiB of a partition at a time, which stands here as 1,000 records.
-  fixed: { 'max.poll.records': 1000, 'enable.auto.offset.store': false },
+  fixed: { 'max.poll.records': RECORDS_IN_A_FETCH, 'enable.auto.offset.store': false },
   otherKeys: words(`
     groupId allowAutoTopicCreation maxBytesPerPartition minBytes maxBytes readUncommitted maxInFlightRequests rackId
-    retry autoCommitThreshold partitionsConsumedConcurrently eachBatchAutoResolve eachMessage eachBatch brokers clientId`),
+    retry autoCommitThreshold eachBatchAutoResolve eachMessage eachBatch brokers clientId`),
   falseFriends: {},
   keyStyle: 'options',
   callOf: (option) =>
-    option.startsWith('autoCommit') ? 'run' : option === FROM_BEGINNING.name ? 'subscribe' : 'consumer',
+    option.startsWith('autoCommit') || option === PARTITIONS_AT_ONCE.name
+      ? 'run'
+      : option === FROM_BEGINNING.name
+        ? 'subscribe'
+        : 'consumer',
   packages: ['kafkajs', '@nestjs/microservices'],
   refuses: {
     unknownKeys: false,
@@ -55,15 +70,23 @@ const ALONE: Profile = {
     classicKeys: false,
     remoteAssignor: false,
   },
-  strategies: [
-    { assignor: KAFKAJS_ASSIGNER, spelling: KAFKAJS_ASSIGNER.name },
-    ...pluginStrategies('kafka-rebalance/kafkajs'),
-  ],
+  strategies: [{ assignor: KAFKAJS_ASSIGNER, spelling: KAFKAJS_ASSIGNER.name }, ...pluginStrategies(PLUGIN)],
   mayBeCustom: () => true,
   incremental: false,
   workLimit: { key: 'session.timeout.ms', factor: 1 },
   heartbeats: 'in-handler',
   hasHeartbeatCall: true,
+  takesProcessing: {
+    from: PLUGIN,
+    line(option, strategies) {
+      const assigners = strategies.map((spelling) => {
+        const name = findBuiltIn(spelling)?.name;
+        if (spelling === KAFKAJS_ASSIGNER.name) return 'PartitionAssigners.roundRobin';
+        return `fromAssignor(${name ? `'${name}'` : spelling}, { processing: ${option} })`;
+      });
+      return `partitionAssigners: [${assigners.join(', ')}],`;
+    },
+  },
   marksOffsets: 'after-handling',
   play: { loop: 'fetches', joinsInPoll: false, commitsOnRevoke: true, refreshesToLead: true },
   shows: ({ id, strategy = '' }) =>
@@ -76,6 +99,7 @@ const WITH_PLUGIN: Profile = {
   title: 'KafkaJS with the plug-in',
   settings: {
     ...ALONE.settings,
+    ...PROCESSING_SETTINGS,
     'group.instance.id': { ...(JAVA.settings['group.instance.id'] as SettingSpec<string>), name: 'instanceId' },
   },
   incremental: true,

@@ -1,4 +1,7 @@
-/** The consumer's settings that bear on rebalancing. Each goes by Java's key, or by librdkafka's where Java has none. */
+/** What stays in order where records are handled side by side. */
+export type Order = 'key' | 'partition' | 'none';
+
+/** The consumer's settings that bear on rebalancing and lag. Each goes by Java's key, or by another client's where Java has none. */
 export interface ConsumerValues {
   'session.timeout.ms': number;
   'heartbeat.interval.ms': number;
@@ -16,6 +19,13 @@ export interface ConsumerValues {
   'group.protocol': string;
   'group.remote.assignor': string;
   'group.instance.id': string;
+  partitionsConsumedConcurrently: number;
+  /** Zero without the `processing` option. */
+  'processing.concurrency': number;
+  'processing.orderBy': Order;
+  'processing.deadLetterTopic': string;
+  /** The members of the group that one process runs. */
+  'num.stream.threads': number;
 }
 
 export interface BrokerValues {

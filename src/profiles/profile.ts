@@ -13,7 +13,9 @@ export type Client =
   | 'aiokafka'
   | 'sarama'
   | 'franz-go'
-  | 'kafka-go';
+  | 'kafka-go'
+  | 'spring'
+  | 'streams';
 
 /** Those besides JavaScript in which code is read. */
 export type Language = 'java' | 'kotlin' | 'scala' | 'python' | 'go' | 'csharp';
@@ -50,6 +52,8 @@ export interface Clues {
 export interface Profile {
   name: Client;
   title: string;
+  /** For a framework, the client that it runs. */
+  library?: Client;
 
   settings: Partial<SettingsOf<keyof ConsumerValues>>;
   /** How it behaves where it has no setting. */
@@ -119,6 +123,10 @@ export interface Profile {
   hasHeartbeatCall?: boolean;
   /** What the client becomes with one of this package's strategies in its list. */
   withPlugin?: Profile;
+  /** The line of code that gives it this package's `processing` option, and the module that this comes from. */
+  takesProcessing?: { from: string; line(option: string, strategies: readonly string[]): string };
+  /** What it offers for a backlog, besides its settings. */
+  recipes?: Recipes;
   /** When an automatic commit may pass a record. */
   marksOffsets: 'after-handling' | 'on-delivery' | 'on-fetch';
   /** How the simulator plays it. Undefined where no model of it is held to the real one. */
@@ -129,6 +137,21 @@ export interface Profile {
   logs: readonly LogPattern[];
 }
 
+export interface Recipe {
+  text: string;
+  /** To paste. */
+  lines?: string[];
+}
+
+export interface Recipes {
+  /** What to know before a process runs more members. */
+  threads?: string;
+  /** How one partition's records are handled side by side. */
+  byKey?(topic: string, handlers: number): Recipe;
+  /** `spell` gives a setting the name that it has in the user's file. */
+  deadLetters?(deadLetterTopic: string, spell: (name: string) => string): Recipe;
+}
+
 export interface Play {
   loop: 'batches' | 'records' | 'fetches';
   /** Its heartbeats rest from a JoinGroup until the next poll, which alone sees the answer. */
@@ -137,6 +160,13 @@ export interface Play {
   commitsOnRevoke: boolean;
   /** As the leader it fetches metadata first, rather than use what it has. */
   refreshesToLead: boolean;
+  /**
+   * Its handlers share a cache of `msEach` of work for each, in steps of `recordsEach`. That is filled in the order of the fetch,
+   * so in a backlog it holds one partition, and one handler works.
+   */
+  cache?: { msEach: number; recordsEach: number };
+  /** What the run cannot show, for a framework that is played as the client inside it. */
+  caveat?: string;
   /** This package's membership runs in its stead. */
   hasOwnMembership?: boolean;
 }

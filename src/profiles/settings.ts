@@ -3,6 +3,7 @@ import { BROKER } from './broker.ts';
 import { PROFILES } from './clients.ts';
 import { JAVA } from './java.ts';
 import { type Key, STRATEGY, type Value, type Values } from './keys.ts';
+import { PROCESSING_SETTINGS } from './processing-option.ts';
 import type { ClientStrategy, Profile, SettingSpec, Spelling } from './profile.ts';
 
 /** `name: value`, `"name": "value",`, Compose's `- NAME=value`, or Kubernetes's `- { name, value }`. */
@@ -21,6 +22,10 @@ export interface Settings {
   write?: ((key: Key, text: string) => string) | undefined;
   /** How the user's file sets a value, where that is not `name=value`. */
   notation?: Notation | undefined;
+  /** Its handler is given whole batches. */
+  takesBatches?: boolean | undefined;
+  /** The names of the client's other settings that the user has set. */
+  others?: readonly string[];
 }
 
 export const isBrokerKey = (key: string): boolean => Object.hasOwn(BROKER.settings, key);
@@ -32,7 +37,14 @@ export function settingOf(profile: Profile, key: Key): SettingSpec<Value> | unde
 const defaultsOf = (settings: object): object =>
   Object.fromEntries(Object.entries(settings).map(([key, setting]) => [key, setting.default]));
 
-const BASE = { ...defaultsOf(JAVA.settings), ...JAVA.fixed, ...defaultsOf(BROKER.settings) } as Values;
+const BASE = {
+  partitionsConsumedConcurrently: 1,
+  'num.stream.threads': 1,
+  ...defaultsOf(PROCESSING_SETTINGS),
+  ...defaultsOf(JAVA.settings),
+  ...JAVA.fixed,
+  ...defaultsOf(BROKER.settings),
+} as Values;
 export const KEYS = Object.keys(BASE) as Key[];
 
 export function defaultSettings(profile: Profile): Settings {
@@ -124,11 +136,11 @@ export interface WorkLimit {
   ms: number;
 }
 
-/** The setting that a slow handler outruns, and the time that it really allows. */
+/** The setting that a slow handler outruns, and the time that it really allows. Under `processing` there is none. */
 export function workLimitOf(settings: Settings): WorkLimit | undefined {
   const { workLimit } = settings.profile;
   const sessionMs = settings.values['session.timeout.ms'];
-  if (!workLimit) return undefined;
+  if (!workLimit || settings.values['processing.concurrency'] > 0) return undefined;
   const isSession =
     workLimit.key === 'session.timeout.ms' || (workLimit.coversSession && sessionMs > settings.values[workLimit.key]);
   return isSession

@@ -1,6 +1,7 @@
 import { formatDuration } from '../text/duration.ts';
-import { percent, plural, recordsPerSecond } from '../text/words.ts';
-import type { Drilled, Tuning } from '../tune/tune.ts';
+import { percent, perSecond, recordsPerSecond } from '../text/words.ts';
+import { sizeInWords } from '../tune/remarks.ts';
+import type { Drilled, Throughput, Tuning } from '../tune/tune.ts';
 import { RUN_FIGURES } from './totals.ts';
 
 const VERDICTS = { loops: 'is removed', 'falls-behind': 'falls behind' };
@@ -9,7 +10,7 @@ const SHOWN = ['Peak lag', 'Partition time paused', 'Handled twice', 'Rebalances
 export const DRILL = 'through a crash, a rolling restart and a join';
 
 export const DRILL_FIGURES: [title: string, show: (drilled: Drilled) => string][] = [
-  ['Members', ({ members }) => String(members)],
+  ['Members', ({ members, threads }) => (threads > 1 ? `${members} × ${threads}` : String(members))],
   ['Busiest member', ({ fault }) => (fault ? VERDICTS[fault] : 'keeps up')],
   ['Its utilisation', ({ busiest }) => percent(busiest)],
   ...RUN_FIGURES.filter(([title]) => SHOWN.includes(title)).map(
@@ -21,17 +22,20 @@ export const DRILL_FIGURES: [title: string, show: (drilled: Drilled) => string][
 export function questionIn({ group, recordsPerSecond: rate, processing: { minMs, maxMs }, runs }: Tuning): string {
   const time = [...new Set([minMs, maxMs].map((ms) => formatDuration(ms)))].join(' to ');
   const who = group === null ? 'The group' : `Group ${group}`;
-  return `${who} has ${plural(runs.before?.members ?? 0, 'member')} and receives ${recordsPerSecond(rate)}. A record takes ${time}.`;
+  return `${who} has ${sizeInWords(runs.before?.members ?? 0, runs.before?.threads ?? 1)} and receives ${recordsPerSecond(rate)}. A record takes ${time}.`;
 }
 
-export function answerOf({ members, lines, headroom }: Tuning): string {
+export function answerOf({ members, lines, headroom, runs }: Tuning): string {
   if (members === null) return `No number of members keeps up with ${percent(headroom)} more traffic.`;
-  return `Run ${plural(members, 'member')}, with ${lines.length > 0 ? 'these settings:' : 'the settings as they are.'}`;
+  return `Run ${sizeInWords(members, runs.after?.threads ?? 1)}, with ${lines.length > 0 ? 'these settings:' : 'the settings as they are.'}`;
 }
 
 /** A row for each figure, and a column for each run. */
-export const drillRows = (runs: Drilled[]): string[][] =>
-  DRILL_FIGURES.map(([title, show]) => [title, ...runs.map(show)]);
+export function drillRows(runs: (Drilled & Partial<Throughput>)[]): string[][] {
+  const rows = DRILL_FIGURES.map(([title, show]) => [title, ...runs.map(show)]);
+  const most = runs.flatMap(({ mostRecordsPerSecond: rate }) => (rate === undefined ? [] : perSecond(rate)));
+  return most.length > 0 ? rows.toSpliced(3, 0, ['Most records a second', ...most]) : rows;
+}
 
 export const beforeAndAfter = ({ runs }: Tuning): [title: string, run: Drilled][] =>
   (

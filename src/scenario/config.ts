@@ -20,7 +20,7 @@ import { parseDuration } from '../text/duration.ts';
 import { invalid, type Path } from '../text/error.ts';
 import { asMapping } from '../text/shape.ts';
 import { didYouMean } from '../text/suggest.ts';
-import { butIsSetTo, quoteName } from '../text/words.ts';
+import { butIsSetTo, listSome, plainName, quoteName } from '../text/words.ts';
 
 /** One entry of a scenario's `config`, read in no client's terms yet. */
 export interface ConfigEntry {
@@ -44,6 +44,7 @@ const PASSED_OVER = new Set([
   'key.serializer',
   'value.serializer',
   'metadata.max.idle.ms',
+  ...['attempts', 'backoffMs', 'timeoutMs', 'bufferRecords', 'bufferBytes'].map((name) => `processing.${name}`),
 ]);
 
 /** A scenario takes times with units, and any client's word for a value. */
@@ -57,6 +58,33 @@ function playableValue(name: string, key: Key, text: string): Value | Syntax<Val
       .find((value) => value !== undefined) ?? syntaxes[0]
   );
 }
+
+/** They say who connects, to where and how, or what the handler is. */
+const NO_BEARING =
+  /^(ssl|sasl|security|bootstrap|config|metadata\.broker)\.|serializers?$|^(group|client)\.?id$|^(bootstrapB|b)rokers$|^(eachMessage|topics)$/i;
+
+/** A finding on those of these settings that could change a real run. */
+export function notSimulated(names: readonly string[]): Problem[] {
+  const left = [...new Set(names)].filter((name) => !NO_BEARING.test(name)).map(plainName);
+  if (left.length === 0) return [];
+  return [
+    {
+      code: 'not-simulated',
+      severity: 'info',
+      subject: about('setting', left[0]),
+      message: `The simulator has no model of ${listSome(left, 20)}, so the figures are those without ${left.length > 1 ? 'these settings' : 'that setting'}.`,
+      remedies: [act('Measure what that changes on the real group.')],
+    },
+  ];
+}
+
+/** The settings of a consumer that a run takes, and goes the same without. */
+export const withoutEffectIn = ({ given, profile }: Settings): string[] =>
+  [...given].flatMap(([key, name]) =>
+    key === 'processing.deadLetterTopic' || (key === 'fetch.max.wait.ms' && profile.play?.loop !== 'fetches')
+      ? name
+      : [],
+  );
 
 /** Kafka's other consumer keys are passed over, so that a real configuration can be pasted in. */
 export function readConfig(config: unknown, path: Path): ConfigEntry[] {

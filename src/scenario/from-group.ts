@@ -3,11 +3,13 @@ import { act } from '../advice/remedy.ts';
 import { findBuiltIn } from '../assignors/strategies.ts';
 import type { Snapshot } from '../group/snapshot.ts';
 import { PROFILES } from '../profiles/clients.ts';
+import { hasProcessing, threadsOf } from '../profiles/concurrency.ts';
 import { JAVA } from '../profiles/java.ts';
 import { STRATEGY } from '../profiles/keys.ts';
 import { defaultSettings, kafkaKeyOf, nameOf, type Settings, settingOf, strategyIn } from '../profiles/settings.ts';
 import { listSome } from '../text/words.ts';
-import { asStatic } from './members.ts';
+import { notSimulated } from './config.ts';
+import { asStatic, listedMembers } from './members.ts';
 import { override } from './override.ts';
 import type { Scenario } from './scenario.ts';
 
@@ -18,9 +20,12 @@ export interface Start {
   /** Without it no setting can be proposed. */
   knowsClient: boolean;
   group?: string | undefined;
+  takesBatches?: boolean | undefined;
+  /** The live group handles records side by side, and the scenario does not say how. */
+  unreadConcurrency?: Problem | undefined;
 }
 
-const assumption = (message: string, fix: string): Problem => ({
+export const assumption = (message: string, fix: string): Problem => ({
   code: 'assumed',
   severity: 'warning',
   subject: about('input'),
@@ -66,25 +71,31 @@ export function withSettings(scenario: Scenario, settings: Settings | undefined,
   const keys = (Object.keys(values) as (keyof typeof values)[]).filter(
     (key) =>
       key !== 'group.instance.id' &&
-      !unknown.has(key) &&
+      (!unknown.has(key) || (key === 'processing.concurrency' && hasProcessing(settings))) &&
       settingOf(profile, key) &&
       (given.has(key) || String(values[key]) !== String(defaults[key])),
   );
   const set = Object.fromEntries(keys.map((key) => [kafkaKeyOf(profile, key), values[key]]));
-  const changed = override(scenario, { set: { ...set, client: profile.name } });
+  // A broker shows threads, and a scenario lists processes.
+  const processes = Math.ceil(listedMembers(scenario).length / threadsOf(settings));
+  const size = isLive && threadsOf(settings) > 1 && { members: processes };
+  const changed = override(scenario, { set: { ...set, ...size, client: profile.name } });
 
   const open = [...unknown].filter((key) => key !== 'group.instance.id').map((key) => nameOf(settings, key));
   return {
     scenario: values['group.instance.id'] ? asStatic(changed) : changed,
     knowsClient: true,
-    assumed:
-      open.length > 0
+    takesBatches: settings.takesBatches,
+    assumed: [
+      ...(open.length > 0
         ? [
             assumption(
               `The settings do not give ${listSome(open, 3)}, so the simulation uses the defaults.`,
               'Give the real values with --set.',
             ),
           ]
-        : [],
+        : []),
+      ...notSimulated(settings.others ?? []),
+    ],
   };
 }

@@ -1,6 +1,6 @@
+import { advise } from '../advice/advise.ts';
 import type { Problem } from '../advice/finding.ts';
 import { about } from '../advice/finding.ts';
-import { advise } from '../advice/offer.ts';
 import { refusalsOf, type SettingProblem } from '../advice/refusals.ts';
 import { act } from '../advice/remedy.ts';
 import type { Assignor } from '../assignors/assignor.ts';
@@ -9,9 +9,11 @@ import type { Member } from '../group/group.ts';
 import { asCosts } from '../group/read-traffic.ts';
 import { BROKER } from '../profiles/broker.ts';
 import { type Key, STRATEGY } from '../profiles/keys.ts';
+import { isProcessingKey } from '../profiles/processing-option.ts';
 import type { Profile } from '../profiles/profile.ts';
 import {
   isBrokerKey,
+  keyInAnyClient,
   profileWith,
   type Settings,
   settingOf,
@@ -21,7 +23,8 @@ import {
 } from '../profiles/settings.ts';
 import { invalid, KafkaRebalanceError, type Path } from '../text/error.ts';
 import { isMapping, type Mapping, mustBe } from '../text/shape.ts';
-import { type ConfigEntry, readConfig, settingsFrom } from './config.ts';
+import { caveatsOn } from './caveats.ts';
+import { type ConfigEntry, notSimulated, readConfig, settingsFrom, withoutEffectIn } from './config.ts';
 import { asProcessing, asProfile } from './parse-values.ts';
 import type { MemberPlan } from './plan.ts';
 
@@ -29,6 +32,7 @@ export const PLAN_KEYS = ['client', 'processing', 'config'];
 
 /** What a client has no means for, with its name. */
 const FEATURES: [Key, string, string][] = [
+  ['processing.concurrency', 'processing option', ''],
   ['group.instance.id', 'static membership', ''],
   ['group.protocol', 'new consumer protocol', 'classic'],
 ];
@@ -40,6 +44,13 @@ const lacksLoadAware = ({ title }: Profile): Problem => ({
   message: `${title} has no load-aware strategy. This run shows what one would do there.`,
   remedies: [act('It comes with the plug-ins for KafkaJS and @platformatic/kafka.')],
 });
+
+/** Any part of the `processing` option turns it on. */
+function withProcessingOn(entries: ConfigEntry[]): ConfigEntry[] {
+  const part = entries.find(({ key }) => isProcessingKey(key));
+  const key = 'processing.concurrency';
+  return part ? [{ name: key, key, text: '1', value: 1, path: part.path }, ...entries] : entries;
+}
 
 type Behaviour = Omit<MemberPlan, keyof Member | 'slowestRecordMs'>;
 
@@ -95,7 +106,7 @@ export class Planner {
         `${groupWide.key} applies to the whole group in a scenario. Move it to the top config.`,
         groupWide.path,
       );
-    const entries = [...this.#shared, ...ownEntries];
+    const entries = withProcessingOn([...this.#shared, ...ownEntries]);
     const profile = profileWith(client, (entries.findLast(({ key }) => key === STRATEGY)?.value ?? []) as string[]);
     const placeOf = (key: Key): Path => entries.findLast((entry) => entry.key === key)?.path ?? path;
 
@@ -129,7 +140,18 @@ export class Planner {
       settings,
       processing,
       assignors,
-      problems: [...read.problems, ...refusals, ...(isLacking ? [lacksLoadAware(profile)] : [])],
+      problems: [
+        ...read.problems,
+        ...refusals,
+        ...(isLacking ? [lacksLoadAware(profile)] : []),
+        ...caveatsOn(settings, processing.maxMs * this.#highestCost),
+        ...notSimulated([
+          ...[file.config, own.config]
+            .flatMap((each) => Object.keys(each ?? {}))
+            .filter((name) => !keyInAnyClient(name)),
+          ...withoutEffectIn(settings),
+        ]),
+      ],
     };
   }
 

@@ -120,7 +120,7 @@ export function override(scenario: Scenario, { set = {}, strategy }: Overrides):
 
   const result: Mapping = { ...file, ...Object.fromEntries(direct) };
   // They go last, so that they also win over another name for the same key.
-  if (entries.length > 0)
+  if (Object.keys(settings).length > 0)
     result.config = {
       ...without((file.config ?? {}) as Mapping, (name) => Object.hasOwn(settings, name)),
       ...settings,

@@ -7,14 +7,16 @@ import { asWholeNumber, isMapping, type Mapping, mustBe } from '../text/shape.ts
 import { checkSize, MAX_SIMULATED_MEMBERS } from './limits.ts';
 import { PLAN_KEYS, Planner } from './member-plan.ts';
 import { parseGroup } from './parse-group.ts';
+import { asKeys } from './parse-keys.ts';
 import { asDuration } from './parse-values.ts';
 import type { Plan } from './plan.ts';
 import type { Scenario } from './scenario.ts';
 import { Script } from './script.ts';
+import { withThreads } from './threads.ts';
 
 /** What a scenario file has beyond a group file. */
 export const SCENARIO_EXTRAS = {
-  groupKeys: [...PLAN_KEYS, 'events', 'duration', 'seed'],
+  groupKeys: [...PLAN_KEYS, 'keys', 'events', 'duration', 'seed'],
   memberKeys: PLAN_KEYS,
 };
 
@@ -42,12 +44,14 @@ export function planScenario(scenario: Scenario, custom: readonly Assignor[] = [
     throw invalid(`this event ${times}. Make the duration longer.`, last.path);
   }
 
+  const traffic = readTraffic(group, group.topics);
   const plan: Plan = {
     topics: new Map(Object.entries(group.topics)),
     racks: group.racks,
-    ...readTraffic(group, group.topics),
+    ...traffic,
+    keys: asKeys(file.keys, group.topics, traffic.produce),
     settings: planner.groupSettings,
-    actions: script.actions,
+    actions: withThreads(script.actions),
     durationMs,
     seed: asWholeNumber(file.seed ?? 1, ['seed']),
   };

@@ -1,6 +1,7 @@
 import type { Problem } from '../advice/finding.ts';
 import type { Assignor } from '../assignors/assignor.ts';
 import type { Group, Member } from '../group/group.ts';
+import type { Keys } from '../group/keys.ts';
 import type { Amount, TrafficByTopic } from '../group/traffic.ts';
 import { totalOf } from '../group/traffic.ts';
 import type { Settings } from '../profiles/settings.ts';
@@ -38,6 +39,7 @@ export type Action = { atMs: number } & (
 export interface Plan extends TrafficByTopic {
   topics: Map<string, number>;
   racks: Group['racks'];
+  keys: ReadonlyMap<string, Keys>;
 
   /** For the broker's keys and the protocol. */
   settings: Settings;

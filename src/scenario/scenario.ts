@@ -35,6 +35,8 @@ export interface Scenario extends Behaviour, GroupTraffic {
   members: number | readonly (string | ScenarioMember)[];
   racks?: Readonly<Record<string, ReplicaRacks>>;
 
+  /** For each topic, how many keys its records have, and the busiest key's share of them, such as `5%`. */
+  keys?: Readonly<Record<string, number | { count?: number; busiest?: number | string }>>;
   events?: readonly ScenarioEvent[];
   duration?: Duration;
   /** For processing times and `random`, unless a run is given another. The default is 1. */

@@ -10,12 +10,23 @@ export interface Cursor {
   committed: number;
 }
 
+/** A partition's records from a member's position up to `end`. */
+export interface Part {
+  cursor: Cursor;
+  end: number;
+}
+
 export interface Batch {
   cursors: Cursor[];
   size: number;
+  /** The time from one finished record to the next. */
   perRecordMs: number;
+  /** The time that one record takes. */
+  recordMs: number;
   startedMs: number;
   handled: number;
+  /** Where each cursor began, if they all move side by side and end together. */
+  firsts: number[] | undefined;
 }
 
 export const endOf = (batch: Batch): number => batch.startedMs + batch.size * batch.perRecordMs;

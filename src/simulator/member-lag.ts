@@ -47,20 +47,24 @@ export class MemberLag {
     this.#endFlow();
   }
 
-  #beginFlow({ cursors, startedMs, handled, perRecordMs }: Batch): void {
+  #beginFlow({ cursors, firsts, size, startedMs, handled, perRecordMs }: Batch): void {
     const meter = this.#meter;
     let startMs = startedMs + handled * perRecordMs;
     let counted = false;
-    for (const { partition, position, batchEnd } of cursors) {
+    for (let at = 0; at < cursors.length; at++) {
+      const { partition, position, batchEnd } = cursors[at];
       if (meter.readerOf(partition) !== this || position >= batchEnd) continue;
-      meter.move(partition, this, position, batchEnd, startMs, perRecordMs);
+      if (firsts)
+        meter.move(partition, this, firsts[at], batchEnd, startedMs, (size * perRecordMs) / (batchEnd - firsts[at]));
+      else meter.move(partition, this, position, batchEnd, startMs, perRecordMs);
       startMs += (batchEnd - position) * perRecordMs;
       counted = true;
     }
     if (!counted || perRecordMs === 0) return;
-    this.#flow = { perRecordMs, endMs: startMs };
+    const endMs = firsts ? startedMs + size * perRecordMs : startMs;
+    this.#flow = { perRecordMs, endMs };
     meter.addFlow(-1 / perRecordMs);
-    meter.append((startMs - meter.nowMs) / perRecordMs);
+    meter.append((endMs - meter.nowMs) / perRecordMs);
   }
 
   #endFlow(): void {

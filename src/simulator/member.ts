@@ -1,3 +1,4 @@
+import { concurrencyAtBest, hasProcessing } from '../profiles/concurrency.ts';
 import { pollIntervalOf } from '../profiles/settings.ts';
 import { POLL_GRAIN_MS } from '../scenario/limits.ts';
 import type { MemberPlan } from '../scenario/plan.ts';
@@ -9,6 +10,7 @@ import type { Partition } from './partition.ts';
 import { Positions } from './positions.ts';
 import { Process } from './process.ts';
 import type { Host, ProtocolClient } from './protocol-client.ts';
+import { Rounds } from './rounds.ts';
 import type { World } from './world.ts';
 
 /** One run of a consumer: poll, handle the batch, commit. A subclass gives a client's way of doing each. */
@@ -21,6 +23,8 @@ export abstract class SimulatedMember implements Host {
   state: MemberState = 'down';
   overran = false;
   protected readonly membership: ProtocolClient;
+  /** Undefined for a member that handles one record at a time. */
+  protected readonly rounds: Rounds | undefined;
   readonly #world: World;
   readonly #pollLimit: Deadline;
   #standing: 'working' | 'waiting' | 'out' = 'waiting';
@@ -36,6 +40,8 @@ export abstract class SimulatedMember implements Host {
     this.name = plan.id;
     this.process = new Process(world.clock);
     this.reading = new Positions(world, plan.id, plan.processing);
+    const concurrency = concurrencyAtBest(plan.settings);
+    this.rounds = concurrency.handlers > 1 || hasProcessing(plan.settings) ? new Rounds(concurrency) : undefined;
     this.membership = createMembership(this);
     this.#pollLimit = new Deadline(this.process, () => this.#onPollTimeout());
     this.#report();
@@ -55,13 +61,15 @@ export abstract class SimulatedMember implements Host {
     return this.reading.batch !== undefined;
   }
 
-  get inHand(): Partition | undefined {
-    return this.reading.batch?.cursors[0].partition;
+  get inHand(): Partition[] {
+    return this.reading.batch?.cursors.map(({ partition }) => partition) ?? [];
   }
 
   get recordSinceMs(): number {
     const { batch } = this.reading;
-    return batch ? batch.startedMs + (this.#recordsBegun(batch) - 1) * batch.perRecordMs : Infinity;
+    return batch && !hasProcessing(this.plan.settings)
+      ? batch.startedMs + (this.#recordsBegun(batch) - 1) * batch.recordMs
+      : Infinity;
   }
 
   get closing(): boolean {
@@ -85,7 +93,8 @@ export abstract class SimulatedMember implements Host {
 
   interrupt(): void {
     const { batch } = this.reading;
-    if (!batch || this.#recordsBegun(batch) === batch.size) return;
+    // A round is over about as soon as its running handlers are.
+    if (!batch || batch.firsts || this.#recordsBegun(batch) === batch.size) return;
     this.catchUp();
     this.reading.shortenBatch(this.#recordsBegun(batch));
     this.#report();
@@ -164,7 +173,7 @@ export abstract class SimulatedMember implements Host {
       limit,
       limitMs,
       records,
-      needsMs: records * batch.perRecordMs,
+      needsMs: records * batch.recordMs,
       stuckAt,
     });
   }
@@ -174,8 +183,9 @@ export abstract class SimulatedMember implements Host {
     return batch.size;
   }
 
-  #recordsBegun({ startedMs, perRecordMs, size }: Batch): number {
-    const done = perRecordMs > 0 ? Math.floor((this.process.nowMs - startedMs) / perRecordMs) : size;
+  /** By one handler. */
+  #recordsBegun({ startedMs, recordMs, size }: Batch): number {
+    const done = recordMs > 0 ? Math.floor((this.process.nowMs - startedMs) / recordMs) : size;
     return Math.max(1, Math.min(size, done + 1));
   }
 
@@ -223,7 +233,7 @@ export abstract class SimulatedMember implements Host {
     // A batch that ends on the very millisecond is in time.
     if (batch && endOf(batch) <= this.process.nowMs && this.process.frozenUntilMs < batch.startedMs) return;
     const records = batch ? this.recordsPerPoll(batch) : 0;
-    if (batch && records * batch.perRecordMs > this.pollLimitMs) {
+    if (batch && records * batch.recordMs > this.pollLimitMs) {
       this.reportTooSlow(batch, 'max.poll.interval.ms', this.pollLimitMs, records);
     }
     this.overran = true;

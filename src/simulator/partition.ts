@@ -10,6 +10,9 @@ export class Partition {
   /** The member that the group last gave it to. */
   lastOwner: string | undefined;
 
+  /** How many of its records can be handled at once in key order. */
+  keyWidth = Infinity;
+
   processed = 0;
   #base = 0;
   #sinceMs = 0;

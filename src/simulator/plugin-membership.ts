@@ -131,7 +131,7 @@ export class PluginMembership implements ProtocolClient {
     const { revoked, isOut, hasTimedOut } = this.#machine;
     if (revoked.length === 0) return false;
     const going = new Set(revoked);
-    if (host.inHand && going.has(host.inHand)) {
+    if (host.inHand.some((partition) => going.has(partition))) {
       host.interrupt();
       return false;
     }

@@ -1,9 +1,11 @@
+import { sumOf } from '../algorithms/aggregates.ts';
 import { PARTITIONS_PER_COMMIT_STEP, PARTITIONS_PER_POLL_STEP } from '../scenario/limits.ts';
 import type { Processing } from '../scenario/plan.ts';
-import type { Batch, Cursor } from './batch.ts';
+import type { Batch, Cursor, Part } from './batch.ts';
 import { endOf } from './batch.ts';
 import { MemberLag } from './member-lag.ts';
 import type { Partition } from './partition.ts';
+import type { Rounds } from './rounds.ts';
 import type { World } from './world.ts';
 
 /** A member's place in each of its partitions, and the batch that it is working through. */
@@ -92,14 +94,48 @@ export class Positions {
     return this.#begin([cursor], records);
   }
 
+  /** Up to `most` records of each partition that has any. */
+  waiting(most = Infinity): Part[] {
+    const { nowMs } = this.#world.clock;
+    return this.#live
+      .map((cursor) => ({ cursor, end: Math.min(cursor.partition.endAt(nowMs), cursor.position + most) }))
+      .filter(({ cursor, end }) => end > cursor.position);
+  }
+
+  /** The next round of records that run side by side. By default they come from all that is waiting. */
+  takeRound(rounds: Rounds, from: Part[] = this.waiting()): Batch | undefined {
+    this.#world.spend(1 + from.length / PARTITIONS_PER_POLL_STEP);
+    const waiting = from.map(({ cursor, end }) => ({
+      cursor,
+      records: end - cursor.position,
+      recordMs: this.meanRecordMsOf(cursor),
+    }));
+    if (waiting.length === 0) return undefined;
+    const { parts, durationMs, recordMs } = rounds.next(waiting);
+    for (const { cursor, records } of parts) cursor.batchEnd = cursor.position + records;
+    const size = sumOf(parts, ({ records }) => records);
+    const chance = recordMs > 0 ? this.#drawMeanMs(size) / this.#meanMs : 1;
+    return this.#start({
+      cursors: parts.map(({ cursor }) => cursor),
+      firsts: parts.map(({ cursor }) => cursor.position),
+      size,
+      perRecordMs: (chance * durationMs) / size,
+      recordMs: chance * recordMs,
+    });
+  }
+
   /** Handles the records of the batch that are done by `ms`. */
   advance(ms: number): void {
     const { batch } = this;
     if (!batch) return;
     const done = ms >= endOf(batch) ? batch.size : Math.floor((ms - batch.startedMs) / batch.perRecordMs);
     let again = 0;
-    for (const cursor of batch.cursors) {
-      const records = Math.min(done - batch.handled, cursor.batchEnd - cursor.position);
+    for (let at = 0; at < batch.cursors.length; at++) {
+      const [cursor, first] = [batch.cursors[at], batch.firsts?.[at]];
+      const records =
+        first === undefined
+          ? Math.min(done - batch.handled, cursor.batchEnd - cursor.position)
+          : first + Math.floor(((cursor.batchEnd - first) * done) / batch.size) - cursor.position;
       if (records <= 0) continue;
       this.#world.trace?.({
         type: 'handled',
@@ -170,7 +206,11 @@ export class Positions {
 
   #begin(cursors: Cursor[], size: number): Batch {
     const perRecordMs = this.#drawMeanMs(size) * this.#meanCost(cursors, size);
-    this.batch = { cursors, size, perRecordMs, startedMs: this.#world.clock.nowMs, handled: 0 };
+    return this.#start({ cursors, firsts: undefined, size, perRecordMs, recordMs: perRecordMs });
+  }
+
+  #start({ cursors, firsts, size, perRecordMs, recordMs }: Omit<Batch, 'startedMs' | 'handled'>): Batch {
+    this.batch = { cursors, firsts, size, perRecordMs, recordMs, startedMs: this.#world.clock.nowMs, handled: 0 };
     this.#gauge.start(this.batch);
     return this.batch;
   }

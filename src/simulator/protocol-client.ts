@@ -23,8 +23,9 @@ export interface Host extends MemberInternals {
   readonly process: Process;
   /** In the middle of a batch. */
   readonly busy: boolean;
-  /** The partition of the record that is being handled, and since when. Infinity without one. */
-  readonly inHand: Partition | undefined;
+  /** The partitions of the records that are being handled. */
+  readonly inHand: readonly Partition[];
+  /** When the record began that can outlast a timeout. Infinity without one. */
   readonly recordSinceMs: number;
   readonly held: readonly Partition[];
   /** With `inGroup` false, it waits for a rebalance. */

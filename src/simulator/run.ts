@@ -1,6 +1,6 @@
 import { seededRandom } from '../algorithms/seeded-random.ts';
 import type { AssignmentJson } from '../group/assignment.ts';
-import type { Play } from '../profiles/profile.ts';
+
 import { usesNewProtocol } from '../profiles/settings.ts';
 import { workMeter } from '../scenario/limits.ts';
 import type { Action, MemberPlan, Plan } from '../scenario/plan.ts';
@@ -156,10 +156,7 @@ class MemberLauncher {
     const { plan } = this.#toStart.get(name) as { plan: MemberPlan };
     this.#toStart.delete(name);
     this.#world.emit({ type: 'action', action: { type: 'join', atMs: this.#world.clock.nowMs, member: name } });
-    this.#members.set(
-      name,
-      new (memberClassOf(plan.settings.profile.play as Play))(this.#world, plan, this.#createMembership),
-    );
+    this.#members.set(name, new (memberClassOf(plan.settings))(this.#world, plan, this.#createMembership));
   }
 }
 

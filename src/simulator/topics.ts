@@ -1,15 +1,26 @@
-import type { Amount } from '../group/traffic.ts';
-import { ratesAfterGrowth } from '../group/traffic.ts';
+import { type Keys, keyWidthsOf, spreadByKeys } from '../group/keys.ts';
+import { type Amount, totalOf } from '../group/traffic.ts';
 import type { Plan } from '../scenario/plan.ts';
 import type { Emit } from './events.ts';
 import type { LagMeter } from './lag-meter.ts';
 import { Partition } from './partition.ts';
+
+/** Rounds them so that their sum stays. */
+function inWholeRecords(amounts: number[]): number[] {
+  let sum = 0;
+  return amounts.map((amount) => {
+    const before = Math.round(sum);
+    sum += amount;
+    return Math.round(sum) - before;
+  });
+}
 
 /** The cluster's topics and the traffic into them. */
 export class SimulatedTopics {
   readonly all: Partition[] = [];
   readonly #partitions = new Map<string, Partition[]>();
   readonly #produce: Map<string, Amount>;
+  readonly #keys: ReadonlyMap<string, Keys>;
   readonly #emit: Emit;
   readonly #lag: LagMeter;
   readonly #history: { atMs: number; sizes: Map<string, number> }[];
@@ -17,10 +28,13 @@ export class SimulatedTopics {
   constructor(scenario: Plan, emit: Emit, lag: LagMeter) {
     this.#lag = lag;
     this.#produce = new Map(scenario.produce);
+    this.#keys = scenario.keys;
     this.#emit = emit;
     this.#history = [{ atMs: 0, sizes: scenario.topics }];
     for (const [topic, size] of scenario.topics) {
-      const backlog = scenario.backlog.get(topic) ?? 0;
+      const given = scenario.backlog.get(topic) ?? 0;
+      const keys = this.#keys.get(topic);
+      const backlog = keys ? inWholeRecords(spreadByKeys(given, size, keys)) : given;
       for (const partition of this.#add(topic, size, 0)) {
         const { number } = partition;
         const records =
@@ -30,6 +44,8 @@ export class SimulatedTopics {
         // The group starts from the earliest record. auto.offset.reset decides only for partitions added later.
         partition.committed = 0;
       }
+      if (typeof backlog !== 'number' && totalOf(this.#produce.get(topic) ?? 0) === 0)
+        this.#noteKeys(topic, Array.from(backlog));
     }
   }
 
@@ -51,10 +67,17 @@ export class SimulatedTopics {
     const partitions = this.of(topic);
     const { length } = partitions;
     this.#produce.set(topic, rates);
-    for (const [number, rate] of ratesAfterGrowth(rates, length).entries()) {
+    const spread = spreadByKeys(rates, length, this.#keys.get(topic));
+    if (totalOf(rates) > 0) this.#noteKeys(topic, spread);
+    for (const [number, rate] of spread.entries()) {
       this.#lag.beforeTrafficChange(partitions[number], rate);
       partitions[number].produce(nowMs, rate, (length - 0.5 - number) / length);
     }
+  }
+
+  #noteKeys(topic: string, amounts: number[]): void {
+    const widths = keyWidthsOf(amounts, this.#keys.get(topic));
+    for (const partition of this.of(topic)) partition.keyWidth = widths[partition.number];
   }
 
   #add(topic: string, size: number, nowMs: number): Partition[] {

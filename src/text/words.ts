@@ -65,3 +65,9 @@ export const shellWord = (text: string): string =>
 
 export const recordsPerSecond = (rate: number): string =>
   `${perSecond(rate)} ${perSecond(rate) === '1' ? 'record' : 'records'} a second`;
+
+/** `20%` or `0.2`. */
+export function parseFraction(text: string): number | undefined {
+  const [, amount, sign] = text.trim().match(/^(\d{1,4}(?:\.\d+)?) ?(%?)$/) ?? [];
+  return amount === undefined || (!sign && Number(amount) > 1) ? undefined : Number(amount) / (sign ? 100 : 1);
+}

@@ -39,8 +39,8 @@ const BY_COUNT: Remedy[] = [
 ];
 const BY_WORK: Remedy = { kind: 'balance', what: 'work' };
 
-/** At most one remedy for the balance and one for slow work. The fewest changed keys come first. */
-export function candidatesFor(scenario: Scenario, isWeighted: boolean): Candidate[] {
+/** `start`, with at most one remedy for the balance and one for slow work. The fewest changed keys come first. */
+export function candidatesFor(scenario: Scenario, isWeighted: boolean, start: Candidate = UNCHANGED): Candidate[] {
   const extend = (base: Candidate, remediesOf: (member: MemberPlan) => Remedy[]): Candidate[] => {
     const member = slowestOf(override(scenario, { set: base.set }));
     const more = remediesOf(member).flatMap((remedy) => {
@@ -52,7 +52,7 @@ export function candidatesFor(scenario: Scenario, isWeighted: boolean): Candidat
   // Where the work is uneven, a strategy that weighs it does not rest on luck.
   const forBalance = ({ assignors }: MemberPlan): Remedy[] =>
     assignors.some(usesTraffic) ? [] : isWeighted ? [BY_WORK, ...BY_COUNT] : BY_COUNT;
-  const all = extend(UNCHANGED, forBalance).flatMap((base) => extend(base, forSlowWork));
+  const all = extend(start, forBalance).flatMap((base) => extend(base, forSlowWork));
   const distinct = all.filter(
     ({ set }, at) => all.findIndex((each) => JSON.stringify(each.set) === JSON.stringify(set)) === at,
   );

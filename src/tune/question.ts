@@ -1,3 +1,4 @@
+import { advise } from '../advice/advise.ts';
 import { isWeighted } from '../diagnose/simulation/lag-rules.ts';
 import type { Amounts } from '../group/group.ts';
 import { totalOf } from '../group/traffic.ts';
@@ -8,6 +9,7 @@ import { plansOf } from '../scenario/plan.ts';
 import { planScenario } from '../scenario/plan-scenario.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import { invalid } from '../text/error.ts';
+import { lowerFirst } from '../text/words.ts';
 import { type Candidate, candidatesFor, UNCHANGED } from './candidates.ts';
 import { phasesOf, scaled } from './drill.ts';
 
@@ -21,10 +23,18 @@ export interface Question {
   candidates: Candidate[];
   /** Counts of partitions do not tell how busy a member is. */
   isWeighted: boolean;
+  headroom: number;
+  /** All members have one client, and it is known. */
+  knowsClient: boolean;
+  takesBatches: boolean | undefined;
 }
 
 /** Refuses what it would have to make up. */
-export function questionOf({ scenario, knowsClient }: Start, headroom: number): Question {
+export function questionOf(
+  { scenario, knowsClient, takesBatches, unreadConcurrency }: Start,
+  headroom: number,
+): Question {
+  if (unreadConcurrency) throw invalid(`${lowerFirst(unreadConcurrency.message)} ${advise(unreadConcurrency, []).fix}`);
   const plan = planScenario(scenario);
   const phases = phasesOf(plan);
   if (!Object.values(phases[0]).some((rates) => totalOf(rates) > 0))
@@ -56,6 +66,9 @@ export function questionOf({ scenario, knowsClient }: Start, headroom: number): 
     phases: phases.map((phase) => scaled(phase, 1 + headroom)),
     candidates: isOneClient ? candidatesFor(one, weighted) : [UNCHANGED],
     isWeighted: weighted,
+    headroom,
+    knowsClient: isOneClient,
+    takesBatches,
   };
 }
 

@@ -1,26 +1,24 @@
-import { about, type Finding, gravestFirst, type Offer, type Problem } from '../advice/finding.ts';
-import { advise, linesFor, offer } from '../advice/offer.ts';
-import { act } from '../advice/remedy.ts';
+import { advise } from '../advice/advise.ts';
+import { type Finding, gravestFirst, type Offer, type Problem } from '../advice/finding.ts';
+import { linesFor } from '../advice/lines.ts';
 import { sumOf } from '../algorithms/aggregates.ts';
-import { alignedTopics } from '../assignors/range.ts';
-import { range, usesTraffic } from '../assignors/strategies.ts';
 import type { Amounts } from '../group/group.ts';
-import { indexGroup } from '../group/index-group.ts';
 import { totalOf } from '../group/traffic.ts';
-import { STRATEGY } from '../profiles/keys.ts';
-import type { Settings } from '../profiles/settings.ts';
-import type { Processing } from '../scenario/plan.ts';
-import { parseScenario } from '../scenario/plan-scenario.ts';
+import { threadsOf } from '../profiles/concurrency.ts';
+import { type Settings, unreadSettings } from '../profiles/settings.ts';
+import { type Processing, plansOf } from '../scenario/plan.ts';
+import { parseScenario, planScenario } from '../scenario/plan-scenario.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import type { Totals } from '../simulator/summary.ts';
 import { type Candidate, slowestOf, UNCHANGED } from './candidates.ts';
 import { commonLengthMs, drillOf } from './drill.ts';
 import { type Question, variantOf } from './question.ts';
+import { remarkOnOther, remarksOn } from './remarks.ts';
 import { type Answer, type Player, search } from './search.ts';
+import { searchSideBySide } from './side-by-side.ts';
 import { freshBusiest, keepsUp, type Played } from './trial.ts';
 
 export interface TuneOptions {
-  headroom: number;
   /** How many sizes on either side of the answer are played. */
   reach: number;
   assumed: Problem[];
@@ -34,7 +32,13 @@ interface Variant {
   scenario: Scenario;
 }
 
-export type Drilled = Required<Played> & { members: number };
+/** `members` are processes, each of which is `threads` members of the group. */
+export type Drilled = Required<Played> & { members: number; threads: number };
+
+export interface Throughput {
+  /** With traffic that is spread as it is today. */
+  mostRecordsPerSecond: number;
+}
 
 export interface Tuning {
   /** Null for a scenario file whose settings name none. */
@@ -47,27 +51,42 @@ export interface Tuning {
   set: NonNullable<Offer['set']>;
   /** `set`, to paste. */
   lines: string[];
+  /** The answer with more handlers in each process if this one has none, or else the one without. */
+  alternative: Pick<Tuning, 'members' | 'set' | 'lines'> | null;
   headroom: number;
   /** The drill at today's traffic. */
   before: Totals | null;
   after: Totals | null;
-  runs: { before: Drilled | null; after: Drilled | null };
+  runs: { before: (Drilled & Throughput) | null; after: (Drilled & Throughput) | null };
   /** The drill with the new settings and the headroom, for sizes around the answer. */
   sizes: Drilled[];
   findings: Finding[];
 }
 
+/** More handlers are the answer where they spare more members, and otherwise an alternative with fewer. */
+async function answersTo(
+  question: Question,
+  player: Player,
+): Promise<[Answer | Problem, Answer | Problem | undefined]> {
+  const [found, size] = [await search(question, player), Math.max(1, question.size)];
+  const needed = 'candidate' in found ? found.members : Infinity;
+  const sideBySide = needed > 1 ? await searchSideBySide(question, needed > size ? size : 1, player) : undefined;
+  return sideBySide && needed > size ? [sideBySide, found] : [found, sideBySide];
+}
+
 /** Also returns the tuned scenario: today's traffic through the drill. */
 export async function tune(
   question: Question,
-  { headroom, reach, spelling, assumed, group }: TuneOptions,
+  { reach, spelling, assumed, group }: TuneOptions,
   player: Player,
 ): Promise<[Tuning, Scenario | undefined]> {
-  const found = await search(question, player);
+  const { headroom } = question;
+  const [found, other] = await answersTo(question, player);
   const drill = async ({ scenario, members }: Variant, leastMs: number, phases: Amounts[] = []): Promise<Drilled> => {
     const played = (await player.play({ scenario, leastMs, stopsEarly: false })) as Required<Played>;
     const busiest = Math.max(played.busiest, freshBusiest(scenario, phases));
-    return { ...played, members, busiest, fault: played.fault ?? (keepsUp(busiest) ? null : 'falls-behind') };
+    const threads = threadsOf(slowestOf(scenario).settings);
+    return { ...played, members, threads, busiest, fault: played.fault ?? (keepsUp(busiest) ? null : 'falls-behind') };
   };
   const variant = (members: number, candidate: Candidate, produce?: Amounts): Variant => ({
     members,
@@ -92,59 +111,42 @@ export async function tune(
     ...around.map((each) => drill(each, aroundMs, question.phases)),
   ]);
   const set = answer?.candidate.set ?? {};
-  const { settings, processing } = slowestOf(variantOf(question, Math.max(1, question.size), UNCHANGED));
-  const problems = [...assumed, ...(answer ? remarksOn(question, answer, settings) : [found as Problem])];
+  const start = variantOf(question, Math.max(1, question.size), UNCHANGED);
+  const { settings, processing } = slowestOf(start);
+  const { values, profile } = settings;
+  const own: Settings =
+    spelling?.profile.name === profile.name ? { ...spelling, values, profile, unknown: settings.unknown } : settings;
+  const ofSettings = new Map(
+    plansOf(planScenario(start)).flatMap(({ problems }) => problems.map((each) => [each.message, each])),
+  );
+  const problems = [
+    ...assumed,
+    ...ofSettings.values(),
+    ...(answer ? remarksOn(question, answer, own) : [found as Problem]),
+    ...(other ? [remarkOnOther(question, other)] : []),
+  ];
+  const recordsPerSecond = sumOf(Object.values(question.today.produce ?? {}), totalOf);
+  const withThroughput = (run: Drilled | null): (Drilled & Throughput) | null =>
+    run && { ...run, mostRecordsPerSecond: recordsPerSecond / run.busiest };
   const tuning: Tuning = {
     group: group ?? null,
-    recordsPerSecond: sumOf(Object.values(question.today.produce ?? {}), totalOf),
+    recordsPerSecond,
     processing,
     members: answer?.members ?? null,
     set,
-    lines: linesFor(set, spelling ?? settings),
+    lines: linesFor(set, own),
+    alternative:
+      other && 'candidate' in other
+        ? { members: other.members, set: other.candidate.set, lines: linesFor(other.candidate.set, own) }
+        : null,
     headroom,
     before: before?.run.totals ?? null,
     after: after?.run.totals ?? null,
-    runs: { before, after },
+    runs: { before: withThroughput(before), after: withThroughput(after) },
     sizes,
-    findings: gravestFirst(problems.map((problem) => advise(problem, []))),
+    findings: gravestFirst(
+      problems.map((problem) => advise(problem, [question.knowsClient ? own : unreadSettings(profile)])),
+    ),
   };
   return [tuning, today[1] ? parseScenario(drillOf(today[1].scenario, todayMs)) : undefined];
-}
-
-function remarksOn(question: Question, { members, candidate }: Answer, settings: Settings): Problem[] {
-  const [was, is] = [UNCHANGED, candidate].map((each) => slowestOf(variantOf(question, members, each)));
-  const remark = (code: Problem['code'], message: string, ...fixes: string[]): Problem => ({
-    code,
-    severity: 'info',
-    subject: about('group'),
-    message,
-    remedies: fixes.map(act),
-  });
-  const hasJoins = alignedTopics(
-    indexGroup({ topics: question.today.topics, members: [{ id: 'any', topics: was.topics }] }),
-  ).some(({ topics }) => topics.length > 1);
-  const steps = candidate.remedies
-    .flatMap((remedy) => offer(remedy, settings) ?? [])
-    .filter(({ set }) => set && STRATEGY in set);
-  const leavesRange = was.assignors[0]?.name === range.name && is.assignors[0]?.name !== range.name;
-  return [
-    ...steps
-      .slice(0, 1)
-      .map(({ text }) =>
-        remark(
-          'strategy-changed',
-          `The answer needs another strategy.${hasJoins && leavesRange ? ' It does not keep topics co-partitioned as range does, which a join by key needs.' : ''}`,
-          text,
-        ),
-      ),
-    ...(question.isWeighted && members > 1 && !is.assignors.some(usesTraffic)
-      ? [
-          remark(
-            'best-case',
-            'The work is uneven and the strategy only counts partitions, so the answer depends on which members get the busy ones.',
-            'Run doctor on the real group after a rebalance.',
-          ),
-        ]
-      : []),
-  ];
 }

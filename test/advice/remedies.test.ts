@@ -3,7 +3,7 @@ import { offer } from '../../src/advice/offer.ts';
 import { CLIENTS, profileOf } from '../../src/profiles/clients.ts';
 import { kafkaKeyOf, settingOf, unreadSettings } from '../../src/profiles/settings.ts';
 import { simulate } from '../../src/simulator.ts';
-import { checkText } from '../support/check.ts';
+import { checkFiles, checkText } from '../support/check.ts';
 
 import { dice, seeds } from '../support/random-group.ts';
 import { randomScenario } from '../support/random-scenario.ts';
@@ -70,6 +70,43 @@ test("every remedy for a file's settings removes its finding, and brings no new 
     }
   }
   expect(cured.size).toBeGreaterThanOrEqual(12);
+});
+
+test('the first fixes for one consumer agree, and all of them together leave a file that check passes', () => {
+  let several = 0;
+  for (const seed of seeds(6000)) {
+    const { client, config, workload } = randomSettings(seed);
+    // No setting allows a record of two days, or a restart of an hour.
+    if (workload.processingMs > 1e8 || workload.restartMs > 2e6) continue;
+    const findings = check(config, client, workload);
+    // Only the user knows what a malformed value was meant to be.
+    if (findings.some(({ code }) => code === 'invalid-value')) continue;
+    const fixes = findings.flatMap(({ remedies: [first] }) => first ?? []);
+    const set = Object.assign({}, ...fixes.map((each) => each.set));
+    const unset = fixes.flatMap((each) => each.unset ?? []);
+    const where = JSON.stringify({ seed, client, config, workload, set, unset });
+    for (const each of fixes) expect(set, where).toMatchObject(each.set ?? {});
+    expect(
+      unset.filter((key) => key in set),
+      where,
+    ).toEqual([]);
+    const changed = Object.fromEntries(Object.entries({ ...config, ...set }).filter(([key]) => !unset.includes(key)));
+    expect(
+      check(changed, client, workload).flatMap(({ severity, code }) => (severity === 'info' ? [] : code)),
+      where,
+    ).toEqual([]);
+    if (fixes.filter((each) => each.set).length > 2) several++;
+  }
+  expect(several).toBeGreaterThan(300);
+});
+
+test('three findings on a short session in NestJS have one fix', () => {
+  const options = (consumer) =>
+    `import { Transport } from '@nestjs/microservices';\nexport const kafka = { transport: Transport.KAFKA, options: { consumer: { groupId: 'g', ${consumer} } } };`;
+  const problemsIn = (text) => checkFiles({ 'main.ts': text }).findings.filter(({ severity }) => severity !== 'info');
+  const fix = 'Set sessionTimeout to 6000, heartbeatInterval to 2000 and maxWaitTimeInMs to 2000.';
+  expect(problemsIn(options('sessionTimeout: 5000')).map((each) => each.fix)).toEqual([fix, fix, fix]);
+  expect(problemsIn(options('sessionTimeout: 6000, heartbeatInterval: 2000, maxWaitTimeInMs: 2000'))).toEqual([]);
 });
 
 function withInstanceIds(scenario) {

@@ -165,9 +165,9 @@ describe.runIf(tools.java && tools.python)('doctor on a real incident', { concur
     const [diagnoses, tuned] = await Promise.all([bothWays(group), cliJson(['tune', ...on(group)])]);
     for (const each of diagnoses) {
       expect(each, each.told).toMatchObject({ status: 'falling-behind', grave: ['warning falling-behind'] });
-      expect(each.findings[0].fix).toContain('Run 3 members');
+      expect(each.findings[0].fix).toContain('run 3 members');
     }
-    expect(tuned).toMatchObject({ members: 3, set: {} });
+    expect(tuned.alternative).toMatchObject({ members: 3, set: {} });
     expect(tuned.runs.before.run.durationMs).toBe(tuned.runs.after.run.durationMs);
     await group.stopFlow();
     // A member whose partitions happen to be caught up would not show what it can do.

@@ -120,3 +120,39 @@ test('--save refuses to replace its own input', async () => {
   expect(flowed((await cli(['inspect', file, '--save', file])).stderr)).toContain('would be lost');
   expect(readFileSync(file)).toEqual(readFileSync(DESCRIBE));
 });
+
+test('a newcomer can try a strategy without a file', async () => {
+  const args = ['--partitions', 'orders=3', '--partitions', 'payments=1', '--members', '2'];
+  expect((await cliJson(['assign', ...args, '--strategy', 'roundrobin'])).assignment).toEqual({
+    c1: { orders: [0, 2] },
+    c2: { orders: [1], payments: [0] },
+  });
+  expect((await cliJson(['compare', ...args])).recommended).toBe('cooperative-sticky');
+});
+
+test.each([
+  [['--members', '2'], 'as in --partitions orders=3 --members 2'],
+  [['--partitions', 'orders=3'], 'as in --partitions orders=3 --members 2'],
+  [['examples/group.yaml', '--members', '2'], 'use --add or --remove'],
+])('assign %j says what is missing or too much', async (args, words) => {
+  const { status, stderr } = await cli(['assign', ...args]);
+  expect([status, stderr.replace(/\s+/g, ' ')]).toEqual([2, expect.stringContaining(words)]);
+});
+
+test('a best case is recommended where every sticky leader evens the group out, and otherwise the reason says why not', async () => {
+  const compared = (group) => cliJson(['compare', '-', '--client', 'java'], JSON.stringify(group));
+  const members = [{ id: 'C1', topics: ['T1'] }, { id: 'C2', topics: ['T1', 'T2'] }, { id: 'C3' }];
+  expect(await compared({ topics: { T1: 1, T2: 2, T3: 3 }, members })).toMatchObject({
+    recommended: 'cooperative-sticky',
+    reason: expect.stringContaining('At best it gives each member 1 to 3 partitions, where range gives 1 to 4'),
+  });
+  const swapped = [
+    { id: 'a', topics: ['t'], owned: { t: [1] } },
+    { id: 'b', topics: ['t'], owned: { t: [0] } },
+    { id: 'c', topics: ['u'] },
+  ];
+  expect(await compared({ topics: { t: 2, u: 1 }, members: swapped })).toMatchObject({
+    recommended: 'range',
+    reason: expect.stringContaining('cooperative-sticky is ahead only at best'),
+  });
+});

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, describe, test } from 'vitest';
 import { agreementCases, RECORDINGS } from '../../harness/agreement.ts';
+import { concurrencyAtBest } from '../../src/profiles/concurrency.ts';
 import { timeoutsOf } from '../../src/profiles/settings.ts';
+import { plansOf } from '../../src/scenario/plan.ts';
 import { planScenario } from '../../src/scenario/plan-scenario.ts';
 import { simulate } from '../../src/simulator.ts';
 
@@ -29,6 +31,14 @@ const SCENARIOS = {
   'plugin-load-aware': ['load-changed', 'cooperative-follow-up', 'load-changed', 'cooperative-follow-up'],
   'plugin-static-restart': ['partitions-changed'],
   'librdkafka-crash': ['session-timeout'],
+  'kafkajs-partitions-at-once': [],
+  'kafkajs-hot-partition': [],
+  'plugin-processing': [JOINED, 'cooperative-follow-up'],
+  'plugin-processing-hot-key': [],
+  'plugin-processing-slow-records': [],
+  'confluent-partitions-at-once': [],
+  'confluent-partitions-keeping-up': [],
+  'confluent-processing': [JOINED],
   'kafkajs-slow-handler': ['session-timeout', JOINED, 'session-timeout', JOINED],
 };
 const runs = JSON.parse(readFileSync(RECORDINGS, 'utf8'));
@@ -41,7 +51,11 @@ describe('the recorded real broker agrees with the simulator', () => {
     const scenario = planScenario(file);
     const real = runs[name];
     expect(real?.digest, 'Record this scenario with npm run agreement').toBe(digest);
-    const { rebalances, totals, assignment } = simulate(file);
+    let lastHandledMs = 0;
+    const onEvent = ({ type, atMs }) => {
+      if (type === 'handled') lastHandledMs = atMs;
+    };
+    const { rebalances, totals, assignment } = simulate(file, { trace: true, onEvent });
     const both = JSON.stringify({ real, rebalances, totals });
 
     expect(
@@ -65,8 +79,11 @@ describe('the recorded real broker agrees with the simulator', () => {
       ),
     );
     expect(gapMs, both).toBeLessThanOrEqual(timeoutsOf(scenario.settings).heartbeatMs + 2000);
+    const isSideBySide = plansOf(scenario).some(({ settings }) => concurrencyAtBest(settings).handlers > 1);
+    const rates = isSideBySide ? [real.handled.records / real.handled.untilMs, totals.processed / lastHandledMs] : [];
+    if (isSideBySide) expect(Math.abs(rates[1] / rates[0] - 1), both).toBeLessThan(0.1);
     rows.push(
-      `| ${name} | ${rebalances.length} | ${real.commitFailures} | ${real.duplicates} / ${totals.duplicates} | ${(gapMs / 1000).toFixed(1)} s |`,
+      `| ${name} | ${rebalances.length} | ${real.commitFailures} | ${real.duplicates} / ${totals.duplicates} | ${(gapMs / 1000).toFixed(1)} s | ${rates.map((rate) => (1000 * rate).toFixed(1)).join(' / ')} |`,
     );
   });
 });

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { adviseOnRun, parseScenario, runScenario, simulate } from '../../src/simulator.ts';
 import { shareOf } from '../support/long.ts';
 import { seeds } from '../support/random-group.ts';
-import { randomScenario } from '../support/random-scenario.ts';
+import { randomScenario, sideBySideScenario } from '../support/random-scenario.ts';
 import { checkRun } from '../support/run-checker.ts';
 
 function traced(scenario, seed) {
@@ -19,6 +19,15 @@ test('an independent checker finds no second owner, no commit by a dropped membe
     expect(times, `seed ${seed}`).toEqual(times.toSorted((a, b) => a - b));
     if (scenario.client !== 'librdkafka' && scenario.config['auto.offset.reset'] === 'earliest')
       expect(totals.lost, `seed ${seed}`).toBe(0);
+  }
+});
+
+test('the same holds where members handle records side by side', () => {
+  for (const seed of seeds(shareOf(3000))) {
+    const scenario = sideBySideScenario(seed);
+    const { events, totals } = traced(scenario, seed);
+    expect(checkRun(events, totals), `seed ${seed}`).toEqual([]);
+    if (scenario.config['auto.offset.reset'] === 'earliest') expect(totals.lost, `seed ${seed}`).toBe(0);
   }
 });
 

@@ -42,7 +42,9 @@ test.each([
   ['each-batch.js.txt', 'kafkajs', ['g misplaced-key 2', 'g batch-without-heartbeat 2']],
 ])('%s is read as %s', (name, client, expected) => {
   const checked = checkFiles(sample(name));
-  expect(new Set(checked.consumers.map(({ settings }) => settings.profile.name))).toEqual(new Set([client]));
+  expect(new Set(checked.consumers.map(({ settings }) => settings.profile.library ?? settings.profile.name))).toEqual(
+    new Set([client]),
+  );
   expect([verdicts(checked), checked.inDoubt]).toEqual([expected, false]);
 });
 

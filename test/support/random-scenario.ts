@@ -1,5 +1,25 @@
 import { dice, seeds } from './random-group.ts';
 
+/** The same with members that handle records side by side, each in a way that its client has. */
+export function sideBySideScenario(seed) {
+  const { pick } = dice(seed + 1e6);
+  const { scenario } = randomScenario(seed, false, 'kafkajs');
+  const { 'max.poll.records': _, 'enable.auto.commit': __, ...config } = scenario.config;
+  const processing = {
+    'processing.concurrency': pick([1, 3, 40]),
+    'processing.orderBy': pick(['key', 'partition', 'none']),
+  };
+  const [client, own] = pick([
+    ['kafkajs', { partitionsConsumedConcurrently: pick([2, 8]) }],
+    ['kafkajs', processing],
+    ['confluent-js', { partitionsConsumedConcurrently: pick([2, 8]) }],
+    ['confluent-js', processing],
+    ['spring', { concurrency: pick([2, 3]) }],
+  ]);
+  const keys = { a: pick([0, 3, 1000, { busiest: '40%' }]) };
+  return { ...scenario, client, keys, config: { ...config, ...own } };
+}
+
 /** With `calm`, no batch is too slow and the last two minutes have no events, so the group must come to rest. */
 export function randomScenario(seed, calm, only = undefined) {
   const { below, chance, pick } = dice(seed);

@@ -81,9 +81,10 @@ test("a loop is cured in the file's spelling, and the saved scenario repeats the
     saved,
   );
   expect(answer).toMatchObject({
-    members: 3,
-    set: { 'max.poll.records': 150 },
-    lines: ['spring.kafka.consumer.max-poll-records: 150'],
+    members: 2,
+    set: { 'max.poll.records': 150, 'spring.kafka.listener.concurrency': 3 },
+    lines: ['spring.kafka.listener.concurrency: 3', 'spring.kafka.consumer.max-poll-records: 150'],
+    alternative: { members: 3, lines: ['spring.kafka.consumer.max-poll-records: 150'] },
     group: 'billing',
   });
   expect((await cliJson(['simulate', '-'], readFileSync(saved, 'utf8'))).totals).toEqual(answer.after);
@@ -112,8 +113,12 @@ test.each([
 ])('the line for %s can be pasted into that file, and then no change is left', async (name, text) => {
   const linesFor = async (settings) =>
     (await tuned({ ...EVEN, processing: '100ms', produce: { t: 20 } }, '--config', scratchFile(name, settings))).lines;
-  const [line] = await linesFor(text.replace('HERE', ''));
-  expect(await linesFor(text.includes('HERE') ? text.replace('HERE', line) : text + line), line).toEqual([]);
+  const lines = await linesFor(text.replace('HERE', ''));
+  const pasted = text.includes('HERE')
+    ? text.replace(/( *)HERE/, (_, indent) => lines.map((line) => indent + line).join('\n'))
+    : text + lines.join('\n');
+  expect(lines).not.toEqual([]);
+  expect(await linesFor(pasted), pasted).toEqual([]);
 });
 
 test.each([

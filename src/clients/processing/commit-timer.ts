@@ -1,3 +1,4 @@
+import { COMMIT_INTERVAL_MS } from '../../processing/options.ts';
 import { clock, type Timer } from '../clock.ts';
 
 export interface CommitPace {
@@ -6,7 +7,6 @@ export interface CommitPace {
   threshold?: number | null | undefined;
 }
 
-const USUAL_INTERVAL_MS = 1000;
 const SHORTEST_INTERVAL_MS = 10;
 
 /** Commits at an interval or when asked, one commit at a time, so that none overtakes another. */
@@ -24,7 +24,7 @@ export class CommitTimer {
   /** `commit` must not reject. */
   constructor(commit: () => Promise<void>, { intervalMs, threshold }: CommitPace) {
     this.#commit = commit;
-    this.#intervalMs = Math.max(SHORTEST_INTERVAL_MS, Number(intervalMs ?? USUAL_INTERVAL_MS));
+    this.#intervalMs = Math.max(SHORTEST_INTERVAL_MS, Number(intervalMs ?? COMMIT_INTERVAL_MS));
     this.#threshold = Number(threshold ?? Infinity);
     this.#wait();
   }

@@ -1,3 +1,4 @@
+import { bucket } from '../../algorithms/buckets.ts';
 import type { Assignor } from '../../assignors/assignor.ts';
 import { settle } from '../../assignors/assignor.ts';
 import { type AlignedTopics, alignedTopics } from '../../assignors/range.ts';
@@ -11,8 +12,8 @@ import {
   sticky,
   usesTraffic,
 } from '../../assignors/strategies.ts';
-import { mergeAlikeTopics } from '../../group/classes.ts';
-import { measure } from '../../group/figures.ts';
+import { type Classes, mergeAlikeTopics } from '../../group/classes.ts';
+import { type Figures, measure } from '../../group/figures.ts';
 import type { IndexedGroup } from '../../group/indexed-group.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
 import type { Owners } from '../../group/topics.ts';
@@ -72,7 +73,14 @@ export function compareStrategies(
         if (text === BEST_CASE) bestCase = true;
         else notes.add(text);
       });
-      return { strategy: assignor.name, owners, ...measure(group, owners), bestCase };
+      const figures = measure(group, owners);
+      return {
+        strategy: assignor.name,
+        owners,
+        ...figures,
+        bestCase,
+        isLopsided: assignor.name === range.name && isLopsided(group, classes, owners, figures),
+      };
     },
   );
   const outcomeOf = (name: string): StrategyOutcome =>
@@ -98,6 +106,22 @@ export function compareStrategies(
     ...leaderCaveats(leader, outcomes),
   ];
   return { group, outcomes, ...advice, caveats };
+}
+
+function isLopsided(
+  { topicStart }: IndexedGroup,
+  { classOf, subscribers, count }: Classes,
+  owners: Owners,
+  { loads }: Figures,
+): boolean {
+  const least = Array.from({ length: count }, (_, at) =>
+    bucket(subscribers, at).reduce((low, member) => Math.min(low, loads[member]), Infinity),
+  );
+  return classOf.some(
+    (topicClass, topic) =>
+      topicClass >= 0 &&
+      owners.subarray(topicStart[topic], topicStart[topic + 1]).some((owner) => loads[owner] > least[topicClass] + 1),
+  );
 }
 
 /** Custom assignors go wherever the plug-ins do. */

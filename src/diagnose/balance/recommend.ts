@@ -8,6 +8,8 @@ export interface StrategyOutcome extends Figures {
   owners: Owners;
   /** The real leader may do worse. */
   bestCase?: boolean;
+  /** A member has two partitions more than another that could take one of them. Every sticky leader works to end that. */
+  isLopsided?: boolean;
 }
 
 export interface Recommendation {
@@ -40,15 +42,18 @@ function gainsOver(ranged: StrategyOutcome, rival: StrategyOutcome): string[] {
   return gains;
 }
 
-/** Range, unless `sticky` or else round-robin does better for sure. A best case decides nothing. */
+/** Range, unless `sticky` or else round-robin does better. A best case counts only against what any sticky leader would even out. */
 export function recommend(outcomes: StrategyOutcome[], sticky: StrategyOutcome, readsOn: boolean): Recommendation {
   const [ranged, dealt] = [range, roundRobin].map(({ name }) => outcomes.find(({ strategy }) => strategy === name));
   if (!ranged || ranged.loads.length === 0) {
     return { recommended: range.name, reason: 'No members are known, so there is nothing to compare. Add some.' };
   }
-  const mayGain = sticky.bestCase && gainsOver(ranged, sticky).length > 0;
-  const doubt = mayGain ? ` ${sticky.strategy} may do better, but its figures here are a best case.` : '';
-  const rival = !sticky.bestCase ? sticky : dealt && dealt.squares < ranged.squares ? dealt : ranged;
+  const isSure = !sticky.bestCase || Boolean(ranged.isLopsided);
+  const mayGain = !isSure && gainsOver(ranged, sticky).length > 0;
+  const doubt = mayGain
+    ? ` ${sticky.strategy} is ahead only at best. Its real leader may do worse than that, and no single move would make range more even.`
+    : '';
+  const rival = isSure ? sticky : dealt && dealt.squares < ranged.squares ? dealt : ranged;
   const gains = gainsOver(ranged, rival);
   if (gains.length === 0) {
     const enough = `The default is enough: range balances this group as well as ${sticky.strategy} does, and moves no more.`;
@@ -59,7 +64,13 @@ export function recommend(outcomes: StrategyOutcome[], sticky: StrategyOutcome, 
     readsOn && rival.strategy === cooperativeSticky.name
       ? ' Members keep reading the partitions that do not move.'
       : '';
-  return { recommended: rival.strategy, reason: `It ${gains.join('. It ')}.${price}${flows}${doubt}` };
+  const why = rival.bestCase
+    ? ' A real leader may fall short of those figures, but it does even out members that are as far apart as under range.'
+    : doubt;
+  return {
+    recommended: rival.strategy,
+    reason: `${rival.bestCase ? 'At best it' : 'It'} ${gains.join('. It ')}.${price}${flows}${why}`,
+  };
 }
 
 /** What counts say stands, unless another strategy leaves the busiest member clearly less to do. */

@@ -1,3 +1,5 @@
+import { HOT } from '../../advice/cures.ts';
+import { type Demand, utilisationOf } from '../../advice/utilisation.ts';
 import { bucket, lastAtMost } from '../../algorithms/buckets.ts';
 import { settle } from '../../assignors/assignor.ts';
 import { DEFAULT_TOLERANCE } from '../../assignors/load-aware/load-aware.ts';
@@ -5,7 +7,10 @@ import { loadAware } from '../../assignors/strategies.ts';
 import { type Classes, mergeAlikeTopics } from '../../group/classes.ts';
 import { type Figures, measure } from '../../group/figures.ts';
 import type { IndexedGroup } from '../../group/indexed-group.ts';
+import type { KeyedGroup } from '../../group/keys.ts';
+import { NOBODY, type Owners } from '../../group/topics.ts';
 import { chanceIn, type Traffic, totalOf } from '../../group/traffic.ts';
+import type { Concurrency } from '../../profiles/concurrency.ts';
 
 export interface PartitionWork {
   partition: number;
@@ -47,19 +52,17 @@ export type Overload =
       flows: PartitionWork[];
     };
 
-/** A partition with this much more than its topic's mean is to blame, and not the number of partitions. */
-const HOT = 1.25;
-
-/** The hardest of `flows`, if it is too much for any member and far busier than its topic's others. */
-export function tooHotIn(group: IndexedGroup, flows: PartitionWork[], speed: number): PartitionWork | undefined {
+/** The hardest of `flows`, if it is far busier than its topic's others. */
+export function skewedIn(group: IndexedGroup, flows: PartitionWork[]): PartitionWork | undefined {
   const [hardest] = flows;
   const own = flows.filter(({ partition }) => topicOf(group, partition) === topicOf(group, hardest.partition));
   const isSkewed = hardest && hardest.work * own.length > HOT * totalOf(own.map(({ work }) => work));
-  return isSkewed && hardest.work >= speed * hardest.fastest ? hardest : undefined;
+  return isSkewed ? hardest : undefined;
 }
 
-/** Why a group with traffic falls behind. `speed` is the work a second that a member of capacity 1 can do, if known. */
-export function overloadOf(group: IndexedGroup, speed: number | undefined): Overload {
+/** Why a group with traffic falls behind. `handlerSpeed` is the work a second that one handler can do at a capacity of 1, if known. */
+export function overloadOf(group: KeyedGroup, handlerSpeed: number | undefined, concurrency: Concurrency): Overload {
+  const speed = handlerSpeed && handlerSpeed * concurrency.handlers;
   const classes = mergeAlikeTopics(group);
   const flows = flowsOf(group, classes);
   const [hot] = hotFlows(group, classes, DEFAULT_TOLERANCE);
@@ -68,7 +71,12 @@ export function overloadOf(group: IndexedGroup, speed: number | undefined): Over
     ({ work }) => evenWork * (work?.peak ?? 0),
   );
   const mayGain = speed === undefined ? now > (1 + DEFAULT_TOLERANCE) * best : best < speed && now > speed;
-  const tooHot = speed === undefined ? !mayGain && hot : tooHotIn(group, flows, speed);
+  const alone = (flow: PartitionWork): number =>
+    utilisationOf([demandOf(group, flow.partition, flow.fastest)], concurrency);
+  const tooHot =
+    handlerSpeed === undefined
+      ? !mayGain && hot
+      : flows.length > 0 && alone(flows[0]) >= handlerSpeed && skewedIn(group, flows);
   if (tooHot) return { kind: 'hot-partition', flow: tooHot };
   return { kind: mayGain ? 'uneven-load' : 'falling-behind', now, best, hot, flows };
 }
@@ -95,8 +103,22 @@ export const topicOf = (group: IndexedGroup, partition: number): string =>
 export const partitionName = (group: IndexedGroup, partition: number): string =>
   `${topicOf(group, partition)}-${partition - group.topicStart[lastAtMost(group.topicStart, partition)]}`;
 
-export const SPREAD_THE_KEY =
-  'Spread its records over more keys, or make them cheaper to handle. More members do not help, since only one member can read a partition.';
+/** `speed` is the work a second that one handler of its owner can do. */
+export function demandOf(group: KeyedGroup, partition: number, speed: number): Demand {
+  const { rates, costs } = group.traffic as Traffic;
+  const topic = lastAtMost(group.topicStart, partition);
+  return {
+    topic: group.topicNames[topic],
+    partition: partition - group.topicStart[topic],
+    handlers: (rates[partition] * costs[topic]) / speed,
+    keyWidth: group.keyWidths?.[partition] ?? Infinity,
+  };
+}
 
-/** The traffic beyond today's that advice leaves room for. */
-export const HEADROOM = 0.2;
+/** For each member. `handlerSpeed` is the work a second that one handler can do at a capacity of 1. */
+export function demandsOf(group: KeyedGroup, owners: Owners, handlerSpeed: number): Demand[][] {
+  const demands = group.members.map((): Demand[] => []);
+  for (const [partition, owner] of group.traffic ? owners.entries() : [])
+    if (owner !== NOBODY) demands[owner].push(demandOf(group, partition, handlerSpeed * group.capacities[owner]));
+  return demands;
+}

@@ -1,3 +1,4 @@
+import type { Load } from '../../advice/cures.ts';
 import type { Severity } from '../../advice/finding.ts';
 import type { Cause } from '../../group/rebalance.ts';
 import type { Departure, MemberName, Place } from '../members/departure.ts';
@@ -43,6 +44,8 @@ interface Behind extends MemberRates {
   others: number;
   /** Its client commits only after a whole fetch. */
   commitsWholeFetches: boolean;
+  /** Undefined where the members' speed is not known. */
+  load: Load | undefined;
 }
 
 /** Why a commit can stand still while a member holds the partition. */
@@ -111,6 +114,7 @@ export interface ObservedFacts extends Record<SeriesCode, { isLoop: boolean; isO
   'falling-behind': Behind & {
     /** Records a second that one member can handle. */
     speed: number | undefined;
+    recordMs: number | undefined;
     size: number;
     /** Of each partition, the highest first. */
     rates: number[];

@@ -1,9 +1,9 @@
+import { balanceOr, curesFor, SPREAD_THE_KEYS } from '../../advice/cures.ts';
 import { about } from '../../advice/finding.ts';
 import { act, type Remedy } from '../../advice/remedy.ts';
 import { totalOf } from '../../group/traffic.ts';
 import { formatDuration } from '../../text/duration.ts';
-import { count, percent, perSecond, plural, recordsPerSecond } from '../../text/words.ts';
-import { HEADROOM, SPREAD_THE_KEY } from '../balance/work.ts';
+import { percent, perSecond, plural, recordsPerSecond } from '../../text/words.ts';
 import { processOf } from '../members/departure.ts';
 import type { MemberRates, Observation } from './observation.ts';
 import { COMMIT_WITHIN_FETCH } from './stalls.ts';
@@ -29,30 +29,24 @@ const BEHIND: Pick<Wording<BehindCode>, 'status' | 'subject' | 'summary'> = {
 /** A member that is behind takes ever larger fetches, and a restart repeats all of the last one. */
 const commitsOf = ({ commitsWholeFetches }: Observation<BehindCode>): Remedy[] =>
   commitsWholeFetches
-    ? [act('Also have it commit within a fetch, or a restart repeats all of that.'), COMMIT_WITHIN_FETCH]
+    ? [
+        act(
+          'Unless it has the processing option, also have it commit within a fetch, or a restart repeats all of that.',
+        ),
+        COMMIT_WITHIN_FETCH,
+      ]
     : [];
 
 const gainOf = (bestRate: number): string =>
   `Moving partitions would bring the busiest member down to ${recordsPerSecond(bestRate)}.`;
 
-function moreCapacity({ rates, size, speed }: Observation<'falling-behind'>): Remedy {
-  if (speed === undefined || rates.length === 0)
-    return act(
-      `Run more consumers, or speed up the handler.${rates.length > 0 ? ' With --processing, doctor gives the number.' : ''}`,
-    );
-  const [total, usable] = [totalOf(rates), speed / (1 + HEADROOM)];
-  const busy = rates.filter((rate) => rate > 0).length;
-  const spare = `which leaves room for ${percent(HEADROOM)} more traffic`;
-  const each = Math.floor(usable / (total / busy));
-  if (each > 0 && rates[0] < speed)
-    return act(
-      `Run ${plural(Math.max(size + 1, Math.ceil(busy / each)), 'member')}, ${spare}. Run tune to test that number in the simulator.`,
-    );
-  const needed = Math.max(Math.ceil(total / usable), busy + 1);
-  return act(
-    `With ${plural(busy, 'partition')}, no number of members is enough. Reduce the time per record to ${formatDuration(1000 / (1 + HEADROOM) / rates[0])}, or add partitions up to ${count(needed)} and run a member for each, ${spare}. Adding partitions cannot be undone.`,
-  );
-}
+const curesOf = ({ load }: Observation<BehindCode>): Remedy[] => (load ? curesFor(load) : []);
+
+/** Where a partition is to blame, and the members' speed is not known. */
+const byKeyIn = ({ place }: Observation<BehindCode>): Remedy[] => [
+  { kind: 'handle-by-key', topic: place?.topic ?? '', needsKeyOrder: true },
+  SPREAD_THE_KEYS,
+];
 
 export const PROGRESS_WORDINGS: Wordings<BehindCode | 'steady-lag'> = {
   'steady-lag': {
@@ -76,10 +70,17 @@ export const PROGRESS_WORDINGS: Wordings<BehindCode | 'steady-lag'> = {
 
   'falling-behind': {
     ...BEHIND,
-    meaning: ({ rates, size, speed }) =>
+    meaning: ({ rates, size, speed, recordMs }) =>
       speed !== undefined &&
-      `The group receives ${recordsPerSecond(totalOf(rates))}, and ${plural(size, 'member')} can handle ${perSecond(size * speed)} at best, at ${formatDuration(1000 / speed)} a record.`,
-    remedies: (seen) => [moreCapacity(seen), ...commitsOf(seen)],
+      `The group receives ${recordsPerSecond(totalOf(rates))}, and ${plural(size, 'member')} can handle ${perSecond(size * speed)} at best${recordMs ? `, at ${formatDuration(recordMs)} a record` : ''}.`,
+    remedies: (seen) => [
+      ...curesOf(seen),
+      curesOf(seen).length === 0 &&
+        act(
+          `Run more consumers, or speed up the handler.${seen.rates.length > 0 ? ' With --processing, doctor gives the cheapest cure.' : ''}`,
+        ),
+      ...commitsOf(seen),
+    ],
   },
 
   'lag-on-one-member': {
@@ -95,7 +96,7 @@ export const PROGRESS_WORDINGS: Wordings<BehindCode | 'steady-lag'> = {
   'uneven-load': {
     ...BEHIND,
     meaning: ({ bestRate }) => gainOf(bestRate),
-    remedies: (seen) => [{ kind: 'balance', what: seen.isSkewed ? 'work' : 'totals' }, ...commitsOf(seen)],
+    remedies: (seen) => [...balanceOr(seen.isSkewed ? 'work' : 'totals', curesOf(seen)), ...commitsOf(seen)],
   },
 
   'hot-partition': {
@@ -104,12 +105,8 @@ export const PROGRESS_WORDINGS: Wordings<BehindCode | 'steady-lag'> = {
     meaning: (seen) =>
       `${whereOf(seen)} alone receives ${recordsPerSecond(seen.rate)}, which is ${percent(seen.share)} of the traffic. ${seen.bestRate === undefined ? 'No assignment can help.' : gainOf(seen.bestRate)}`,
     remedies: (seen) => [
-      seen.bestRate !== undefined && { kind: 'balance', what: 'work' },
-      act(
-        seen.bestRate === undefined
-          ? SPREAD_THE_KEY
-          : `If one member cannot keep up with that partition alone: ${SPREAD_THE_KEY}`,
-      ),
+      ...(seen.bestRate === undefined ? curesOf(seen) : balanceOr('work', curesOf(seen))),
+      ...(seen.load ? [] : byKeyIn(seen)),
       ...commitsOf(seen),
     ],
   },

@@ -21,11 +21,14 @@ import {
 /** KafkaJS then commits within a fetch too. */
 export const COMMIT_WITHIN_FETCH: Remedy = { kind: 'set', key: 'auto.commit.interval.ms', to: 5000 };
 
+const DEAD_LETTER: Remedy = { kind: 'dead-letter', topic: undefined };
+
 /** Each cause as the end of a sentence, with how to tell it from the others and to end it. */
 const STALL_CAUSES: Record<StallCause, [clause: string, ...remedies: Remedy[]]> = {
   restarts: [
     'the handler fails on a record, which is read again after each restart',
-    act("The member's log shows the error. Have the handler catch it, and send the record to a dead-letter topic."),
+    act("The member's log shows the error."),
+    DEAD_LETTER,
   ],
   'first-batch': [
     'it has only just been assigned the partition, and has not finished its first records',
@@ -50,7 +53,8 @@ const STALL_CAUSES: Record<StallCause, [clause: string, ...remedies: Remedy[]]> 
   ],
   retries: [
     'one record is tried again and again, as one that cannot be deserialized is',
-    act("If the member's log repeats an error, send the record that it names to a dead-letter topic."),
+    act("If the member's log repeats an error, fix that, or set the record aside as follows."),
+    DEAD_LETTER,
   ],
   pause: ['the partition is paused', act('If the member is idle, look for a pause without its resume.')],
   'rare-commits': [
@@ -102,7 +106,11 @@ export const STALL_WORDINGS: Wordings<
     },
     remedies: ({ causes, place, departures, isRecordCertain, late }, { group }) => [
       !isProven(late) && act('Watch the group with --sample 5m, to see whether it commits at all.'),
-      ...causes.flatMap((cause) => STALL_CAUSES[cause].slice(1) as Remedy[]),
+      ...causes.flatMap((cause) =>
+        (STALL_CAUSES[cause].slice(1) as Remedy[]).map((each) =>
+          each === DEAD_LETTER ? { ...each, topic: place?.topic } : each,
+        ),
+      ),
       place?.offset !== undefined && isRecordCertain
         ? actBy(
             `To skip the record at offset ${place.offset}, stop every member and run the command below. That record is then lost to the group, so save it first.`,
@@ -129,13 +137,14 @@ export const STALL_WORDINGS: Wordings<
           : 'A client that handles records side by side does that while one record keeps failing. The lag then counts records that are finished.',
         (seen.partitions?.length ?? 0) > 1 && `Records are stuck on ${partitionsOf(seen)}.`,
       ),
-    remedies: ({ offsets }) => [
-      act(
-        offsets
-          ? "The member's log has the error. Fix its cause, or set deadLetterTopic in processing. If the handler does not end, set timeoutMs."
-          : "The member's log has the error. Fix its cause, or send that record to a dead-letter topic.",
-      ),
-    ],
+    remedies: ({ offsets, place }) =>
+      offsets
+        ? [
+            act("The member's log has the error. Fix its cause, or set such records aside."),
+            { kind: 'dead-letter', topic: place?.topic },
+            act('If the handler does not end, set timeoutMs.'),
+          ]
+        : [act("The member's log has the error. Fix its cause, or send that record to a dead-letter topic.")],
   },
 
   'open-transaction': {

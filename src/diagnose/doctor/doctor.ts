@@ -1,19 +1,24 @@
+import { advise } from '../../advice/advise.ts';
 import { hasTrait } from '../../advice/codes.ts';
 import { type Finding, gravestFirst, type Problem, SEVERITIES } from '../../advice/finding.ts';
-import { advise, adviseClients } from '../../advice/offer.ts';
+import { isForAnyClient } from '../../advice/remedy.ts';
 import { runToEnd } from '../../algorithms/steps.ts';
+import { profileOf } from '../../profiles/clients.ts';
+import { withProcessingOn } from '../../profiles/concurrency.ts';
 import { restartAdviceFor } from '../../profiles/frameworks.ts';
 import type { Settings } from '../../profiles/settings.ts';
 import { compareNames } from '../../text/words.ts';
 import { isoOf, liveFieldsOf, problemOf, summaryOf } from '../catalogue/catalogue.ts';
 import { type Observation, STATUSES, type Status } from '../catalogue/observation.ts';
 import { clientFactsIn, type ExplainedRebalance } from '../logs/explain.ts';
+import { adviseOnLogged } from '../logs/findings.ts';
 import type { LogEvent } from '../logs/log-event.ts';
-import { checkSettings, DEFAULT_RESTART_MS, problemsOf } from '../settings/check.ts';
+import { agreedFor, checkSettings, DEFAULT_RESTART_MS, problemsOf } from '../settings/check.ts';
 import { knownBugsIn } from '../settings/known-bugs.ts';
 import { problemsOfGroup } from '../snapshot/inspect.ts';
 import type { GroupType } from '../timeline/description.ts';
 import type { PartitionTimeline } from '../timeline/partition-timeline.ts';
+import { showsProcessing } from './causes/overload.ts';
 import { candidatesFor, estimateRecordMs, settingsNotInForce, withNumbers } from './estimate.ts';
 import { type Examination, examine } from './examine.ts';
 import { figuresOf, type WindowFigures } from './figures.ts';
@@ -79,7 +84,7 @@ export function* diagnoseInSteps(input: DoctorInput): Generator<void, Diagnosis>
   for (const each of cases) yield void groups.push(diagnoseGroup(each, input, points));
   const workload = { processingMs: input.processingMs, restartMs: DEFAULT_RESTART_MS };
   const findings = [
-    ...logged.map(({ problem, clients, hasPlugin }) => adviseClients(problem, clients, hasPlugin)),
+    ...logged.map((each) => adviseOnLogged(each, input.client)),
     ...checkSettings({ consumers, doubts: [] }, workload).findings.filter(isRelevant),
     ...problems.map((problem) => advise(problem, [])),
   ];
@@ -117,16 +122,12 @@ function diagnoseGroup(one: GroupInput, input: DoctorInput, points: number): Gro
     settings && recordMs === undefined && accounts.some(isSlow)
       ? estimateRecordMs(one, live?.observations ?? [], settings)
       : undefined;
-  const findings = accounts.map((each) => {
+  const problems = accounts.map((each) => {
     const paceMs = isSlow(each) && settings ? (recordMs ?? estimateMs) : undefined;
-    return adviseOn(
-      paceMs ? { ...each, problem: withNumbers(each, paceMs, recordMs === undefined) } : each,
-      one,
-      live,
-      settings,
-      input,
-    );
+    return paceMs ? withNumbers(each, paceMs, recordMs === undefined) : each.problem;
   });
+  const agreed = consumer && settings ? agreedFor(problems, consumer, workload) : problems;
+  const findings = accounts.map((each, at) => adviseOn({ ...each, problem: agreed[at] }, one, live, settings, input));
   const others = consumers.filter((each) => each !== consumer && !(each.isDump && consumer?.isDump));
   const said = new Set([...ofSettings, ...findings].map(({ code }) => code));
   findings.push(
@@ -204,15 +205,16 @@ function adviseOn(
   { client }: DoctorInput,
 ): Finding {
   const { problem, logged } = account;
-  if (settings) return advise(problem, [settings]);
-  if (logged && !account.live) return adviseClients(problem, logged.clients, logged.hasPlugin);
+  const hasProcessing = live?.seen !== undefined && showsProcessing(live.seen.context);
+  if (settings) return advise(problem, [hasProcessing ? withProcessingOn(settings) : settings]);
+  if (logged && !account.live) return adviseOnLogged({ ...logged, problem }, client);
   const snapshot = live?.seen?.snapshot ?? one.snapshot ?? {};
-  const [inLogs] = logged?.clients.length === 1 ? logged.clients : [];
+  if (problem.remedies.every(isForAnyClient)) return advise(problem, []);
+  const [inLogs] = logged?.profiles.length === 1 ? logged.profiles : [];
+  const candidates = candidatesFor(account, snapshot, one.timeline, client ? profileOf(client) : inLogs);
   return advise(
     problem,
-    problem.remedies.every(({ kind }) => kind === 'act')
-      ? []
-      : candidatesFor(account, snapshot, one.timeline, client ?? inLogs),
+    hasProcessing ? candidates.filter(({ profile }) => profile.takesProcessing).map(withProcessingOn) : candidates,
   );
 }
 

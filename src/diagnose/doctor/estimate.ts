@@ -5,7 +5,9 @@ import { stated } from '../../advice/refusals.ts';
 import { act, slowWorkRemedies } from '../../advice/remedy.ts';
 import { mostOf } from '../../algorithms/aggregates.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
-import { CLIENTS } from '../../profiles/clients.ts';
+import { findProfile } from '../../profiles/clients.ts';
+import { frameworkOf } from '../../profiles/java-frameworks.ts';
+import type { Profile } from '../../profiles/profile.ts';
 import { type Settings, usesNewProtocol, withValues, workLimitOf } from '../../profiles/settings.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { workMsOf } from '../catalogue/members.ts';
@@ -84,7 +86,8 @@ export function withNumbers({ problem, live }: Account, recordMs: number, isEsti
   const pace = isTold
     ? ''
     : ` ${lead} record takes at least ${formatDuration(recordMs)}, judging by how long the members took to rejoin.`;
-  const kept = live?.code === 'stalled' ? problem.remedies.filter(({ kind }) => kind === 'act') : [];
+  const kept =
+    live?.code === 'stalled' ? problem.remedies.filter(({ kind }) => kind === 'act' || kind === 'dead-letter') : [];
   return { ...problem, message: problem.message + pace, remedies: [...slowWorkRemedies(recordMs), ...kept] };
 }
 
@@ -93,13 +96,13 @@ export function candidatesFor(
   { members, live }: Account,
   snapshot: Partial<Snapshot>,
   timeline: GroupTimeline | undefined,
-  client: string | undefined,
+  named: Profile | undefined,
 ): Settings[] {
-  const known = CLIENTS.find((name) => name === client) ?? snapshot.client;
   const lifetimes = timeline?.members.lifetimes ?? [];
   const member = lifetimes.findLast(({ id }) => members.some((each) => each.id === id)) ?? lifetimes.at(-1);
   const hasLimit = live?.departures?.some(({ cause }) => cause === 'slow-work');
-  const all = consumersOf({ ...snapshot, client: known });
+  const known = named ?? frameworkOf(member?.clientId ?? '') ?? findProfile(snapshot.client);
+  const all = consumersOf(snapshot, known);
   // Of a client that is not known, the timeout that it reached leaves those that take Kafka's own keys.
   const fitting = all.filter(
     ({ profile }) => known || !hasLimit || (profile.keyStyle === 'properties' && profile.workLimit?.factor === 1),

@@ -12,7 +12,7 @@ import type { GroupTimeline } from '../timeline/group-timeline.ts';
 import { membershipOf } from './causes/departures.ts';
 import { explainLateness, undecidedIn } from './causes/lateness.ts';
 import { abandonedGroup, isAtWork, noMembers, rebalanceUnderWay, sharedGroupId } from './causes/members.ts';
-import { overloadIn, speedIn, whileBehind } from './causes/overload.ts';
+import { overloadIn, paceIn, whileBehind } from './causes/overload.ts';
 import { type Context, contextOf, type UserInput } from './context.ts';
 import { recordsLost, retentionRisk } from './harm/loss.ts';
 import { OFFSET_RULES } from './harm/offsets.ts';
@@ -46,7 +46,7 @@ export function examine(timeline: GroupTimeline, known: UserInput): Examination 
   const progress = progressIn(context, waits);
   const membership = membershipOf(context, waits);
 
-  const speed = speedIn(context, progress);
+  const pace = paceIn(context, progress);
   const ratesFromMs = ratesFrom(context, progress);
   const snapshot = snapshotOf(timeline, context.partitions, ratesFromMs);
   const lost = recordsLost(context);
@@ -57,8 +57,7 @@ export function examine(timeline: GroupTimeline, known: UserInput): Examination 
     : explainLateness(progress, {
         ...context,
         ofMembers,
-        overload: (scope) =>
-          overloadIn(context, scope, progress, snapshot, known.recordMs ? 1000 / known.recordMs : speed),
+        overload: (scope) => overloadIn(context, scope, progress, snapshot, pace),
       });
 
   const observations = [
@@ -88,7 +87,7 @@ export function examine(timeline: GroupTimeline, known: UserInput): Examination 
     observations,
     remarks,
     seen: { context, waits, snapshot, departures: membership.departures, ratesFromMs },
-    recordMs: speed && 1000 / speed,
+    recordMs: pace.recordMs,
   };
 }
 

@@ -1,11 +1,12 @@
+import { advise } from '../../advice/advise.ts';
 import { about, type Evidence, type Finding, gravestFirst, type Problem } from '../../advice/finding.ts';
-import { advise, adviseClients } from '../../advice/offer.ts';
 import { act, askFor } from '../../advice/remedy.ts';
 import type { Cause, DatedRebalance } from '../../group/rebalance.ts';
+import type { Client } from '../../profiles/profile.ts';
 import { compareNames, count, listSome, plural } from '../../text/words.ts';
 import { type BugFacts, type ClientVersion, knownBugsIn } from '../settings/known-bugs.ts';
 import { findRebalances } from './find-rebalances.ts';
-import { type LogProblem, problemsInLogs } from './findings.ts';
+import { adviseOnLogged, type LogProblem, problemsInLogs } from './findings.ts';
 import { evidenceOf, sameMember, since, stableName } from './log-event.ts';
 import { type LogEventStore, MOST_EVENTS } from './log-event-store.ts';
 import { causeEvent, type LoggedRebalance, statedReason } from './logged-rebalance.ts';
@@ -175,7 +176,7 @@ export function analyseLogs(store: LogEventStore, lines: number): LogAnalysis {
   return { groupLogs: groups, rebalances: explained, problems, doubts: [...notUnderstood(store, problems), ...doubts] };
 }
 
-export function explainLogs(store: LogEventStore, lines: number): Explanation {
+export function explainLogs(store: LogEventStore, lines: number, client?: Client): Explanation {
   const { groupLogs, rebalances, problems, doubts } = analyseLogs(store, lines);
   const bugs = groupLogs.flatMap((log) => {
     const own = problems.flatMap(({ groups, problem }) => (groups.includes(log.group) ? problem : []));
@@ -183,7 +184,7 @@ export function explainLogs(store: LogEventStore, lines: number): Explanation {
   });
   const findings = [
     ...doubts.map((doubt) => advise(doubt, [])),
-    ...problems.map(({ problem, clients, hasPlugin }) => adviseClients(problem, clients, hasPlugin)),
+    ...problems.map((each) => adviseOnLogged(each, client)),
     ...bugs.map((bug) => advise(bug, [])),
   ];
   return { rebalances, findings: gravestFirst(findings), counts: countCauses(groupLogs), lines };

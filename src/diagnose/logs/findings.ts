@@ -1,6 +1,11 @@
-import { about, type Problem } from '../../advice/finding.ts';
-import type { Client } from '../../profiles/profile.ts';
+import { advise } from '../../advice/advise.ts';
+import { about, type Finding, type Problem } from '../../advice/finding.ts';
+import { COMMON_PROFILES, profileOf } from '../../profiles/clients.ts';
+import { JAVA } from '../../profiles/java.ts';
+import { frameworkOf, JAVA_IN_SPRING } from '../../profiles/java-frameworks.ts';
+import type { Client, Profile } from '../../profiles/profile.ts';
 import { recogniseClient } from '../../profiles/recognise.ts';
+import { unreadSettings } from '../../profiles/settings.ts';
 import { evidenceOf, type LogEvent, stableName } from './log-event.ts';
 import type { LoggedDeparture } from './logged-rebalance.ts';
 import { commonCause, coordinatorTrouble } from './rules/cluster.ts';
@@ -36,6 +41,26 @@ const clientOf = ({ client, member, detail }: LogEvent): Client | undefined =>
   client ??
   (detail?.includes('poll timeout has expired') ? 'java' : recogniseClient([{ id: stableName(member ?? '') }]));
 
+/** The clients that wrote these lines. Any line of the group can show the plug-in, or the framework around Java. */
+function profilesOf(events: LogEvent[], logs: GroupLog[]): Profile[] {
+  const all = logs.flatMap((log) => log.events);
+  const hasPlugin = all.some(({ trait }) => trait === 'from-plugin');
+  const byId = [...new Set(all.map(({ member }) => member ?? ''))].map(frameworkOf).find(Boolean);
+  const framework = byId ?? (all.some(({ client }) => client === 'spring') ? JAVA_IN_SPRING : undefined);
+  const profiles = events
+    .flatMap((event) => clientOf(event) ?? [])
+    .map((client) => profileOf(profileOf(client).library ?? client));
+  return [...new Set(profiles)].map(
+    (profile) => (profile === JAVA && framework) || (hasPlugin && profile.withPlugin) || profile,
+  );
+}
+
+/** `chosen` is the client as the user gave it. */
+export function adviseOnLogged({ problem, profiles }: LogProblem, chosen: Client | undefined): Finding {
+  const named = chosen && (profiles.find(({ name }) => name === chosen) ?? profileOf(chosen));
+  return advise(problem, (named ? [named] : profiles.length > 0 ? profiles : COMMON_PROFILES).map(unreadSettings));
+}
+
 export interface LogProblem {
   problem: Problem;
   groups: (string | undefined)[];
@@ -43,8 +68,7 @@ export interface LogProblem {
   /** The lines that it rests on. */
   events: LogEvent[];
   /** The clients that it is about. */
-  clients: Client[];
-  hasPlugin: boolean;
+  profiles: Profile[];
 }
 
 export function problemsInLogs(groups: GroupLog[]): LogProblem[] {
@@ -59,18 +83,17 @@ export function problemsInLogs(groups: GroupLog[]): LogProblem[] {
     for (const event of accountsFor) accounted.add(event);
     for (const departure of explains) explained.add(departure);
     for (const log of hit) troubled.add(log);
-    const clientsOf = (events: LogEvent[]): Client[] => [...new Set(events.flatMap((event) => clientOf(event) ?? []))];
+
     const events = [...shownBy, ...explains.flatMap((departure) => departure.events)];
     const subject = about('group', hit.length === 1 ? hit[0].group : null);
     const evidence = [...new Set(shownBy)].slice(0, MOST_EVIDENCE).map(evidenceOf);
-    const hasPlugin = hit.some(({ events }) => events.some(({ trait }) => trait === 'from-plugin'));
+
     problems.push({
       problem: { ...problem, subject, evidence },
       groups: hit.map(({ group }) => group),
       departures: explains,
       events,
-      clients: clientsOf(events),
-      hasPlugin,
+      profiles: profilesOf(events, hit),
     });
   };
   for (const rule of CLUSTER_RULES) {

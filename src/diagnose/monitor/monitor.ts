@@ -1,9 +1,9 @@
+import { advise } from '../../advice/advise.ts';
 import { about, type Problem } from '../../advice/finding.ts';
-import { advise } from '../../advice/offer.ts';
 import { act } from '../../advice/remedy.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { type Diagnosis, diagnoseInSteps } from '../doctor/doctor.ts';
-import { NO_FILES } from '../doctor/input.ts';
+import { type DoctorInput, NO_FILES } from '../doctor/input.ts';
 import type { GroupTimeline } from '../timeline/group-timeline.ts';
 import { type FindingEvent, Incidents } from './incidents.ts';
 import { RebalanceCounts } from './rebalance-counts.ts';
@@ -11,21 +11,23 @@ import { RebalanceCounts } from './rebalance-counts.ts';
 /** The last poll is recent for this many intervals, and the time that one poll may take. */
 const RECENT_INTERVALS = 3;
 
+type Given = Pick<DoctorInput, 'maxLagMs' | 'client'>;
+
 /** doctor's verdicts from poll to poll. It has no clock: each call says what time it is. */
 export class Monitor {
   readonly incidents: Incidents;
   readonly rebalances: RebalanceCounts;
   /** The last that saw the cluster. */
   lastPollMs: number | undefined;
-  readonly #maxLagMs: number | undefined;
+  readonly #given: Given;
   readonly #recentMs: number;
   #diagnosis: Diagnosis = { groups: [], findings: [] };
   #failure: string | undefined = 'the first poll has not ended yet.';
 
-  constructor(options: { intervalMs: number; timeoutMs: number; maxLagMs?: number | undefined }, startedMs: number) {
+  constructor(options: { intervalMs: number; timeoutMs: number } & Given, startedMs: number) {
     this.incidents = new Incidents(options.intervalMs);
     this.rebalances = new RebalanceCounts(startedMs);
-    this.#maxLagMs = options.maxLagMs;
+    this.#given = { maxLagMs: options.maxLagMs, client: options.client };
     this.#recentMs = RECENT_INTERVALS * options.intervalMs + options.timeoutMs;
   }
 
@@ -60,7 +62,7 @@ export class Monitor {
 
   /** Until its last step, the poll before stays in force. */
   *onPoll(timelines: GroupTimeline[], gaps: Problem[], now: () => number): Generator<void, FindingEvent[]> {
-    const polled = yield* diagnoseInSteps({ ...NO_FILES, timelines, gaps, maxLagMs: this.#maxLagMs });
+    const polled = yield* diagnoseInSteps({ ...NO_FILES, timelines, gaps, ...this.#given });
     const atMs = now();
     [this.lastPollMs, this.#failure] = [atMs, undefined];
     this.rebalances.update(polled);

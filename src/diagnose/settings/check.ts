@@ -1,5 +1,6 @@
+import { advise } from '../../advice/advise.ts';
+import { inAgreement } from '../../advice/agreement.ts';
 import { about, type Finding, gravestFirst, type Problem } from '../../advice/finding.ts';
-import { advise } from '../../advice/offer.ts';
 import type { ConsumerConfig, ReadSettings } from './consumer-config.ts';
 import { judgeFramework } from './framework-rules.ts';
 import { judgeSettings, type Workload } from './rules.ts';
@@ -14,9 +15,17 @@ export const labelOf = ({ name, profile }: ConsumerConfig): string => (profile ?
 
 export const DEFAULT_RESTART_MS = 30_000;
 
+/** Any problems of one consumer, with first fixes that can all be applied. */
+export const agreedFor = <Found extends Problem>(
+  problems: Found[],
+  { settings, handler }: ConsumerConfig,
+  workload: Workload,
+): Found[] => inAgreement(problems, settings, (changed) => judgeSettings({ ...changed, ...workload, handler }));
+
 export function problemsOf(consumer: ConsumerConfig, workload: Workload): Problem[] {
   const { settings, handler, places, at, caveat } = consumer;
-  const judged = judgeSettings({ ...settings, ...workload, handler }).map(({ keys, ...problem }) => {
+  const judged = judgeSettings({ ...settings, ...workload, handler }).map((problem) => {
+    const { keys } = problem;
     const all = keys.flatMap((key) => places.get(key) ?? []);
     const evidence = [...new Map(all.map((each) => [`${each.file}:${each.line}`, each])).values()];
     const doubted = keys.map((key) => consumer.doubts?.get(key)).find(Boolean);
@@ -48,7 +57,7 @@ export function checkSettings({ consumers, doubts }: ReadSettings, workload: Wor
   const findings = consumers.flatMap((consumer) => {
     const { name, profile, at, settings } = consumer;
     const where = [several && name, profile && `profile ${profile}`].filter(Boolean).join(', ');
-    return problemsOf(consumer, workload).flatMap((problem) => {
+    return agreedFor(problemsOf(consumer, workload), consumer, workload).flatMap((problem) => {
       const identity = `${at.file}\n${name}\n${problem.message}`;
       if (profile && inBase.has(identity)) return [];
       if (!profile) inBase.add(identity);

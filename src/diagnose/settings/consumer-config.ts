@@ -9,8 +9,7 @@ export interface Handler {
   heartbeats: boolean | undefined;
 }
 
-export type OptionName =
-  'ack.mode' | 'concurrency' | 'max.age' | 'commit.strategy' | 'override' | 'override.policy' | 'start';
+export type OptionName = 'ack.mode' | 'max.age' | 'commit.strategy' | 'override' | 'override.policy' | 'start';
 
 /** A setting that has no key in Kafka. */
 export interface FrameworkOption {

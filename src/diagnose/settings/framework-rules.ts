@@ -31,21 +31,6 @@ const manualAcknowledgement: Rule = ({ options, settings }) => {
   );
 };
 
-const concurrency: Rule = ({ options }) => {
-  const threads = options?.get('concurrency');
-  const members = Number(threads?.value ?? 1);
-  return (
-    threads &&
-    members > 1 && {
-      code: 'members-per-process',
-      severity: 'info',
-      ...blaming(threads),
-      message: `${threads.written} is ${count(members)}, so each listener in each process is ${count(members)} members of the group. Members beyond the number of partitions stay idle.`,
-      remedies: [act(`Divide the members that tune or doctor advises by ${count(members)} to get the processes.`)],
-    }
-  );
-};
-
 /** SmallRye checks it only under its throttled commits, which are the default while auto-commit is off. */
 const acknowledgementTimeout: Rule = ({ options, settings }, { processingMs }) => {
   const [limit, strategy] = [options?.get('max.age'), options?.get('commit.strategy')];
@@ -110,7 +95,7 @@ const ignoresCommits: Rule = ({ options, settings: { profile } }) => {
   );
 };
 
-const RULES = [manualAcknowledgement, acknowledgementTimeout, overridePolicy, ignoresCommits, concurrency];
+const RULES = [manualAcknowledgement, acknowledgementTimeout, overridePolicy, ignoresCommits];
 
 export const judgeFramework = (consumer: ConsumerConfig, workload: Workload): Problem[] =>
   RULES.flatMap((rule) => rule(consumer, workload) || []);

@@ -4,6 +4,7 @@ import type { SettingProblem } from '../../advice/refusals.ts';
 import { applyRules, type Rule, refusalsOf, stated } from '../../advice/refusals.ts';
 import { act, GIVE_PROCESSING, slowWorkRemedies } from '../../advice/remedy.ts';
 import { findBuiltIn } from '../../assignors/strategies.ts';
+import { hasProcessing, threadsOf } from '../../profiles/concurrency.ts';
 import { type Key, STRATEGY } from '../../profiles/keys.ts';
 import {
   isCooperative,
@@ -27,8 +28,10 @@ export interface Workload {
 type SettingsFacts = Settings & Workload & { handler?: Handler | undefined };
 
 /** The client leaves it to the handler to heartbeat, and the handler takes whole batches and does not. */
-const silentBatches = ({ profile, handler }: SettingsFacts): boolean =>
-  Boolean(profile.hasHeartbeatCall && handler?.takesBatches) && !handler?.heartbeats;
+const silentBatches = (facts: SettingsFacts): boolean =>
+  Boolean(facts.profile.hasHeartbeatCall && facts.handler?.takesBatches) &&
+  !facts.handler?.heartbeats &&
+  !hasProcessing(facts);
 
 const workKeys = ({ profile: { workLimit } }: SettingsFacts): Key[] => [
   workLimit?.key ?? 'max.poll.interval.ms',
@@ -38,7 +41,7 @@ const limitOf = (facts: SettingsFacts): WorkLimit => workLimitOf(facts) as WorkL
 
 /** The records between two polls or heartbeats, and what limits their time. */
 function workOf(facts: SettingsFacts): { records: number; limit: string; limitMs: number } | undefined {
-  if (!facts.profile.workLimit || (facts.profile.hasHeartbeatCall && facts.handler?.heartbeats)) return undefined;
+  if (!workLimitOf(facts) || (facts.profile.hasHeartbeatCall && facts.handler?.heartbeats)) return undefined;
   const { key, ms: limitMs } = limitOf(facts);
   const allows =
     limitMs === facts.values[key]
@@ -143,11 +146,23 @@ const WARNINGS: Rule<SettingsFacts>[] = [
     code: 'held-up-rebalance',
     keys: ['max.poll.interval.ms'],
     judge: (facts) =>
-      (facts.profile.heartbeats === 'in-handler' || Boolean(facts.profile.rejoinsAfterHandler)) &&
+      (facts.profile.heartbeats === 'in-handler' ||
+        Boolean(facts.profile.rejoinsAfterHandler) ||
+        hasProcessing(facts)) &&
       facts.processingMs !== undefined &&
       facts.processingMs > facts.values['max.poll.interval.ms'] && {
         message: `One record needs ${formatDuration(facts.processingMs)}, and ${stated(facts, 'max.poll.interval.ms')}. A rebalance waits no longer than that for the current message, and then goes on without the member.`,
         remedies: [{ kind: 'set', key: 'max.poll.interval.ms', to: roundUp(2 * facts.processingMs) }],
+      },
+  },
+  {
+    code: 'no-effect',
+    keys: ['partitionsConsumedConcurrently'],
+    judge: (facts) =>
+      hasProcessing(facts) &&
+      facts.values.partitionsConsumedConcurrently > 1 && {
+        message: `${nameOf(facts, 'partitionsConsumedConcurrently')} has no effect beside the processing option, whose concurrency counts.`,
+        remedies: [{ kind: 'unset', key: 'partitionsConsumedConcurrently' }],
       },
   },
   {
@@ -206,7 +221,7 @@ const WARNINGS: Rule<SettingsFacts>[] = [
   },
   {
     code: 'static-session-too-short',
-    keys: ['session.timeout.ms', 'group.instance.id', 'group.protocol'],
+    keys: ['session.timeout.ms', 'group.instance.id', 'group.protocol', 'heartbeat.interval.ms'],
     judge(facts) {
       const atLeastMs = facts.restartMs + facts.values['heartbeat.interval.ms'];
       return (
@@ -247,6 +262,15 @@ const NOTES: Rule<SettingsFacts>[] = [
     },
   },
   earlyCommits(false),
+  {
+    code: 'members-per-process',
+    keys: ['num.stream.threads'],
+    judge: (facts) =>
+      threadsOf(facts) > 1 && {
+        message: `${stated(facts, 'num.stream.threads')}, so each process is ${count(threadsOf(facts))} members of the group. Members beyond the number of partitions stay idle.`,
+        remedies: [],
+      },
+  },
   {
     code: 'records-skipped',
     keys: ['auto.offset.reset'],

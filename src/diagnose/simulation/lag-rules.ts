@@ -1,16 +1,20 @@
+import { balanceOr, curesFor } from '../../advice/cures.ts';
 import type { Problem } from '../../advice/finding.ts';
 import { about } from '../../advice/finding.ts';
-import { act } from '../../advice/remedy.ts';
+import type { Remedy } from '../../advice/remedy.ts';
+import { utilisationOf } from '../../advice/utilisation.ts';
+import { mostOf } from '../../algorithms/aggregates.ts';
 import { DEFAULT_TOLERANCE } from '../../assignors/load-aware/load-aware.ts';
 import { usesTraffic } from '../../assignors/strategies.ts';
-import type { IndexedGroup } from '../../group/indexed-group.ts';
+import { type KeyedGroup, spreadByKeys } from '../../group/keys.ts';
 import type { Amount } from '../../group/traffic.ts';
 import { totalOf } from '../../group/traffic.ts';
+import { concurrencyOf } from '../../profiles/concurrency.ts';
 import { groupAtEnd } from '../../scenario/group-at-end.ts';
 import type { MemberPlan, Plan } from '../../scenario/plan.ts';
 import { plansOf } from '../../scenario/plan.ts';
 import { count, percent, plural } from '../../text/words.ts';
-import { overloadOf, partitionName, SPREAD_THE_KEY } from '../balance/work.ts';
+import { demandOf, demandsOf, overloadOf, partitionName } from '../balance/work.ts';
 import type { RunRule } from './facts.ts';
 
 /** Lag that rises through the last quarter of the run, to more than a few seconds of traffic. */
@@ -28,7 +32,10 @@ export const growingLag: RunRule = ({ all, lag, totals, assignment, plan, planOf
   const losing = `${worst} is ${count(lag.perMember[worst][last])} records behind, and its consumer lag keeps growing.`;
   const common = { severity: 'warning', subject: about('member', worst), of: planOf(worst) } as const;
 
-  const byWork = isWeighted(plan) && workVerdict(groupAtEnd(plan, assignment), planOf(worst));
+  const group = groupAtEnd(plan, assignment);
+  const concurrency = concurrencyOf(planOf(worst).settings);
+  const cures = curesFor({ demands: demandsOf(group, group.claims.owners, 1), concurrency });
+  const byWork = isWeighted(plan) && workVerdict(group, planOf(worst), cures);
   if (byWork) return { ...common, ...byWork, message: `${losing} ${byWork.message}` };
   // Only where all subscribe alike is it sure what another strategy would give.
   const topicsOf = (member: string): string => planOf(member).topics.toSorted().join();
@@ -45,7 +52,7 @@ export const growingLag: RunRule = ({ all, lag, totals, assignment, plan, planOf
       ...common,
       code: 'uneven-load',
       message: `${losing} ${loads}`,
-      remedies: [{ kind: 'balance', what: 'totals' }],
+      remedies: balanceOr('totals', cures),
     };
   }
 
@@ -54,15 +61,11 @@ export const growingLag: RunRule = ({ all, lag, totals, assignment, plan, planOf
   const least = fewest((member) => heldBy(member, busiest));
   if (alike && heldBy(worst, busiest) > least + 1) {
     const message = `${losing} It holds ${plural(heldBy(worst, busiest), 'partition')} of ${busiest}, and another member ${count(least)}.`;
-    return { ...common, code: 'bunched-topic', message, remedies: [{ kind: 'balance', what: 'each-topic' }] };
+    return { ...common, code: 'bunched-topic', message, remedies: balanceOr('each-topic', cures) };
   }
 
-  return { ...common, code: 'falling-behind', message: `${losing} ${loads}`, remedies: [ADD_MEMBERS] };
+  return { ...common, code: 'falling-behind', message: `${losing} ${loads}`, remedies: cures };
 };
-
-const ADD_MEMBERS = act(
-  'Records come in faster than they are handled. Add members and partitions, or speed up the handler.',
-);
 
 /** Counting partitions would not tell how busy a member is. */
 export function isWeighted(plan: Plan): boolean {
@@ -71,6 +74,9 @@ export function isWeighted(plan: Plan): boolean {
     Array.from(rates).some((rate) => Math.abs((rate * rates.length) / totalOf(rates) - 1) > DEFAULT_TOLERANCE);
   return (
     plan.cost.size > 0 ||
+    [...plan.keys].some(([topic, keys]) =>
+      isSkewed(spreadByKeys(plan.produce.get(topic) ?? 0, plan.topics.get(topic) ?? 0, keys)),
+    ) ||
     [...plan.produce.values()].some(isSkewed) ||
     plan.actions.some(({ type }) => type === 'produce') ||
     plansOf(plan).some(({ capacity }) => capacity)
@@ -78,24 +84,30 @@ export function isWeighted(plan: Plan): boolean {
 }
 
 function workVerdict(
-  group: IndexedGroup,
-  { assignors }: MemberPlan,
+  group: KeyedGroup,
+  { assignors, settings }: MemberPlan,
+  cures: Remedy[],
 ): Pick<Problem, 'code' | 'message' | 'remedies'> | undefined {
   if (!group.traffic) return undefined;
-  // A run's work is in seconds, of which a member does one a second.
-  const overload = overloadOf(group, 1);
+  // A run's work is in seconds, of which a handler does one a second.
+  const concurrency = concurrencyOf(settings);
+  const overload = overloadOf(group, 1, concurrency);
   if (overload.kind === 'hot-partition') {
-    const { partition, work, fastest } = overload.flow;
-    const message = `${partitionName(group, partition)} alone needs ${percent(work / fastest)} of a member's time, so no assignment can help.`;
-    return { code: 'hot-partition', message, remedies: [act(SPREAD_THE_KEY)] };
+    const { partition, fastest } = overload.flow;
+    const need = utilisationOf([demandOf(group, partition, fastest)], concurrency);
+    const message = `${partitionName(group, partition)} alone needs ${percent(need)} of a member's time, so no assignment can help.`;
+    return { code: 'hot-partition', message, remedies: cures };
   }
-  const { kind, now, best } = overload;
+  const [now, best] = [
+    mostOf(demandsOf(group, group.claims.owners, 1), (own) => utilisationOf(own, concurrency)) ?? 0,
+    overload.best / concurrency.handlers,
+  ];
   const needs = `The busiest member's partitions need ${percent(now)} of its time`;
-  return kind === 'uneven-load' && !assignors.some(usesTraffic)
+  return overload.kind === 'uneven-load' && !assignors.some(usesTraffic)
     ? {
         code: 'uneven-load',
         message: `${needs}, and would need ${percent(best)} if the work were even.`,
-        remedies: [{ kind: 'balance', what: 'work' }],
+        remedies: balanceOr('work', cures),
       }
-    : { code: 'falling-behind', message: `${needs}.`, remedies: [ADD_MEMBERS] };
+    : { code: 'falling-behind', message: `${needs}.`, remedies: cures };
 }

@@ -1,7 +1,11 @@
+import { advise } from '../../advice/advise.ts';
+import { inAgreement } from '../../advice/agreement.ts';
 import { commitsAheadOfHandler } from '../../advice/changes.ts';
 import { about, type Finding, gravestFirst } from '../../advice/finding.ts';
-import { advise, offer } from '../../advice/offer.ts';
+import { offer } from '../../advice/offer.ts';
+import { refusalsOf } from '../../advice/refusals.ts';
 import { act, slowWorkRemedies } from '../../advice/remedy.ts';
+import { groupBy } from '../../algorithms/group-by.ts';
 import {
   canBeIncremental,
   nameOf,
@@ -43,7 +47,13 @@ export function adviseOnPlan(plan: Plan, run: Run): Finding[] {
     plansOf(plan).flatMap((of) => of.problems.map((problem) => [problem.message, { ...problem, of }])),
   );
   const problems = [...inSettings.values(), ...RULES.flatMap((rule) => rule(facts) || [])];
-  return gravestFirst(problems.map(({ of, ...problem }) => advise(problem, [of.settings])));
+  const byConsumer = groupBy(problems, ({ of }) => of.settings.values);
+  return gravestFirst(
+    [...byConsumer.values()].flatMap((own) => {
+      const { settings } = own[0].of;
+      return inAgreement(own, settings, refusalsOf).map((problem) => advise(problem, [settings]));
+    }),
+  );
 }
 
 const slowBatches: RunRule = ({ all, planOf, plan, totals }) => {

@@ -1,5 +1,5 @@
+import { advise } from '../../advice/advise.ts';
 import { about, type Finding, gravestFirst, type Problem } from '../../advice/finding.ts';
-import { advise } from '../../advice/offer.ts';
 import { sticky } from '../../assignors/strategies.ts';
 import { mergeAlikeTopics } from '../../group/classes.ts';
 import { type Figures, measure } from '../../group/figures.ts';
@@ -7,8 +7,9 @@ import { type IndexedGroup, indexOfNames } from '../../group/indexed-group.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
 import { indexSnapshot } from '../../group/snapshot.ts';
 import { NOBODY } from '../../group/topics.ts';
-import { COMMON_PROFILES, PROFILES } from '../../profiles/clients.ts';
+import { COMMON_PROFILES, findProfile } from '../../profiles/clients.ts';
 import { STRATEGY } from '../../profiles/keys.ts';
+import type { Profile } from '../../profiles/profile.ts';
 import type { Settings } from '../../profiles/settings.ts';
 import { strategyIn, unreadSettings, withValues } from '../../profiles/settings.ts';
 import { balancedByWork, marginFor } from '../balance/work.ts';
@@ -89,9 +90,12 @@ export function inspectGroup(snapshot: Snapshot): Inspection {
 }
 
 /** The consumers that the group may have, with what the snapshot shows of their settings. */
-export function consumersOf({ client, newProtocol, strategy }: Partial<Snapshot>): Settings[] {
-  const possible = client
-    ? PROFILES.filter(({ name }) => name === client)
+export function consumersOf(
+  { client, newProtocol, strategy }: Partial<Snapshot>,
+  known: Profile | undefined = findProfile(client),
+): Settings[] {
+  const possible = known
+    ? [known]
     : COMMON_PROFILES.filter(({ settings }) => !newProtocol || settings['group.protocol']);
   return possible.map((profile) => {
     if (newProtocol)

@@ -1,11 +1,12 @@
 // The rules for a group whose traffic is known. They stand in for those that count partitions.
 
+import { SPREAD_THE_KEYS } from '../../advice/cures.ts';
 import { about } from '../../advice/finding.ts';
 import { act, COMPARE_STRATEGIES, type Remedy } from '../../advice/remedy.ts';
 import type { WorkFigures } from '../../group/figures.ts';
 import { NOBODY } from '../../group/topics.ts';
-import { listSome, lowerFirst, percent, timesOver } from '../../text/words.ts';
-import { hotFlows, partitionName, SPREAD_THE_KEY, topicOf } from '../balance/work.ts';
+import { listSome, percent, timesOver } from '../../text/words.ts';
+import { hotFlows, partitionName, topicOf } from '../balance/work.ts';
 import type { GroupFacts, GroupRule } from './facts.ts';
 
 const isUneven = ({ figures, best, margin }: GroupFacts): boolean =>
@@ -53,6 +54,10 @@ export const hotPartition: GroupRule = (facts) => {
     severity: mayGain ? 'warning' : 'info',
     subject: about('topic', topicOf(group, hot[0].partition)),
     message: `${listSome(names, 3)} ${hot.length > 1 ? 'each have' : 'alone has'} more work than one member's even share. ${outlook}`,
-    remedies: [act(`If one member cannot keep up with it alone: ${lowerFirst(SPREAD_THE_KEY)}`)],
+    remedies: [
+      act('That matters only if one handler cannot keep up with it.'),
+      { kind: 'handle-by-key', topic: topicOf(group, hot[0].partition), needsKeyOrder: true },
+      SPREAD_THE_KEYS,
+    ],
   };
 };

@@ -1,14 +1,15 @@
 import type { Finding } from '../../advice/finding.ts';
-import { commandAtEndOf } from '../fix.ts';
+import { piecesOf } from '../fix.ts';
 import { paint, printable, wrap } from './text.ts';
 
 const COLOURS = { error: 'red', warning: 'yellow', info: 'cyan' } as const;
 
-/** A command is not wrapped, so that it can be pasted. */
-const showFix = (fix: string, command: string | undefined): string[] =>
-  command
-    ? [...wrap(fix.slice(0, -command.length - 1), '  Fix: '), `         ${printable(command)}`]
-    : wrap(fix, '  Fix: ');
+/** Lines to paste are not wrapped. */
+const showFix = (finding: Pick<Finding, 'fix' | 'remedies'>): string[] =>
+  piecesOf(finding).flatMap(({ text, lines }, at) => [
+    ...wrap(text, at === 0 ? '  Fix: ' : '       '),
+    ...lines.map((line) => `         ${printable(line)}`),
+  ]);
 
 export function showFindings(findings: readonly Finding[], whenNone: string): string[] {
   if (findings.length === 0) return wrap(whenNone);
@@ -17,6 +18,6 @@ export function showFindings(findings: readonly Finding[], whenNone: string): st
     `${paint(COLOURS[severity], severity)} ${paint('dim', code)}`,
     ...wrap(message, '  '),
     ...(evidence?.length ? wrap(evidence.map(({ file, line }) => `${file}:${line}`).join(', '), '  See: ') : []),
-    ...showFix(fix, commandAtEndOf({ fix, remedies })),
+    ...showFix({ fix, remedies }),
   ]);
 }

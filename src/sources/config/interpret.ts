@@ -16,7 +16,7 @@ import {
 } from '../../profiles/settings.ts';
 import { butIsSetTo, plainName } from '../../text/words.ts';
 import { asVariable, type Dialect, type Placed } from './dialects/dialect.ts';
-import type { Entry, Unit } from './unit.ts';
+import { type Entry, PLUGIN_SECTION, type Unit } from './unit.ts';
 
 export type PlacedEntry = Entry & Placed & { file: string };
 
@@ -43,10 +43,13 @@ export function interpret(
   const given = new Map<Key, string>();
   const unknown = new Set<Key>(isOpen(unit) ? KEYS.filter((key) => !isBrokerKey(key) && settingOf(profile, key)) : []);
   const places = new Map<Key, Evidence>();
+  const others = new Set<string>();
   const problems = new Map<unknown, Problem>();
 
   for (const entry of entries.toSorted((left, right) => left.rank - right.rank)) {
     const { key: name = '', value, file, line } = entry;
+    const isOfPlugin = entry.section === PLUGIN_SECTION;
+    if (!keyInAnyClient(name) && value !== '' && (isOfPlugin || profile.otherKeys.includes(name))) others.add(name);
     if (!keyInAnyClient(name) || value === '') continue;
     const written = plainName(dialect.title === '' && !entry.isVariable && !entry.spelling ? name : entry.written);
     const report = (
@@ -66,7 +69,11 @@ export function interpret(
       });
 
     // In code an option is what it says. In a file, the application may fill it from Kafka's key.
-    const meaning = unit.code ? meaningsIn(profile).get(name) : meaningOrKafkaKey(profile, name);
+    const meaning = isOfPlugin
+      ? meaningOrKafkaKey(profile.withPlugin ?? profile, name)
+      : unit.code
+        ? meaningsIn(profile).get(name)
+        : meaningOrKafkaKey(profile, name);
     const rightPlace = meaning && wrongCall(entry, profile, unit);
     if (!meaning || rightPlace) {
       if (rightPlace)
@@ -77,7 +84,7 @@ export function interpret(
           profile.refuses.misplacedOptions
             ? `${profile.title} throws if it is given ${written} there.`
             : `${written} has no effect in this place.`,
-          `Move it to ${profile.withoutBlock ? `the ${profile.withoutBlock.name} block in ` : ''}${rightPlace}.`,
+          `Move it to ${profile.withoutBlock && rightPlace.includes('consumer') ? `the ${profile.withoutBlock.name} block in ` : ''}${rightPlace}.`,
         );
       else if (entry.spelling !== 'own') report(entry, ...foreignKey(name, written, profile, dialect, scope));
       continue;
@@ -108,7 +115,8 @@ export function interpret(
         : (parsed ?? (key === 'group.instance.id' ? 'unknown' : undefined));
     if (known === undefined) unknown.add(key);
     else unknown.delete(key);
-    Object.assign(values, known !== undefined && { [key]: known });
+    // The option is on, whatever its concurrency turns out to be.
+    Object.assign(values, key === 'processing.concurrency' && { [key]: 1 }, known !== undefined && { [key]: known });
     if (value === undefined || parsed !== undefined) continue;
     if (entry.spelling === 'own') {
       const message = `${written} is not in a form that the client accepts, so the application may convert it. The checks that need it are skipped.`;
@@ -135,13 +143,19 @@ export function interpret(
   const usesVariables = dialect.title !== '' && entries.length > 0 && entries.every(({ isVariable }) => isVariable);
   const spell = (name: string): string => {
     const prefix = entries[0]?.name.startsWith('connect.') ? 'connect.' : '';
-    return usesVariables && !dialect.write
-      ? asVariable(prefix + dialect.spell(name, scope))
-      : dialect.spell(name, scope);
+    const spelt = (entries.at(-1)?.prefix ?? '') + dialect.spell(name, scope);
+    return usesVariables && !dialect.write ? asVariable(prefix + spelt) : spelt;
   };
   const writing = { spell, write: dialect.write, notation: entries.at(-1)?.notation };
   return {
-    settings: { profile: profileWith(profile, values[STRATEGY]), values, given, unknown, ...writing },
+    settings: {
+      profile: profileWith(profile, values[STRATEGY]),
+      values,
+      given,
+      unknown,
+      others: [...others],
+      ...writing,
+    },
     places,
     problems: [...problems.values()],
   };

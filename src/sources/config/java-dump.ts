@@ -1,6 +1,6 @@
 import type { ConsumerConfig } from '../../diagnose/settings/consumer-config.ts';
 import { JAVA } from '../../profiles/java.ts';
-import { JAVA_IN_QUARKUS, JAVA_IN_STREAMS } from '../../profiles/java-frameworks.ts';
+import { frameworkOf, JAVA_IN_QUARKUS, JAVA_IN_STREAMS } from '../../profiles/java-frameworks.ts';
 import type { Key } from '../../profiles/keys.ts';
 import { defaultSettings } from '../../profiles/settings.ts';
 import { checkLimit } from '../../text/error.ts';
@@ -71,9 +71,8 @@ export class DumpScanner {
     if (groupId === 'null' || groupId === '' || stated.size === 0) return;
 
     const file = this.#file;
-    const isQuarkus = stated.get('client.id')?.text.startsWith('kafka-consumer-');
-    const isStreams = stated.get('client.id')?.text.includes('-StreamThread-');
-    const profile = isQuarkus ? JAVA_IN_QUARKUS : isStreams ? JAVA_IN_STREAMS : JAVA;
+    const profile = frameworkOf(stated.get('client.id')?.text ?? '') ?? JAVA;
+    const [isQuarkus, isStreams] = [profile === JAVA_IN_QUARKUS, profile === JAVA_IN_STREAMS];
     const { values } = defaultSettings(profile);
     const [given, unknown, places] = [new Map<Key, string>(), new Set<Key>(), new Map()];
     for (const [name, { syntax }] of Object.entries(profile.settings) as [

@@ -1,10 +1,14 @@
 import { COMMON_PROFILES } from '../../profiles/clients.ts';
 import type { Key } from '../../profiles/keys.ts';
+import { isProcessingKey } from '../../profiles/processing-option.ts';
 import { isBrokerKey, keyInAnyClient, meaningsIn } from '../../profiles/settings.ts';
 import { nearest } from '../../text/suggest.ts';
 import { type Entry, squash } from './unit.ts';
 
-const JUDGED = [...new Set(COMMON_PROFILES.flatMap((profile) => [...meaningsIn(profile).keys()]))];
+/** Only code can set the `processing` option, and applications have keys of their own like it. */
+const JUDGED = [...new Set(COMMON_PROFILES.flatMap((profile) => [...meaningsIn(profile).keys()]))].filter(
+  (name) => !isProcessingKey(name),
+);
 /** A file for a consumer often has a producer's keys too. */
 const KNOWN = new Set([
   ...JUDGED,

@@ -24,7 +24,8 @@ export function toConsumer(
 ): ConsumerConfig {
   const { file, code } = unit;
   const own = stack.flatMap(({ winners }) => [...winners.values()]);
-  const named = dialect.profile && (!chosen || chosen === dialect.profile.name) ? undefined : (chosen ?? code?.client);
+  const isOwn = dialect.profile && [undefined, dialect.profile.name, dialect.profile.library].includes(chosen);
+  const named = isOwn ? undefined : (chosen ?? code?.client);
   const shown = named
     ? profileOf(named)
     : (dialect.profile ??
@@ -80,6 +81,7 @@ export function toConsumer(
       };
     },
   );
+  const handler = code?.handler ?? { takesBatches: own.some(({ key }) => key === 'eachBatch'), heartbeats: undefined };
   const groupEntry = own.findLast(({ key }) => key === 'group.id' || key === 'groupId');
   const groupId = groupEntry?.value;
   const parts = [unit.name, dialect.title === '' ? undefined : scope].filter(Boolean) as string[];
@@ -105,8 +107,8 @@ export function toConsumer(
       isWrapped: code?.isWrapped === true,
     }),
     unread: Boolean(code?.open) && places.size === 0,
-    handler: code?.handler ?? { takesBatches: own.some(({ key }) => key === 'eachBatch'), heartbeats: undefined },
-    settings,
+    handler,
+    settings: { ...settings, takesBatches: handler.takesBatches },
     places,
     doubts: new Map([...doubts.filter(([key]) => !places.has(key)), ...(dialect.doubts?.(unit) ?? [])]),
     problems: [...astray, ...problems],

@@ -69,3 +69,6 @@ export function entryOf(written: string, text: string | undefined, line: number)
 
 /** A name without its separators and letter case. */
 export const squash = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '');
+
+/** In code, the name under which the options of `fromAssignor` and `createConsumer` stand. No object has such a key. */
+export const PLUGIN_SECTION = '<plug-in>';

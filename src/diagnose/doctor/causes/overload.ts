@@ -1,7 +1,9 @@
+import { utilisationOf } from '../../../advice/utilisation.ts';
 import { sumOf, topOf } from '../../../algorithms/aggregates.ts';
 import { indexGroup } from '../../../group/index-group.ts';
 import type { Snapshot } from '../../../group/snapshot.ts';
-import { overloadOf, type PartitionWork, topicOf } from '../../balance/work.ts';
+import { type Concurrency, concurrencyOf, hasProcessing, ONE_AT_A_TIME } from '../../../profiles/concurrency.ts';
+import { demandsOf, overloadOf, type PartitionWork, topicOf } from '../../balance/work.ts';
 import type { MemberRates, Observation, Scope } from '../../catalogue/observation.ts';
 import { THRESHOLDS } from '../../thresholds.ts';
 import type { PartitionTimeline } from '../../timeline/partition-timeline.ts';
@@ -32,9 +34,12 @@ export function whileBehind({ trend: { readings, noise } }: Progress): Reading[]
 }
 
 /** The rates of the last minutes. If the member was behind all that time, `outRate` is all that it can do. */
-export function ratesOf(context: Context, progress: Progress): MemberRates {
+export function ratesOf(
+  context: Context,
+  progress: Progress,
+  partitions = progress.waits.map(({ partition }) => partition),
+): MemberRates {
   const { timeline, nowMs } = context;
-  const partitions = progress.waits.map(({ partition }) => partition);
   const behind = whileBehind(progress);
   // A rebalance changes who has how much to do.
   const fromMs = Math.max(nowMs - THRESHOLDS.growthErrorMs, timeline.members.rebalances.at(-1)?.atMs ?? -Infinity);
@@ -51,35 +56,81 @@ export function ratesOf(context: Context, progress: Progress): MemberRates {
   };
 }
 
-/** The median records a second of the members that never ran out of records. */
-export function speedIn(context: Context, all: Progress[]): number | undefined {
-  const busy = all.filter(({ state }) => state === 'growing' || state === 'catching-up');
-  const speeds = busy.flatMap((each) => ratesOf(context, each).outRate || []);
-  return speeds.sort((left, right) => left - right)[speeds.length >> 1];
+/** How the members work, as far as that is known. */
+export interface Pace {
+  concurrency: Concurrency;
+  /** The records a second of one handler. Where the members' concurrency is not known, each counts as one handler. */
+  speed: number | undefined;
+  /** The time of one record, measured on members that never ran out of records. */
+  recordMs: number | undefined;
 }
 
-/** Why members lose ground. `speed` is the records a second that a member can handle. */
+/** Their commits list finished records, which only `processing` does. */
+export const showsProcessing = ({ partitions }: Context): boolean =>
+  partitions.some(({ metadata }) => metadata?.progress);
+
+export function paceIn(context: Context, all: Progress[]): Pace {
+  const { settings, recordMs } = context;
+  const isRead = settings !== undefined && hasProcessing(settings) && !settings.unknown.has('processing.concurrency');
+  const isHidden = !isRead && (showsProcessing(context) || (settings !== undefined && hasProcessing(settings)));
+  const concurrency = isHidden
+    ? { ...ONE_AT_A_TIME, order: 'key' as const }
+    : settings
+      ? concurrencyOf(settings)
+      : ONE_AT_A_TIME;
+  const busy = all.filter(({ state }) => state === 'growing' || state === 'catching-up');
+  const speeds = busy.flatMap((each) => handlerSpeedOf(context, each, concurrency) || []);
+  const measured = speeds.sort((left, right) => left - right).at(speeds.length >> 1);
+  const given = recordMs && !isHidden ? 1000 / recordMs : undefined;
+  // Members that do more than the given time allows have handlers that the settings do not show.
+  const speed = given === undefined || (measured ?? 0) > QUICKER * given ? measured : given;
+  return { concurrency, speed, recordMs: isHidden ? undefined : measured && 1000 / measured };
+}
+
+/** The speed at which this member's handlers would just have done what it has committed. */
+function handlerSpeedOf(context: Context, progress: Progress, concurrency: Concurrency): number | undefined {
+  if (concurrency.handlers === 1) return ratesOf(context, progress).outRate;
+  const demands = progress.waits.map(({ partition }) => ({
+    topic: partition.topic,
+    partition: partition.partition,
+    handlers: ratesOf(context, progress, [partition]).outRate ?? 0,
+    keyWidth: Infinity,
+  }));
+  return utilisationOf(demands, concurrency);
+}
+
+/** Why members lose ground. */
 export function overloadIn(
   context: Context,
   scope: Scope,
   all: Progress[],
   snapshot: Snapshot,
-  speed: number | undefined,
+  { concurrency, speed }: Pace,
 ): Observation {
   const ratesIn = (state: Progress['state']): MemberRates[] =>
     all.filter((each) => each.state === state).map((each) => ratesOf(context, each));
   const behind = ratesIn('growing');
   const worst = topOf(behind, ({ inRate }) => inRate);
-  const seen = { ...scope, ...worst, others: behind.length - 1, commitsWholeFetches: commitsWholeFetches(context) };
+  const group = indexGroup(snapshot.group);
+  const load =
+    speed !== undefined && worst.member
+      ? { demands: demandsOf(group, group.claims.owners, speed), concurrency }
+      : undefined;
+  const seen = {
+    ...scope,
+    ...worst,
+    others: behind.length - 1,
+    commitsWholeFetches: commitsWholeFetches(context),
+    load,
+  };
   const least = Math.max(QUICKER * (worst.outRate ?? Infinity), worst.inRate / QUICKER);
   const quicker = ratesIn('ok').find(({ inRate }) => inRate > least);
   if (quicker) return { ...seen, code: 'lag-on-one-member', quicker };
 
-  const group = indexGroup(snapshot.group);
   const size = group.members.length;
   if (!group.traffic || size === 0 || !worst.member)
-    return { ...seen, code: 'falling-behind', speed: undefined, size, rates: [] };
-  const overload = overloadOf(group, speed);
+    return { ...seen, code: 'falling-behind', speed: undefined, recordMs: undefined, size, rates: [] };
+  const overload = overloadOf(group, speed, concurrency);
   const hotPartition = ({ partition, work, share }: PartitionWork, bestRate?: number): Observation => {
     const topic = topicOf(group, partition);
     const place = { topic, partition: partition - group.topicStart[group.topicNames.indexOf(topic)] };
@@ -88,12 +139,23 @@ export function overloadIn(
   if (overload.kind === 'hot-partition') return hotPartition(overload.flow);
   const { kind, best, hot, flows } = overload;
   const rates = flows.map(({ work }) => work);
-  if (kind === 'falling-behind') return { ...seen, code: kind, speed, size, rates };
+  if (kind === 'falling-behind')
+    return {
+      ...seen,
+      code: kind,
+      speed: speed && speed * concurrency.handlers,
+      recordMs: showsProcessing(context) ? undefined : speed && 1000 / speed,
+      size,
+      rates,
+    };
   return hot
     ? hotPartition(hot, best)
     : { ...seen, code: kind, bestRate: best, isSkewed: rates[0] > SKEWED * rates[rates.length - 1] };
 }
 
 /** Such a client's commit interval is off by default. */
-export const commitsWholeFetches = ({ profile, settings }: Context): boolean =>
-  profile?.play?.loop === 'fetches' && !settings?.values['auto.commit.interval.ms'];
+export const commitsWholeFetches = (context: Context): boolean =>
+  context.profile?.play?.loop === 'fetches' &&
+  !context.settings?.values['auto.commit.interval.ms'] &&
+  !showsProcessing(context) &&
+  !(context.settings && hasProcessing(context.settings));

@@ -42,9 +42,8 @@ export const failingRecord: LogRule = (log) => {
       .filter(Boolean)
       .join(' '),
     remedies: [
-      act(
-        'Fix the error on that line. Have the handler send a record that keeps failing to a dead-letter topic, and go on.',
-      ),
+      act('Fix the error on that line, or set such records aside.'),
+      { kind: 'dead-letter', topic: first.place?.topic },
     ],
     ...first.place,
     shownBy: attempts,
@@ -60,7 +59,10 @@ export const skippedRecords: LogRule = (log) => {
       severity: 'warning',
       message: `${log.where}, the error handler gave up on ${plural(skipped.length, 'record')} and went on. The first is ${recordIn(skipped[0])}.`,
       remedies: [
-        act('Fix the error on that line. Unless a dead-letter topic has the record, process it again by hand.'),
+        act(
+          'Fix the error on that line. Unless a dead-letter topic has the record, process it again by hand, and keep the next one.',
+        ),
+        { kind: 'dead-letter', topic: skipped[0].place?.topic },
       ],
       ...skipped[0].place,
       shownBy: skipped,

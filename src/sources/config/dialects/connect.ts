@@ -1,4 +1,4 @@
-import { JAVA } from '../../../profiles/java.ts';
+import { JAVA_IN_CONNECT } from '../../../profiles/java-frameworks.ts';
 import type { Unit } from '../unit.ts';
 import { type Dialect, kafkaKey, mentions, misplaced, SHARED } from './dialect.ts';
 
@@ -11,7 +11,7 @@ const isConnector = (unit: Unit): boolean => unit.role === 'connector' || mentio
 
 export const CONNECT_WORKER: Dialect = {
   title: 'Kafka Connect',
-  profile: JAVA,
+  profile: JAVA_IN_CONNECT,
   reader(unit) {
     const signs =
       /^(connect\.)?((config|offset|status)\.storage\.|plugin\.path$)|^connect\.(consumer\.|group\.id$)|^key\.converter$|override\.policy$/;
@@ -35,7 +35,7 @@ export const CONNECT_WORKER: Dialect = {
 
 export const CONNECTOR: Dialect = {
   title: 'Kafka Connect',
-  profile: JAVA,
+  profile: JAVA_IN_CONNECT,
   reader(unit) {
     if (!isConnector(unit)) return undefined;
     const valueAt = (pattern: RegExp): string | undefined => unit.entries.find(({ name }) => pattern.test(name))?.value;

@@ -23,6 +23,8 @@ export interface Placed {
   convert?: { read(text: string): string | undefined; expected: string };
   /** The call or the block that it stands in, where that matters. */
   section?: string;
+  /** What stands before the framework's own keys in this file. */
+  prefix?: string | undefined;
   /** What to say of it even where it is sound. */
   caveat?: string;
   spelling?: Entry['spelling'];

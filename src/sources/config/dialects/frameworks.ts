@@ -94,10 +94,12 @@ export const STREAMS: Dialect = {
       if (/^(restore\.consumer|global\.consumer|producer|admin)\./.test(rest)) return 'own';
       // Under its own prefix Quarkus has keys with dashes, such as bootstrap-servers.
       if (prefix?.startsWith('quarkus.') && rest.includes('-')) return { scope: 'streams', rank: 0, declares: true };
-      return kafkaKey(rest, entry, 'streams', consumer.length);
+      const place = { prefix: prefix?.replace(/^quarkus\./, '') };
+      if (rest === 'num.stream.threads' && !consumer) return { ...place, scope: 'streams', key: rest, rank: 0 };
+      return { ...place, ...kafkaKey(rest, entry, 'streams', consumer.length) };
     };
   },
-  spell: (key) => `consumer.${key}`,
+  spell: (key) => (Object.hasOwn(JAVA.settings, key) ? `consumer.${key}` : key),
   presets: () => ({ 'max.poll.records': 1000, 'auto.offset.reset': 'earliest' }),
 };
 

@@ -1,6 +1,6 @@
 import { isBrokerKey, keyInAnyClient } from '../../../profiles/settings.ts';
 import { intendedKey, intendedOption, knownName } from '../key-names.ts';
-import type { Entry } from '../unit.ts';
+import { type Entry, PLUGIN_SECTION } from '../unit.ts';
 import { type Dialect, kafkaKey, type Placement, SHARED } from './dialect.ts';
 
 /** Words between a consumer's name and its keys. */
@@ -8,6 +8,7 @@ const SECTIONS =
   /(?:(?:^|\.)(?:options|config|configuration|conf|properties|props|settings|cfg|consumer|run|subscribe|consume|client|kafkaJS))*$/i;
 const GROUP_ID = /^(?:(.*)\.)?(?:group\.id|groupId)$/;
 const MOST_PARTS = 6;
+const OF_PLUGIN = new RegExp(`(?:^|\\.)${PLUGIN_SECTION}\\.(.+)$`);
 
 /** The longest end of a name that some client knows, and what stands before it. */
 function split({ name, isVariable }: Entry): { prefix: string; key: string } | undefined {
@@ -36,6 +37,8 @@ export const PLAIN: Dialect = {
 
     return (entry): Placement => {
       if (/(^|\.)(producers?|admin)\./i.test(entry.name)) return 'own';
+      const [, ofPlugin] = (unit.code && entry.name.match(OF_PLUGIN)) || [];
+      if (ofPlugin) return { scope: SHARED, key: ofPlugin, rank: 1, section: PLUGIN_SECTION };
       const found = split(entry);
       if (found && isBrokerKey(found.key)) return { scope: SHARED, key: found.key, rank: 0 };
       if (found && isConsumers(found.prefix)) {

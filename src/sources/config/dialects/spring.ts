@@ -1,4 +1,4 @@
-import { JAVA } from '../../../profiles/java.ts';
+import { JAVA_IN_SPRING, SPRING_THREADS } from '../../../profiles/java-frameworks.ts';
 import { keyInAnyClient } from '../../../profiles/settings.ts';
 import { nearest } from '../../../text/suggest.ts';
 import { intendedKey, knownName } from '../key-names.ts';
@@ -44,12 +44,15 @@ const OWN: [name: string, key: string, more?: Partial<Placed>][] = [
 ];
 
 function inBoot(key: string): string {
+  if (key === SPRING_THREADS) return key;
   const own = OWN.find(([, each, more]) => each === key && !more?.caveat);
   return `spring.kafka.consumer.${own?.[0] ?? `properties.${key}`}`;
 }
 
 const inBinding = (key: string, binding: string): string =>
-  `spring.cloud.stream.kafka.bindings.${binding}.consumer.configuration.${key}`;
+  key === SPRING_THREADS
+    ? `spring.cloud.stream.bindings.${binding}.consumer.concurrency`
+    : `spring.cloud.stream.kafka.bindings.${binding}.consumer.configuration.${key}`;
 
 function readBoot(rest: string, entry: Entry): Placement {
   const [, consumer, property] = rest.match(/^(consumer\.)?properties\.(.+)$/i) ?? [];
@@ -94,6 +97,7 @@ function readCloudStream(rest: string, entry: Entry): Placement {
       /^kafka\.(binder\.configuration|binder\.consumer[-._]?properties|default\.consumer\.configuration)\.(.+)$/i,
     ) ?? [];
   if (shared) return kafkaKey(shared, entry, SHARED, /^binder\.conf/i.test(place) ? 4 : /^binder/i.test(place) ? 5 : 6);
+  if (/^default\.consumer\.concurrency$/i.test(rest)) return { scope: SHARED, key: 'concurrency', rank: 6 };
   const [, underKafka, binding, tail] = rest.match(/^(kafka\.)?bindings\.(.+?)\.(consumer\..+|group)$/i) ?? [];
   if (!binding) {
     const [, loose] = rest.match(/^(?:kafka\.)?(?:binder|default\.consumer)\.(?:configuration\.)?(.+)$/i) ?? [];
@@ -103,6 +107,8 @@ function readCloudStream(rest: string, entry: Entry): Placement {
   }
   const scope = entry.isVariable ? binding.replaceAll('.', '-') : binding;
   const [, configuration, name = ''] = tail.match(/^consumer\.(configuration\.|properties\.)?(.+)$/i) ?? [];
+  if (!underKafka && !configuration && /^concurrency$/i.test(name))
+    return { scope, key: 'concurrency', rank: 7, declares: true };
   if (underKafka && /^conf/i.test(configuration ?? '')) return kafkaKey(name, entry, scope, 7);
   return misplaced(name, entry, scope, (key) => inBinding(key, scope)) ?? { scope, rank: 7, declares: true };
 }
@@ -110,7 +116,7 @@ function readCloudStream(rest: string, entry: Entry): Placement {
 /** Spring Cloud Stream's bindings start from Spring Boot's settings. */
 export const SPRING: Dialect = {
   title: 'Spring',
-  profile: JAVA,
+  profile: JAVA_IN_SPRING,
   reader(unit) {
     // A binding may be another broker's, or Kafka Streams', which has defaults of its own.
     const bindsOthers = mentions(unit, /^spring\.(cloud\.stream\.)?(rabbit|pulsar|kinesis|kafka\.streams\.bind)/i);
@@ -128,9 +134,6 @@ export const SPRING: Dialect = {
     mentions(unit, /^spring\.(cloud\.stream\.)?kafka\.streams\./i)
       ? [['max.poll.records', 'That holds for a listener, and not for Kafka Streams, which this application uses too.']]
       : [],
-  // Its listener container commits by itself, and a binding with a group starts from the beginning.
-  presets: (unit) => ({
-    'enable.auto.commit': false,
-    ...(mentions(unit, /^spring\.cloud\.stream\./i) && { 'auto.offset.reset': 'earliest' }),
-  }),
+  // A binding with a group starts from the beginning.
+  presets: (unit) => (mentions(unit, /^spring\.cloud\.stream\./i) ? { 'auto.offset.reset': 'earliest' } : {}),
 };

@@ -1,4 +1,5 @@
 import type { Node } from '@babel/types';
+import { CONFLUENT_JS } from '../../../profiles/confluent-js.ts';
 import type { Profile } from '../../../profiles/profile.ts';
 import { type Folded, type FoldedObject, type Folder, nameIn } from './fold.ts';
 
@@ -8,6 +9,8 @@ export interface Site {
   node: Node;
   sections: [prefix: string, object: FoldedObject][];
   open: boolean;
+  /** Those of `createConsumer`. */
+  pluginOptions?: Folded | undefined;
 }
 
 const has = (folded: Folded | undefined, ...keys: string[]): folded is FoldedObject =>
@@ -27,17 +30,25 @@ export function findSites(nodes: Node[], folder: Folder, profile: Profile): Site
       .map((each) => folder.fold(each))
       .flatMap((each): Site['sections'] => (each.kind === 'object' ? [[prefix, each]] : []));
 
-  const created = calls.filter((call) =>
-    (call.type === 'NewExpression' ? /^(Kafka)?Consumer$/ : /^consumer$/).test(nameIn(call.callee) ?? ''),
+  // Applications have functions of that name too.
+  const hasPlugin = nodes.some(
+    (node) => node.type === 'StringLiteral' && node.value === CONFLUENT_JS.takesProcessing?.from,
+  );
+  const isByPlugin = (call: (typeof calls)[number]): boolean => hasPlugin && nameIn(call.callee) === 'createConsumer';
+  const created = calls.filter(
+    (call) =>
+      isByPlugin(call) ||
+      (call.type === 'NewExpression' ? /^(Kafka)?Consumer$/ : /^consumer$/).test(nameIn(call.callee) ?? ''),
   );
   // A plug-in returns the consumer that it is given.
   const callWith = new Map<Node, Node>(calls.map((call) => [call.arguments[0], call]));
   const sites: Site[] = created.map((node) => {
-    const first = folder.fold(node.arguments[0]);
+    const first = folder.fold(node.arguments[isByPlugin(node) ? 1 : 0]);
     return {
       name: holderOf.get(node) ?? (profile.wrappedBy && holderOf.get(callWith.get(node))),
       node,
-      sections: sectionsOf(node, 'consumer.'),
+      sections: isByPlugin(node) && first.kind === 'object' ? [['consumer.', first]] : sectionsOf(node, 'consumer.'),
+      pluginOptions: isByPlugin(node) ? folder.fold(node.arguments[2]) : undefined,
       open: first.kind !== 'object' || first.open,
     };
   });

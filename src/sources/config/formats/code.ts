@@ -8,7 +8,7 @@ import type { Site } from './code-sites.ts';
 import { findSites } from './code-sites.ts';
 import type { FoldedObject } from './fold.ts';
 import { type Folded, Folder, nameIn, nodesIn } from './fold.ts';
-import { sitesWrappedBy } from './plugin-calls.ts';
+import { pluginEntriesIn, sitesWrappedBy } from './plugin-calls.ts';
 
 const MOST_DEPTH = 8;
 const lineOf = (node: Node): number => node.loc?.start.line ?? 1;
@@ -32,7 +32,10 @@ function entriesIn({ properties }: FoldedObject, prefix: string, depth = 0): Ent
       );
     }
     const entry = entryOf(name, textOf(folded), lineOf(node));
-    return folded.kind === 'value' && folded.isDefault ? { ...entry, isDefault: true } : entry;
+    const ofPlugin = (folded.kind === 'list' ? folded.items : []).flatMap((item) =>
+      item.kind === 'assigner' && item.options ? pluginEntriesIn(item.options, prefix, lineOf(item.node)) : [],
+    );
+    return [folded.kind === 'value' && folded.isDefault ? { ...entry, isDefault: true } : entry, ...ofPlugin];
   });
 }
 
@@ -41,7 +44,8 @@ function textOf(folded: Folded): string | undefined {
   if (folded.kind === 'value') return String(folded.value);
   if (folded.kind !== 'list') return undefined;
   const names = folded.items.map((item) => {
-    const named = item.kind === 'object' ? item.properties.get('name')?.folded : item;
+    const strategy = item.kind === 'assigner' ? item.strategy : item;
+    const named = strategy.kind === 'object' ? strategy.properties.get('name')?.folded : strategy;
     return named?.kind === 'unknown' ? named.name : named?.kind === 'value' ? String(named.value) : undefined;
   });
   return names.includes(undefined) ? undefined : names.join();
@@ -89,9 +93,11 @@ export function unitsInCode(text: string, file: string): Unit[] | undefined {
     const spread = sections.flatMap(([prefix, object]) =>
       startOption && object.open && prefix === 'consume.' ? entryOf(prefix + startOption, undefined, lineOf(node)) : [],
     );
-    const entries = [...spread, ...sections.flatMap(([prefix, object]) => entriesIn(object, prefix))].map(
-      withWhoseAssigner,
-    );
+    const entries = [
+      ...spread,
+      ...sections.flatMap(([prefix, object]) => entriesIn(object, prefix)),
+      ...(site.pluginOptions ? pluginEntriesIn(site.pluginOptions, '', lineOf(node)) : []),
+    ].map(withWhoseAssigner);
     return {
       file,
       name,

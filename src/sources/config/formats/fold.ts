@@ -7,6 +7,8 @@ export type Folded =
   | { kind: 'object'; properties: Map<string, { folded: Folded; node: Node }>; open: boolean }
   | { kind: 'list'; items: Folded[] }
   | { kind: 'function'; node: Node }
+  /** A call of the plug-in's `fromAssignor`. */
+  | { kind: 'assigner'; strategy: Folded; options: Folded | undefined; node: Node }
   /** `name` is the last word of an identifier that is not defined in the file. */
   | { kind: 'unknown'; name?: string };
 
@@ -118,8 +120,14 @@ export class Folder {
       case 'CallExpression': {
         const [callee, [first]] = [nameIn(node.callee), node.arguments];
         if (callee === 'Number' || callee === 'parseInt') return numeric(this.fold(first), 1);
-        // The plug-in's `fromAssignor('sticky')` stands for its strategy.
-        return callee === 'freeze' || callee === 'fromAssignor' ? this.fold(first) : UNKNOWN;
+        if (callee === 'fromAssignor')
+          return {
+            kind: 'assigner',
+            strategy: this.fold(first),
+            options: node.arguments[1] && this.fold(node.arguments[1]),
+            node,
+          };
+        return callee === 'freeze' ? this.fold(first) : UNKNOWN;
       }
       case 'ArrayExpression':
         return { kind: 'list', items: node.elements.map((each) => this.fold(each)) };

@@ -1,6 +1,7 @@
 import type { Node } from '@babel/types';
+import { type Entry, entryOf, PLUGIN_SECTION } from '../unit.ts';
 import type { Site } from './code-sites.ts';
-import { nameIn, nodesIn } from './fold.ts';
+import { type Folded, nameIn, nodesIn } from './fold.ts';
 
 /** What an expression such as `plugin.fromAssignor('sticky')` or `await import('module')` begins with. */
 function originOf(expression: Node | null | undefined): string | undefined {
@@ -34,4 +35,29 @@ export function sitesWrappedBy(module: string, sites: Site[], nodes: Node[]): Si
   // A file's only consumer may reach the call under another name.
   if (sites.length === 1) return wrapped.length > 0 ? sites : [];
   return sites.filter(({ node, name }) => wrapped.some((each) => each === node || (name && nameIn(each) === name)));
+}
+
+/** A function in place of a value orders by keys of its own, or names a topic. */
+const AS_FUNCTION: Record<string, string> = { orderBy: 'key', deadLetterTopic: 'function' };
+
+/** The settings among the options of `fromAssignor` or `createConsumer`. */
+export function pluginEntriesIn(options: Folded, prefix: string, line: number): Entry[] {
+  const entry = (name: string, folded: Folded | undefined, written = name): Entry => {
+    const standIn = folded?.kind === 'function' ? AS_FUNCTION[name.replace('processing.', '')] : undefined;
+    const text = folded?.kind === 'value' ? String(folded.value) : standIn;
+    const isDefault = folded?.kind === 'value' && folded.isDefault;
+    return { ...entryOf(`${prefix}${PLUGIN_SECTION}.${name}`, text, line), written, spelling: 'code', isDefault };
+  };
+  if (options.kind !== 'object') return [];
+  const [instanceId, processing] = ['instanceId', 'processing'].map((name) => options.properties.get(name)?.folded);
+  const own = processing?.kind === 'object' ? processing : undefined;
+  const byDefault: Folded | undefined = own && !own.open ? { kind: 'value', value: 1 } : undefined;
+  return [
+    ...(instanceId ? [entry('group.instance.id', instanceId, 'instanceId')] : []),
+    ...(processing && !own?.properties.has('concurrency') ? [entry('processing.concurrency', byDefault)] : []),
+    ...[...(own?.properties ?? [])].map(([name, { folded, node }]) => ({
+      ...entry(`processing.${name}`, folded),
+      line: node.loc?.start.line ?? line,
+    })),
+  ];
 }

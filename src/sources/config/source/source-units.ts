@@ -24,6 +24,8 @@ const MARKERS = [
   'value.deserializer',
   'ack.mode',
 ];
+/** How many members a process runs, in Kafka Streams and in Spring. */
+const THREADS = ['num.stream.threads', 'concurrency'];
 const GROUP_IDS = ['kgo.ConsumerGroup'];
 /** Settings are also taken from somewhere that cannot be read. */
 const OPEN =
@@ -43,7 +45,11 @@ function clientIn(text: string, kind: SourceKind): Profile | undefined {
 function namesFor(client: Profile | undefined): (written: string) => string | undefined {
   const takesKafkasKeys = client?.keyStyle !== 'options';
   const profiles = [...(takesKafkasKeys ? [JAVA, LIBRDKAFKA] : []), ...(client ? [client] : [])];
-  const names = [...MARKERS, ...profiles.flatMap((profile) => [...meaningsIn(profile).keys()])];
+  const names = [
+    ...MARKERS,
+    ...(client === JAVA ? THREADS : []),
+    ...profiles.flatMap((profile) => [...meaningsIn(profile).keys()]),
+  ];
   const bySquashed = new Map(names.map((name) => [squash(name), name]));
   for (const name of GROUP_IDS) bySquashed.set(squash(name), 'group.id');
   return (written) => {
@@ -97,18 +103,26 @@ export function unitsInSource(text: string, file: string, kind: SourceKind): Uni
   // Go has clients with other rules, and the consumer that Kafka had before 0.9 has keys of the same names.
   if ((kind === 'go' && !client) || tokens.some((each) => each.text === 'zookeeper.connect')) return [];
   const [nameOf, constants] = [namesFor(client), new Constants(tokens, kind)];
-  const all = pairsIn(tokens, kind, (name) => nameOf(name) !== undefined).filter(
-    ({ name, within }) =>
-      nameOf(name) === 'bootstrap.servers' ||
-      !OTHERS_OWN.test(kind === 'fragment' ? within.join(' ') : (within.at(-1) ?? '')),
-  );
+  // Executors and other brokers' listeners have a concurrency too.
+  const isOfKafka = ({ name, within }: Pair): boolean =>
+    nameOf(name) !== 'concurrency' ||
+    /KafkaListener$/.test(within.at(-1) ?? '') ||
+    (/(factory|container)\w*\.setConcurrency$/i.test(name) && /Concurrent\w*ListenerContainer/.test(text));
+  const all = pairsIn(tokens, kind, (name) => nameOf(name) !== undefined)
+    .filter(isOfKafka)
+    .filter(
+      ({ name, within }) =>
+        nameOf(name) === 'bootstrap.servers' ||
+        !OTHERS_OWN.test(kind === 'fragment' ? within.join(' ') : (within.at(-1) ?? '')),
+    );
   const direct = all.filter(({ isVariable }) => !isVariable);
   const entryFor = ({ name: written, value, line }: Pair): Entry => {
     const name = nameOf(written) as string;
     const isDuration =
       kind === 'go' && client?.keyStyle === 'options' && Boolean(keyInAnyClient(name)?.endsWith('.ms'));
     const constant = namedValue(name, value, client) ?? constants.textOf(value, isDuration);
-    const shown = client?.keyStyle === 'options' ? name : written.replace(/^[a-z]\w*\.(?=[A-Z])/, '');
+    const shown =
+      client?.keyStyle === 'options' || name === 'concurrency' ? name : written.replace(/^[a-z]\w*\.(?=[A-Z])/, '');
     return {
       ...entryOf(name, constant, line),
       written: shown,

@@ -1,0 +1,170 @@
+// What the cures for a backlog and for a failing record come to in each client.
+
+import { hasProcessing, threadsOf } from '../profiles/concurrency.ts';
+import { STRATEGY, type Values } from '../profiles/keys.ts';
+import { type Settings, strategyIn, usesNewProtocol } from '../profiles/settings.ts';
+import { percent, plural } from '../text/words.ts';
+import { type Change, has, knows, type Result, type Table, useStrategy } from './change.ts';
+import { linesFor } from './lines.ts';
+import type { BacklogKind } from './remedy.ts';
+
+const SAFE = 'The handler must be safe to run side by side.';
+const KEY_ORDER = 'Each key stays in order, so the busiest key sets a limit.';
+const SHARE_GROUPS =
+  'Where order does not matter, the consumers of a share group (Kafka 4.2) can share a partition, if your client has one.';
+
+/** Where the time per record is not known. */
+const FIRST_TRY = 10;
+
+const joined = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' ');
+
+/** Undefined for a client without that option. */
+function withProcessing(settings: Settings, set: Partial<Values>, text: string): Change | undefined {
+  const { takesProcessing, withPlugin } = settings.profile;
+  if (!takesProcessing) return undefined;
+  if (hasProcessing(settings)) return { set, showsLines: true, text: `${text} In the processing option:` };
+  const plugIn = withPlugin && useStrategy(settings, 'cooperative-sticky');
+  return {
+    set: { ...plugIn?.set, ...set },
+    unset: ['partitionsConsumedConcurrently'],
+    showsLines: true,
+    text: joined(
+      text,
+      settings.takesBatches === undefined && 'It needs eachMessage and auto-commit.',
+
+      plugIn ? plugIn.text : `Import it from ${takesProcessing.from}, and keep any options that you pass now.`,
+    ),
+  };
+}
+
+/** Range gives nothing to more members than a topic has partitions. */
+function pastRange(settings: Settings, members: number, largestTopic: number): Change {
+  const isRange = strategyIn(settings.profile, settings.values[STRATEGY][0])?.assignor.name === 'range';
+  const change =
+    isRange &&
+    !usesNewProtocol(settings) &&
+    members > largestTopic &&
+    useStrategy(
+      settings,
+      settings.profile.incremental && !settings.profile.refuses.mixedStrategies ? 'cooperative-sticky' : 'roundrobin',
+    );
+  return change
+    ? { ...change, text: joined('Range would leave members idle, so change the strategy too.', change.text) }
+    : {};
+}
+
+export const BACKLOG_CHANGES: Table<BacklogKind> = {
+  'handle-by-partition'({ handlers, held, members, size, largestTopic }, settings): Result {
+    if (has(settings, 'num.stream.threads')) {
+      const threads = Math.ceil(members / Math.ceil(size / threadsOf(settings)));
+      const { set, text } = pastRange(settings, members, largestTopic);
+      const isKnown = knows(settings, 'num.stream.threads');
+      return (
+        threads > threadsOf(settings) && {
+          set: { 'num.stream.threads': threads, ...set },
+          showsLines: true,
+          text: joined(
+            `Run ${plural(threads, 'thread')} in each process${isKnown ? '' : `, if it has one now, or else enough for ${members} in all`}.`,
+            `Each thread is a member of the group, so each partition stays in order. ${SAFE}`,
+            settings.profile.recipes?.threads,
+            text,
+          ),
+        }
+      );
+    }
+    if (!has(settings, 'partitionsConsumedConcurrently') || hasProcessing(settings) || settings.profile.play?.cache)
+      return undefined;
+    // The measured speed can already be that of several handlers.
+    const partitions = knows(settings, 'partitionsConsumedConcurrently') ? handlers : held;
+    return (
+      partitions > settings.values.partitionsConsumedConcurrently && {
+        set: { partitionsConsumedConcurrently: partitions },
+        showsLines: true,
+        text: `Handle each member's partitions side by side. Each partition stays in order. ${SAFE} In the options of run():`,
+      }
+    );
+  },
+
+  'handle-by-key'({ topic, handlers = FIRST_TRY, needsKeyOrder, onlyBySetting }, settings): Result {
+    const { profile, values } = settings;
+    if (!hasProcessing(settings)) {
+      const text = `Handle records side by side with the processing option. ${KEY_ORDER} Records without a key count as one key. ${SAFE}`;
+      if (profile.takesProcessing) return withProcessing(settings, { 'processing.concurrency': handlers }, text);
+      const recipe = profile.recipes?.byKey?.(topic, handlers);
+      return (
+        !onlyBySetting && {
+          text: joined(
+            `Handle the records of a partition side by side. ${KEY_ORDER} ${SAFE}`,
+            recipe?.text ?? SHARE_GROUPS,
+          ),
+          lines: recipe?.lines,
+        }
+      );
+    }
+    if (!knows(settings, 'processing.concurrency'))
+      return {
+        text: `Raise concurrency in the processing option to ${handlers} times its value. With orderBy: 'partition', change that to 'key'. ${KEY_ORDER}`,
+      };
+    const changesOrder = needsKeyOrder && values['processing.orderBy'] === 'partition';
+    return withProcessing(
+      settings,
+      {
+        'processing.concurrency': Math.max(handlers, values['processing.concurrency']),
+        ...(changesOrder && { 'processing.orderBy': 'key' }),
+      },
+      changesOrder
+        ? `Keep only each key in order, and no longer each partition. ${SAFE}`
+        : 'Run more handlers at once. The order stays as it is.',
+    );
+  },
+
+  'handle-in-any-order': ({ handlers }, settings) =>
+    withProcessing(
+      settings,
+      {
+        'processing.concurrency': Math.max(handlers, settings.values['processing.concurrency']),
+        'processing.orderBy': 'none',
+      },
+      `If order does not matter, as for records without a key, handle them in any order. ${SAFE}`,
+    ) ?? { text: SHARE_GROUPS },
+
+  'add-members'({ members, headroom, largestTopic }, settings) {
+    const threads = threadsOf(settings);
+    const processes = Math.ceil(members / threads);
+    const amount = threads > 1 ? `${processes} processes` : plural(members, 'member');
+    const { set, text } = pastRange(settings, members, largestTopic);
+    return {
+      // Not as `set`, which would be taken for the whole cure.
+      lines: set && linesFor({ [STRATEGY]: String(set[STRATEGY]) }, settings),
+      text: joined(
+        `Run ${amount}${headroom === undefined ? '' : `, which leaves room for ${percent(headroom)} more traffic`}.`,
+        text,
+      ),
+    };
+  },
+
+  'dead-letter'({ topic = 'TOPIC' }, settings): Result {
+    const { profile, values, spell = String } = settings;
+    const name = `${topic}-dlt`;
+    const create = `Create the topic ${name}, and have a record that keeps failing sent there.`;
+    if (hasProcessing(settings))
+      return (
+        !values['processing.deadLetterTopic'] &&
+        withProcessing(settings, { 'processing.deadLetterTopic': name }, create)
+      );
+    // This keeps the order and the concurrency that it has.
+    const set = {
+      'processing.concurrency': values.partitionsConsumedConcurrently,
+      'processing.orderBy': 'partition',
+      'processing.deadLetterTopic': name,
+    } as const;
+    const recipe = profile.recipes?.deadLetters?.(name, spell);
+    if (recipe) return { text: `${create} ${recipe.text}`, lines: recipe.lines };
+    const mayProcess = !settings.takesBatches && values['enable.auto.commit'];
+    return (
+      (mayProcess && withProcessing(settings, set, `${create} The processing option does that after 5 attempts.`)) || {
+        text: 'Have the handler catch the error, write that record to a dead-letter topic, and go on once the write has succeeded.',
+      }
+    );
+  },
+};

@@ -1,0 +1,83 @@
+// Settings as the user's own file or code has them.
+
+import { hasProcessing } from '../profiles/concurrency.ts';
+import { JAVA } from '../profiles/java.ts';
+import { type Key, STRATEGY, type Value } from '../profiles/keys.ts';
+import { isProcessingKey } from '../profiles/processing-option.ts';
+import type { Profile } from '../profiles/profile.ts';
+import {
+  isBrokerKey,
+  keyInAnyClient,
+  meaningOrKafkaKey,
+  meaningsIn,
+  type Notation,
+  nameOf,
+  type Settings,
+  settingOf,
+} from '../profiles/settings.ts';
+import type { Offer } from './finding.ts';
+
+/** Undefined for a value that the client would not take under that name. */
+export function written(profile: Profile, name: string, key: Key, value: Value): string | undefined {
+  const { syntax } = meaningOrKafkaKey(profile, name) ?? meaningsIn(JAVA).get(name) ?? settingOf(profile, key) ?? {};
+  const text = syntax?.write?.(value) ?? String(value);
+  return settingOf(profile, key) && syntax?.read(text) !== undefined ? text : undefined;
+}
+
+export function asTyped(settings: Settings, key: Key, value: Value): string {
+  const text = written(settings.profile, nameOf(settings, key), key, value) as string;
+  return (
+    settings.write?.(key, text) ??
+    (Array.isArray(value) && settings.profile.keyStyle === 'options' ? `[${text}]` : text)
+  );
+}
+
+/** Kubernetes takes only strings as variables, and YAML reads a bracket or a comma by its own rules. */
+const yamlValue = (name: string, text: string): string =>
+  /^[\w.-]+$/.test(text) && !/^[A-Z\d_]+$/.test(name) ? text : JSON.stringify(text);
+
+const LINES: Record<Notation, (name: string, text: string) => string> = {
+  yaml: (name, text) => `${name}: ${yamlValue(name, text)}`,
+  json: (name, text) => `${JSON.stringify(name)}: ${/^(\d+|true|false)$/.test(text) ? text : JSON.stringify(text)},`,
+  list: (name, text) => `- ${name}=${text}`,
+  'name-and-value': (name, text) => `- { name: ${name}, value: ${JSON.stringify(text)} }`,
+};
+
+/** An offer's `set` as lines of the user's file. */
+export function linesFor(set: NonNullable<Offer['set']>, settings: Settings): string[] {
+  const entries = Object.entries(set);
+  const parts = entries.flatMap(([name, value]) =>
+    isProcessingKey(name)
+      ? `${name.replace('processing.', '')}: ${typeof value === 'string' ? `'${value}'` : value}`
+      : [],
+  );
+  const others = entries.filter(([name]) => !isProcessingKey(name));
+  const { takesProcessing, withPlugin } = settings.profile;
+  if (parts.length === 0 || !takesProcessing || hasProcessing(settings))
+    return [...plainLinesFor(others, settings), ...parts.map((part) => `${part},`)];
+  // Where the plug-in comes with the option, one line has both.
+  const strategies = STRATEGY in set ? String(set[STRATEGY]).split(',') : settings.values[STRATEGY];
+  const isInLine = (name: string): boolean =>
+    name === STRATEGY && (withPlugin ?? settings.profile).play?.hasOwnMembership === true;
+  return [
+    takesProcessing.line(`{ ${parts.join(', ')} }`, strategies),
+    ...plainLinesFor(
+      others.filter(([name]) => !isInLine(name)),
+      settings,
+    ),
+  ];
+}
+
+function plainLinesFor(entries: [string, string | number | boolean][], settings: Settings): string[] {
+  return entries.map(([name, value]) => {
+    const key = keyInAnyClient(name) as Key;
+    const text = asTyped(settings, key, key === STRATEGY ? String(value).split(',') : value);
+    const isOption =
+      (settings.profile.keyStyle === 'options' || key === 'partitionsConsumedConcurrently') &&
+      !isBrokerKey(key) &&
+      !nameOf(settings, key).includes('.');
+    const [own, { notation }] = [nameOf(settings, key), settings];
+    if (notation && !isBrokerKey(key) && !(isOption && notation === 'json')) return LINES[notation](own, text);
+    return isOption ? `${own}: ${text},` : `${own}=${text}`;
+  });
+}
