@@ -103,6 +103,8 @@ export function readConfig(config: unknown, path: Path): ConfigEntry[] {
     const text = key.endsWith('.ms') ? String(parseDuration(typed) ?? typed) : typed;
     const value = playableValue(name, key, text);
     if (typeof value === 'object' && 'expected' in value) {
+      // Stored scenarios have any value here, such as a placeholder, and must open. The run reports it.
+      if (key === 'partitionsConsumedConcurrently' && path.length > 0) return [];
       throw invalid(`${name} must be ${value.expected}${butIsSetTo(typed)}.`, [...path, name]);
     }
     return { name, key, text, value, path: [...path, name] };

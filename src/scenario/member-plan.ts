@@ -13,7 +13,6 @@ import { isProcessingKey } from '../profiles/processing-option.ts';
 import type { Profile } from '../profiles/profile.ts';
 import {
   isBrokerKey,
-  keyInAnyClient,
   profileWith,
   type Settings,
   settingOf,
@@ -148,7 +147,7 @@ export class Planner {
         ...notSimulated([
           ...[file.config, own.config]
             .flatMap((each) => Object.keys(each ?? {}))
-            .filter((name) => !keyInAnyClient(name)),
+            .filter((name) => entries.every((entry) => entry.name !== name)),
           ...withoutEffectIn(settings),
         ]),
       ],

@@ -1,4 +1,6 @@
 import { describe, expect, inject, test } from 'vitest';
+import { compareStrategies } from '../../src/diagnose/balance/compare.ts';
+import { indexGroup } from '../../src/group/index-group.ts';
 import { assign } from '../../src/index.ts';
 import { askJava } from '../support/java-oracle.ts';
 import { randomGroup, seeds } from '../support/random-group.ts';
@@ -13,6 +15,23 @@ describe.runIf(inject('tools').java)("beside Java's own assignors", () => {
     expect(answers).toHaveLength(groups.length);
     for (const [at, group] of groups.entries())
       expect(assign(group, strategy).toJSON(), `seed ${at + 1}`).toEqual(answers[at]);
+  });
+
+  test("where compare recommends a best case, Java's real sticky is more even than range", () => {
+    const groups = seeds(3000)
+      .map((seed) => randomGroup(seed, { tidy: true }))
+      .map((group) => ({ ...group, members: group.members.filter(({ topics }) => topics.length > 0) }))
+      .filter(
+        (group) =>
+          group.members.length > 0 &&
+          compareStrategies(indexGroup(group), 1, [], { client: 'java' }).reason.startsWith('At best'),
+      );
+    const answers = javaAssigns('sticky', groups);
+    const gains = groups.map((group, at) =>
+      Math.sign(score(group, assign(group, 'range').toJSON()).squares - score(group, answers[at]).squares),
+    );
+    expect(gains.filter((gain) => gain > 0).length).toBeGreaterThan(Math.max(500, 0.99 * groups.length));
+    expect(gains.filter((gain) => gain < 0)).toEqual([]);
   });
 
   test('sticky is never worse on about 2,000 groups, and sometimes better', () => {

@@ -109,7 +109,7 @@ test.each([
   [{ config: { 'processing.concurrency': 5 } }, "a strategy of the plug-in's"],
   [{ client: 'java', config: { 'processing.orderBy': 'key' } }, 'Java has no processing option'],
   [{ config: { ...processing(5), autoCommit: false } }, 'commits by itself'],
-  [{ config: { partitionsConsumedConcurrently: 0 } }, 'must be a whole number'],
+  [{ config: { ...PLUGIN, 'processing.concurrency': 0 } }, 'must be a whole number'],
   [{ keys: { u: 5 } }, 'keys names'],
   [{ keys: { t: { busiest: 30 } } }, 'such as 5%'],
   [{ keys: { t: { count: 2, busiest: '10%' } } }, 'at least 50%'],
@@ -118,6 +118,12 @@ test.each([
 ])('%j is refused', async (change, words) => {
   const { status, stderr } = await cli(['simulate', '-'], JSON.stringify({ ...BACKLOG, ...change }));
   expect([status, stderr.replace(/\s+/g, ' ')]).toEqual([2, expect.stringContaining(words)]);
+});
+
+test('a stored scenario with a placeholder for partitionsConsumedConcurrently opens, and --set refuses one', () => {
+  const config = { partitionsConsumedConcurrently: '$CONCURRENCY' };
+  expect(codesOf(simulate({ ...BACKLOG, duration: '1m', config }))).toContain('not-simulated');
+  expect(() => simulate(BACKLOG, { set: config })).toThrow('must be a whole number');
 });
 
 const KAFKAJS = "import { Kafka } from 'kafkajs';\nimport { fromAssignor } from 'kafka-rebalance/kafkajs';\n";
