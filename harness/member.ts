@@ -1,10 +1,20 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { confluentJs, frameworkArgs, goProgram, javaArgs, newNode, pythonWithClients, ROOT } from './toolchain.ts';
+import {
+  confluentJs,
+  frameworkArgs,
+  goProgram,
+  javaArgs,
+  newNode,
+  pythonWithClients,
+  ROOT,
+  springBootArgs,
+} from './toolchain.ts';
 import { until } from './until.ts';
 
-export type Client = 'java' | 'kafka-python' | 'librdkafka' | 'kafkajs' | 'platformatic' | 'confluent-js' | Untouched;
+export type Client =
+  'java' | 'kafka-python' | 'librdkafka' | 'kafkajs' | 'platformatic' | 'confluent-js' | 'spring-boot' | Untouched;
 /** These take only a Start's brokers, group and topics, and report only that they are ready. */
 type Untouched = 'spring' | 'streams' | 'connect' | 'sarama' | 'aiokafka';
 
@@ -35,6 +45,12 @@ export interface Start {
   processing?: { concurrency: number; orderBy?: string; backoffMs?: number } | undefined;
   /** Gives @platformatic/kafka hooks that take this long. */
   hookMs?: number | undefined;
+  /**
+   * For Spring Boot: its application.properties, which wins over `config`, Java for its configuration class, and Java in
+   * place of its listener method, which calls `handle(record)`. That throws on the value `throw`, and its `OrderDeserializer`
+   * on `fail`. It reports no assignments, and `crashed` if it does not compile or start.
+   */
+  files?: { properties?: string; beans?: string; listener?: string };
 }
 
 /** They write one JSON event a line, and their client's log to standard error. */
@@ -81,6 +97,7 @@ const COMMANDS: Record<Client, () => [string | undefined, string[]]> = {
   kafkajs: () => [process.execPath, [script('kafkajs.js')]],
   'confluent-js': () => [confluentJs() && process.execPath, [script('confluent.js'), String(confluentJs())]],
   spring: () => ['java', frameworkArgs('spring')],
+  'spring-boot': () => ['java', springBootArgs()],
   streams: () => ['java', frameworkArgs('streams')],
   connect: () => ['java', frameworkArgs('connect')],
   sarama: () => [goProgram(script('sarama')), []],

@@ -74,6 +74,12 @@ export const frameworkArgs = (name: string): string[] => [
   CACHE,
 ];
 
+export const springBootArgs = (): string[] => [
+  ...argsFor(mavenProject(join(JAVA_SOURCES, 'spring-boot')), 'SpringBootMember', [...QUICK_START, '-Xmx192m']),
+  CACHE,
+  join(ROOT, 'examples', 'spring', 'KeyOrderedBatch.java'),
+];
+
 /** Builds the Go program in that folder, and returns its file. */
 export function goProgram(folder: string): string {
   const file = join(CACHE, `go-${basename(folder)}`);
