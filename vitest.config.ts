@@ -4,7 +4,7 @@ import { IS_LONG } from './test/support/long.ts';
 const timeouts = { testTimeout: 180_000, hookTimeout: 180_000 };
 
 const inBroker = (...names: string[]): string[] => names.map((name) => `test/broker/${name}.test.ts`);
-const ONLY_LONG = inBroker('broker-away', 'causes', 'clusters', 'history', 'long-runs', 'platformatic');
+const ONLY_LONG = inBroker('broker-away', 'causes', 'clusters', 'cures', 'history', 'long-runs', 'platformatic');
 /** These do a part of their work in `npm test`. */
 const ALSO_LONG = {
   quick: ['test/diagnose/simulated-*.test.ts', 'test/simulator/invariants.test.ts'],

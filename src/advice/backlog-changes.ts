@@ -5,18 +5,21 @@ import { STRATEGY, type Values } from '../profiles/keys.ts';
 import { type Settings, strategyIn, usesNewProtocol } from '../profiles/settings.ts';
 import { percent, plural } from '../text/words.ts';
 import { type Change, has, knows, type Result, type Table, useStrategy } from './change.ts';
-import { linesFor } from './lines.ts';
+import { lineIn, linesFor } from './lines.ts';
 import type { BacklogKind } from './remedy.ts';
 
 const SAFE = 'The handler must be safe to run side by side.';
 const KEY_ORDER = 'Each key stays in order, so the busiest key sets a limit.';
-const SHARE_GROUPS =
-  'Where order does not matter, the consumers of a share group (Kafka 4.2) can share a partition, if your client has one.';
+const SHARE_GROUPS = 'Where order does not matter, a share group (Kafka 4.2) spreads a partition over many consumers.';
+const BY_HAND = 'That takes a queue for each key in your own code, and commits only up to the first unfinished record.';
 
 /** Where the time per record is not known. */
 const FIRST_TRY = 10;
 
 const joined = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' ');
+
+const inAnyOrder = ({ profile }: Settings): string =>
+  `${SHARE_GROUPS} ${profile.recipes?.shareConsumer ?? 'That takes a client with a share consumer.'}`;
 
 /** Undefined for a client without that option. */
 function withProcessing(settings: Settings, set: Partial<Values>, text: string): Change | undefined {
@@ -95,7 +98,7 @@ export const BACKLOG_CHANGES: Table<BacklogKind> = {
         !onlyBySetting && {
           text: joined(
             `Handle the records of a partition side by side. ${KEY_ORDER} ${SAFE}`,
-            recipe?.text ?? SHARE_GROUPS,
+            recipe?.text ?? `${BY_HAND} ${inAnyOrder(settings)}`,
           ),
           lines: recipe?.lines,
         }
@@ -126,7 +129,7 @@ export const BACKLOG_CHANGES: Table<BacklogKind> = {
         'processing.orderBy': 'none',
       },
       `If order does not matter, as for records without a key, handle them in any order. ${SAFE}`,
-    ) ?? { text: SHARE_GROUPS },
+    ) ?? { text: inAnyOrder(settings) },
 
   'add-members'({ members, headroom, largestTopic }, settings) {
     const threads = threadsOf(settings);
@@ -138,13 +141,14 @@ export const BACKLOG_CHANGES: Table<BacklogKind> = {
       lines: set && linesFor({ [STRATEGY]: String(set[STRATEGY]) }, settings),
       text: joined(
         `Run ${amount}${headroom === undefined ? '' : `, which leaves room for ${percent(headroom)} more traffic`}.`,
+        settings.profile.recipes?.members,
         text,
       ),
     };
   },
 
   'dead-letter'({ topic = 'TOPIC' }, settings): Result {
-    const { profile, values, spell = String } = settings;
+    const { profile, values, spell } = settings;
     const name = `${topic}-dlt`;
     const create = `Create the topic ${name}, and have a record that keeps failing sent there.`;
     if (hasProcessing(settings))
@@ -158,7 +162,7 @@ export const BACKLOG_CHANGES: Table<BacklogKind> = {
       'processing.orderBy': 'partition',
       'processing.deadLetterTopic': name,
     } as const;
-    const recipe = profile.recipes?.deadLetters?.(name, spell);
+    const recipe = profile.recipes?.deadLetters?.(name, { spell, setting: (key, text) => lineIn(settings, key, text) });
     if (recipe) return { text: `${create} ${recipe.text}`, lines: recipe.lines };
     const mayProcess = !settings.takesBatches && values['enable.auto.commit'];
     return (

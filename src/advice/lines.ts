@@ -43,6 +43,9 @@ const LINES: Record<Notation, (name: string, text: string) => string> = {
   'name-and-value': (name, text) => `- { name: ${name}, value: ${JSON.stringify(text)} }`,
 };
 
+export const lineIn = ({ notation }: Settings, name: string, text: string): string =>
+  notation ? LINES[notation](name, text) : `${name}=${text}`;
+
 /** An offer's `set` as lines of the user's file. */
 export function linesFor(set: NonNullable<Offer['set']>, settings: Settings): string[] {
   const entries = Object.entries(set);

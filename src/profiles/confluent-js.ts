@@ -63,6 +63,7 @@ export const CONFLUENT_JS: Profile = {
   refuses: { ...LIBRDKAFKA.refuses, misplacedOptions: true },
   // It hands librdkafka twice the interval, to cover the messages in its own cache.
   workLimit: { key: 'max.poll.interval.ms', factor: 2 },
+  recipes: {},
   marksOffsets: 'after-handling',
   play: { ...(LIBRDKAFKA.play as Play), cache: { msEach: 1500, recordsEach: 32 } },
   // From outside it is librdkafka.

@@ -93,6 +93,7 @@ export const SARAMA: Profile = {
 export const FRANZ_GO: Profile = {
   ...IN_ALL,
   name: 'franz-go',
+  recipes: { shareConsumer: 'franz-go 1.21 has kgo.ShareGroup.' },
   title: 'franz-go',
   settings: {
     'session.timeout.ms': duration('kgo.SessionTimeout', 45_000, 100),

@@ -1,4 +1,5 @@
 import { JAVA } from './java.ts';
+import { CONNECT_RECIPES, QUARKUS_RECIPES, SPRING_RECIPES, STREAMS_RECIPES } from './java-recipes.ts';
 import type { Play, Profile, SettingSpec } from './profile.ts';
 import { oneOf, whole } from './syntax.ts';
 
@@ -11,6 +12,7 @@ export const SPRING_THREADS = 'spring.kafka.listener.concurrency';
 export const JAVA_IN_SPRING: Profile = {
   ...ON_JAVA,
   name: 'spring',
+  recipes: SPRING_RECIPES,
   settings: {
     ...JAVA.settings,
     'enable.auto.commit': { ...(JAVA.settings['enable.auto.commit'] as SettingSpec<boolean>), default: false },
@@ -24,12 +26,13 @@ export const JAVA_IN_SPRING: Profile = {
 };
 
 /** A sink task. */
-export const JAVA_IN_CONNECT: Profile = { ...ON_JAVA };
+export const JAVA_IN_CONNECT: Profile = { ...ON_JAVA, recipes: CONNECT_RECIPES };
 
 /** Its poll thread pauses the partitions and polls on, so records wait in a queue and no handler outruns the interval. */
 export const JAVA_IN_QUARKUS: Profile = {
   ...ON_JAVA,
   workLimit: undefined,
+  recipes: QUARKUS_RECIPES,
   marksOffsets: 'on-fetch',
   fixed: { 'enable.auto.offset.store': true },
   play: undefined,
@@ -41,6 +44,7 @@ const { 'partition.assignment.strategy': _, 'enable.auto.commit': __, ...passedO
 export const JAVA_IN_STREAMS: Profile = {
   ...ON_JAVA,
   name: 'streams',
+  recipes: STREAMS_RECIPES,
   settings: {
     ...passedOn,
     'num.stream.threads': { name: 'num.stream.threads', syntax: whole(1), default: 1 },

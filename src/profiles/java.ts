@@ -1,4 +1,5 @@
 import { range, roundRobin } from '../assignors/strategies.ts';
+import { JAVA_RECIPES } from './java-recipes.ts';
 import type { ConsumerValues } from './keys.ts';
 import { javaCooperativeSticky, javaSticky } from './leaders/java-sticky.ts';
 import { JAVA_LOGS } from './logs/java.ts';
@@ -87,6 +88,7 @@ export const JAVA: Profile = {
   workLimit: { key: 'max.poll.interval.ms', factor: 1 },
   heartbeats: 'background',
   repeatsCommitsInPoll: true,
+  recipes: JAVA_RECIPES,
   marksOffsets: 'after-handling',
   play: { loop: 'batches', joinsInPoll: true, commitsOnRevoke: false, refreshesToLead: false },
   shows: ({ id, subscription }) =>

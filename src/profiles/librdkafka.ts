@@ -96,6 +96,7 @@ export const LIBRDKAFKA: Profile = {
   incremental: true,
   workLimit: { key: 'max.poll.interval.ms', factor: 1 },
   heartbeats: 'background',
+  recipes: { shareConsumer: 'librdkafka 2.15 has a share consumer, as a preview.' },
   marksOffsets: 'on-delivery',
   play: { loop: 'records', joinsInPoll: false, commitsOnRevoke: true, refreshesToLead: true },
   shows: ({ id }) => /^rdkafka(-|$)/.test(id),

@@ -146,10 +146,20 @@ export interface Recipe {
 export interface Recipes {
   /** What to know before a process runs more members. */
   threads?: string;
+  /** What a member is, where it is no process. */
+  members?: string;
+  /** What it has for share groups. */
+  shareConsumer?: string;
   /** How one partition's records are handled side by side. */
   byKey?(topic: string, handlers: number): Recipe;
-  /** `spell` gives a setting the name that it has in the user's file. */
-  deadLetters?(deadLetterTopic: string, spell: (name: string) => string): Recipe;
+  deadLetters?(deadLetterTopic: string, file: UsersFile): Recipe;
+}
+
+interface UsersFile {
+  /** The name that one of the consumer's settings has there. Undefined without a file. */
+  spell: ((name: string) => string) | undefined;
+  /** A line of it. */
+  setting(name: string, value: string): string;
 }
 
 export interface Play {

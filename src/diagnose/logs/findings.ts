@@ -46,10 +46,8 @@ function profilesOf(events: LogEvent[], logs: GroupLog[]): Profile[] {
   const all = logs.flatMap((log) => log.events);
   const hasPlugin = all.some(({ trait }) => trait === 'from-plugin');
   const byId = [...new Set(all.map(({ member }) => member ?? ''))].map(frameworkOf).find(Boolean);
-  const framework = byId ?? (all.some(({ client }) => client === 'spring') ? JAVA_IN_SPRING : undefined);
-  const profiles = events
-    .flatMap((event) => clientOf(event) ?? [])
-    .map((client) => profileOf(profileOf(client).library ?? client));
+  const framework = byId ?? (all.some(({ trait }) => trait === 'from-spring') ? JAVA_IN_SPRING : undefined);
+  const profiles = events.flatMap((event) => clientOf(event) ?? []).map((client) => profileOf(client));
   return [...new Set(profiles)].map(
     (profile) => (profile === JAVA && framework) || (hasPlugin && profile.withPlugin) || profile,
   );

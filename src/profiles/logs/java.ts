@@ -147,13 +147,20 @@ const RECORDS: LogPattern[] = [
     trait: 'may-be-bystander',
     shape: withPlace(/Seeking to offset OFFSET for partition TP/),
   },
-  { text: 'Record in retry and not yet recovered', kind: 'record-failed' },
-  { text: 'Seek to current after exception', kind: 'record-failed' },
+  { text: 'Record in retry and not yet recovered', kind: 'record-failed', trait: 'from-spring' },
+  { text: 'Seek to current after exception', kind: 'record-failed', trait: 'from-spring' },
+  { text: 'This error handler cannot process', kind: 'record-failed', trait: 'from-spring' },
   { text: 'RetriableException from SinkTask', kind: 'record-failed' },
-  { text: ' exhausted for ', kind: 'record-skipped', shape: withPlace(/exhausted for TP@OFFSET/) },
   {
     text: ' exhausted for ',
     kind: 'record-skipped',
+    trait: 'from-spring',
+    shape: withPlace(/exhausted for TP@OFFSET/),
+  },
+  {
+    text: ' exhausted for ',
+    kind: 'record-skipped',
+    trait: 'from-spring',
     shape: withPlace(
       /ConsumerRecord\(topic = (?<topic>[\w.-]{1,249}), partition = (?<partition>\d{1,9}),.{0,40}? offset = OFFSET/,
     ),

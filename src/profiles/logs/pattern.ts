@@ -72,6 +72,8 @@ export type LineTrait =
   | 'first-of-batch'
   /** Of this package's plug-in, which knows better than its client's own lines about joining. */
   | 'from-plugin'
+  /** Only Spring logs it. */
+  | 'from-spring'
   /** The leave that follows a poll timeout at once. Its member id need not start with the client id. */
   | 'may-follow-timeout';
 

@@ -59,9 +59,7 @@ export const skippedRecords: LogRule = (log) => {
       severity: 'warning',
       message: `${log.where}, the error handler gave up on ${plural(skipped.length, 'record')} and went on. The first is ${recordIn(skipped[0])}.`,
       remedies: [
-        act(
-          'Fix the error on that line. Unless a dead-letter topic has the record, process it again by hand, and keep the next one.',
-        ),
+        act('Fix the error on that line. Unless a dead-letter topic has the record, process it again by hand.'),
         { kind: 'dead-letter', topic: skipped[0].place?.topic },
       ],
       ...skipped[0].place,
