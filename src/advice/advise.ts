@@ -1,7 +1,8 @@
 import { topOf } from '../algorithms/aggregates.ts';
-import { JAVA } from '../profiles/java.ts';
+import { hasProcessing } from '../profiles/concurrency.ts';
 import type { Settings } from '../profiles/settings.ts';
 import { lowerFirst } from '../text/words.ts';
+import { has, knows } from './change.ts';
 import type { Finding, Offer, Problem } from './finding.ts';
 import { offer } from './offer.ts';
 import { askFor, isBacklogRemedy, isForAnyClient, type Remedy } from './remedy.ts';
@@ -10,9 +11,13 @@ const NAME_THE_CLIENT = askFor(
   'client',
   'The client is not known. Name it with --client, to get the fix in its own terms.',
 );
-const NAME_THE_FRAMEWORK = askFor(
+export const NAME_THE_FRAMEWORK = askFor(
   'client',
-  'If it runs in Spring or Kafka Streams, give --client spring or --client streams, to get their own settings.',
+  'A framework or another client can have a setting for this. Name it with --client, such as spring or kafka-streams.',
+);
+const ONE_AT_A_TIME = askFor(
+  'client',
+  "These numbers are for a member that handles one record at a time. If it already runs several, give the consumer's code for the right ones.",
 );
 
 const asTold = (remedy: Remedy): Offer[] =>
@@ -23,8 +28,14 @@ function offersTo(settings: Settings, remedies: Remedy[]): Offer[] {
     isForAnyClient(remedy) ? asTold(remedy) : (offer(remedy, settings) ?? []),
   );
   // A broker cannot tell a framework from the client inside it.
-  const mayBeFramework = settings.profile === JAVA && settings.unknown.has('num.stream.threads');
-  return mayBeFramework && remedies.some(isBacklogRemedy) ? [...offers, ...asTold(NAME_THE_FRAMEWORK)] : offers;
+  if (settings.profile.mayBeFramework && remedies.some(isBacklogRemedy))
+    return [...offers, ...asTold(NAME_THE_FRAMEWORK)];
+  const isSized = offers.some(({ remedy }) => isBacklogRemedy(remedy) && remedy.kind !== 'dead-letter');
+  const mayRunSeveral =
+    has(settings, 'partitionsConsumedConcurrently') &&
+    !knows(settings, 'partitionsConsumedConcurrently') &&
+    !hasProcessing(settings);
+  return isSized && mayRunSeveral ? [...offers, ...asTold(ONE_AT_A_TIME)] : offers;
 }
 
 /** Where the evidence leaves several clients open, there is one fix: the one that most of them can take. */

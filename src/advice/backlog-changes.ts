@@ -2,14 +2,15 @@
 
 import { hasProcessing, threadsOf } from '../profiles/concurrency.ts';
 import { STRATEGY, type Values } from '../profiles/keys.ts';
-import { type Settings, strategyIn, usesNewProtocol } from '../profiles/settings.ts';
+import { nameOf, type Settings, strategyIn, usesNewProtocol } from '../profiles/settings.ts';
 import { percent, plural } from '../text/words.ts';
 import { type Change, has, knows, type Result, type Table, useStrategy } from './change.ts';
 import { lineIn, linesFor } from './lines.ts';
 import type { BacklogKind } from './remedy.ts';
 
 const SAFE = 'The handler must be safe to run side by side.';
-const KEY_ORDER = 'Each key stays in order, so the busiest key sets a limit.';
+const KEY_ORDER =
+  'Each key stays in order, so the busiest key sets a limit, and records without a key count as one key.';
 const SHARE_GROUPS = 'Where order does not matter, a share group (Kafka 4.2) spreads a partition over many consumers.';
 const BY_HAND = 'That takes a queue for each key in your own code, and commits only up to the first unfinished record.';
 
@@ -26,6 +27,7 @@ function withProcessing(settings: Settings, set: Partial<Values>, text: string):
   const { takesProcessing, withPlugin } = settings.profile;
   if (!takesProcessing) return undefined;
   if (hasProcessing(settings)) return { set, showsLines: true, text: `${text} In the processing option:` };
+  const { name, from } = takesProcessing;
   const plugIn = withPlugin && useStrategy(settings, 'cooperative-sticky');
   return {
     set: { ...plugIn?.set, ...set },
@@ -33,9 +35,12 @@ function withProcessing(settings: Settings, set: Partial<Values>, text: string):
     showsLines: true,
     text: joined(
       text,
-      settings.takesBatches === undefined && 'It needs eachMessage and auto-commit.',
+      'It needs eachMessage and auto-commit, and no commits of your own.',
 
-      plugIn ? plugIn.text : `Import it from ${takesProcessing.from}, and keep any options that you pass now.`,
+      settings.hasPluginOptions
+        ? `Add this to the options of ${name}.`
+        : `Import ${name} from ${from}${plugIn || settings.unknown.size === 0 ? '' : ', and keep any options that you pass to it now'}.`,
+      plugIn && 'The last entry lets it join a running group. Remove that in a later deploy.',
     ),
   };
 }
@@ -83,17 +88,27 @@ export const BACKLOG_CHANGES: Table<BacklogKind> = {
       partitions > settings.values.partitionsConsumedConcurrently && {
         set: { partitionsConsumedConcurrently: partitions },
         showsLines: true,
-        text: `Handle each member's partitions side by side. Each partition stays in order. ${SAFE} In the options of run():`,
+        text: `Handle each member's partitions side by side. Each partition stays in order. ${SAFE} In the options of run(), which in NestJS are options.run:`,
       }
     );
   },
 
-  'handle-by-key'({ topic, handlers = FIRST_TRY, needsKeyOrder, onlyBySetting }, settings): Result {
+  'handle-by-key'({ handlers = FIRST_TRY, needsKeyOrder, onlyBySetting }, settings): Result {
     const { profile, values } = settings;
     if (!hasProcessing(settings)) {
-      const text = `Handle records side by side with the processing option. ${KEY_ORDER} Records without a key count as one key. ${SAFE}`;
+      const text = `Handle records side by side with the processing option. ${KEY_ORDER} ${SAFE}`;
+      const obstacle = settings.besideProcessing ?? (!values['enable.auto.commit'] && 'commits of your own');
+      if (profile.takesProcessing && obstacle)
+        return (
+          !onlyBySetting && {
+            text: `The processing option handles a partition's keys side by side, but not with ${obstacle}. Move to eachMessage with auto-commit, and run this again for the line to paste.`,
+          }
+        );
       if (profile.takesProcessing) return withProcessing(settings, { 'processing.concurrency': handlers }, text);
-      const recipe = profile.recipes?.byKey?.(topic, handlers);
+      const recipe = profile.recipes?.byKey?.(handlers, {
+        name: nameOf(settings, 'max.poll.records'),
+        records: values['max.poll.records'],
+      });
       return (
         !onlyBySetting && {
           text: joined(
@@ -140,7 +155,7 @@ export const BACKLOG_CHANGES: Table<BacklogKind> = {
       // Not as `set`, which would be taken for the whole cure.
       lines: set && linesFor({ [STRATEGY]: String(set[STRATEGY]) }, settings),
       text: joined(
-        `Run ${amount}${headroom === undefined ? '' : `, which leaves room for ${percent(headroom)} more traffic`}.`,
+        `Run ${amount}${headroom === undefined ? ', which only just keep up' : `, which leaves room for ${percent(headroom)} more traffic`}.`,
         settings.profile.recipes?.members,
         text,
       ),
@@ -164,9 +179,19 @@ export const BACKLOG_CHANGES: Table<BacklogKind> = {
     } as const;
     const recipe = profile.recipes?.deadLetters?.(name, { spell, setting: (key, text) => lineIn(settings, key, text) });
     if (recipe) return { text: `${create} ${recipe.text}`, lines: recipe.lines };
-    const mayProcess = !settings.takesBatches && values['enable.auto.commit'];
+    const mayProcess = !settings.besideProcessing && values['enable.auto.commit'];
     return (
-      (mayProcess && withProcessing(settings, set, `${create} The processing option does that after 5 attempts.`)) || {
+      (mayProcess &&
+        withProcessing(
+          settings,
+          set,
+          joined(
+            create,
+            'The processing option does that after 5 attempts.',
+            !knows(settings, 'partitionsConsumedConcurrently') &&
+              'If you set partitionsConsumedConcurrently, give concurrency that value.',
+          ),
+        )) || {
         text: 'Have the handler catch the error, write that record to a dead-letter topic, and go on once the write has succeeded.',
       }
     );

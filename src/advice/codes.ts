@@ -136,6 +136,7 @@ const CODES = {
   'unplaced-key': [],
   'unread-lag': [],
   'unread-topics': [],
+  'unstable-instance-id': [],
   'window-too-short': ['no-progress'],
 } satisfies Record<string, Trait[]>;
 

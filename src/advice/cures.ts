@@ -1,6 +1,6 @@
 // What ends a backlog, the cheapest first: more handlers in each process, then more processes, and more partitions last.
 
-import { mostOf, sumOf, topOf } from '../algorithms/aggregates.ts';
+import { mostOf, sumOf } from '../algorithms/aggregates.ts';
 import { groupBy } from '../algorithms/group-by.ts';
 import type { Concurrency } from '../profiles/concurrency.ts';
 import { percent, plural } from '../text/words.ts';
@@ -29,6 +29,9 @@ export interface Load {
 const handlersOf = (demands: readonly Demand[]): number => sumOf(demands, ({ handlers }) => handlers);
 const nameOf = ({ topic, partition }: Demand): string => `${topic}-${partition}`;
 
+export const handlersFor = ({ demands }: Pick<Load, 'demands'>, room = CATCH_UP): number =>
+  Math.max(1, Math.ceil(room * (mostOf(demands, handlersOf) ?? 0) - 1e-9));
+
 /** Handlers are sized for `room` times the load, and members and partitions for `headroom` more than it. */
 export function curesFor({ demands, concurrency }: Load, room = CATCH_UP, headroom = HEADROOM): Remedy[] {
   const busy = demands
@@ -37,36 +40,44 @@ export function curesFor({ demands, concurrency }: Load, room = CATCH_UP, headro
     .sort((left, right) => right.handlers - left.handlers);
   if (busy.length === 0) return [];
   const [hottest] = busy;
-  const handlers = Math.max(1, Math.ceil(room * (mostOf(demands, handlersOf) ?? 0) - 1e-9));
-  const keyBound = topOf(busy, (each) => each.handlers / each.keyWidth);
-  if (concurrency.order !== 'none' && keyBound.handlers >= keyBound.keyWidth)
-    return forHotKey(keyBound, handlers, headroom);
+  const handlers = handlersFor({ demands }, room);
+  const hotKey = concurrency.order === 'none' ? undefined : busy.find(hasHotKey);
+  if (hotKey) return forHotKey(hotKey, handlers, headroom);
 
   const isRoomy = (1 + headroom) * hottest.handlers < 1;
-  const byKey = { kind: 'handle-by-key', topic: hottest.topic, handlers, needsKeyOrder: !isRoomy } as const;
-  const each = partitionsEach(busy, concurrency, 1 + headroom);
-  if (utilisationOf([hottest], concurrency) >= 1 || (each === 0 && !isHot(hottest, busy)))
-    return [byKey, lastResortFor(hottest, busy, concurrency, headroom)];
+  const byKey = { kind: 'handle-by-key', handlers, needsKeyOrder: !isRoomy } as const;
+  const lastResort = lastResortFor(hottest, busy, concurrency, headroom);
+  if (utilisationOf([hottest], concurrency) >= 1) {
+    const lacksKeys = concurrency.order !== 'none' && busy.some((each) => each.isKeyless && each.handlers >= 1);
+    return [lacksKeys ? { kind: 'handle-in-any-order', handlers } : byKey, lastResort];
+  }
 
-  const sizeFor = (most: number): number => Math.ceil(busy.length / Math.max(1, most));
+  const all = demands.flat();
+  const sizeFor = (most: number): number =>
+    Math.min(all.length, Math.max(demands.length + 1, Math.ceil(busy.length / Math.max(1, most))));
+  const each = partitionsEach(busy, concurrency, 1 + headroom);
   const group = {
     size: demands.length,
-    largestTopic: mostOf([...groupBy(demands.flat(), ({ topic }) => topic).values()], ({ length }) => length) ?? 0,
+    largestTopic: mostOf([...groupBy(all, ({ topic }) => topic).values()], ({ length }) => length) ?? 0,
   };
-  const members = Math.max(demands.length + 1, sizeFor(each));
   const byPartition: Remedy = {
     ...group,
     kind: 'handle-by-partition',
     handlers: mostOf(demands, (own) => partitionsAtOnce(own, room)) ?? 1,
     held: mostOf(demands, ({ length }) => length) ?? 1,
-    members: Math.max(members, sizeFor(partitionsEach(busy, concurrency, room))),
+    members: sizeFor(partitionsEach(busy, concurrency, room)),
   };
   const bySetting = { ...byKey, onlyBySetting: true };
   return [
     ...(isRoomy ? [byPartition, bySetting] : [bySetting, byPartition]),
-    { ...group, kind: 'add-members', members, headroom: each > 0 ? headroom : undefined },
+    sizeFor(each) > demands.length
+      ? { ...group, kind: 'add-members', members: sizeFor(each), headroom: each > 0 ? headroom : undefined }
+      : otherwise('Speed up the handler. The group has a member for each partition, so more would be idle.'),
+    ...(each > 0 ? [] : [lastResort]),
   ];
 }
+
+export const hasHotKey = ({ handlers, keyWidth, isKeyless }: Demand): boolean => !isKeyless && handlers >= keyWidth;
 
 /** For a group that another assignment would let keep up. That asks nothing of the handler, but few clients can weigh traffic. */
 export function balanceOr(what: 'totals' | 'each-topic' | 'work', cures: Remedy[]): Remedy[] {
@@ -102,7 +113,7 @@ function lastResortFor(hottest: Demand, all: Demand[], concurrency: Concurrency,
   if (isHot(hottest, all)) return SPREAD_THE_KEYS;
   const needed = Math.floor((1 + headroom) * sumOf(own, (each) => utilisationOf([each], concurrency))) + 1;
   return otherwise(
-    `As a last resort, grow ${hottest.topic} to at least ${plural(Math.max(needed, own.length + 1), 'partition')} and run a member for each. That cannot be undone, it moves keys to other partitions, and the records that wait stay where they are.`,
+    `As a last resort, grow ${hottest.topic} to at least ${plural(Math.max(needed, own.length + 1), 'partition')} and run a member for each. That cannot be undone, it moves any keys to other partitions, and the records that wait stay where they are.`,
   );
 }
 

@@ -58,8 +58,11 @@ export function linesFor(set: NonNullable<Offer['set']>, settings: Settings): st
   const { takesProcessing, withPlugin } = settings.profile;
   if (parts.length === 0 || !takesProcessing || hasProcessing(settings))
     return [...plainLinesFor(others, settings), ...parts.map((part) => `${part},`)];
-  // Where the plug-in comes with the option, one line has both.
-  const strategies = STRATEGY in set ? String(set[STRATEGY]).split(',') : settings.values[STRATEGY];
+  if (settings.hasPluginOptions) return [`processing: { ${parts.join(', ')} },`, ...plainLinesFor(others, settings)];
+  // One line has the plug-in and its option. The old strategy stays in it, or a running group would refuse the new member.
+  const strategies = [
+    ...new Set([...(STRATEGY in set ? String(set[STRATEGY]).split(',') : []), ...settings.values[STRATEGY]]),
+  ];
   const isInLine = (name: string): boolean =>
     name === STRATEGY && (withPlugin ?? settings.profile).play?.hasOwnMembership === true;
   return [
@@ -75,6 +78,7 @@ function plainLinesFor(entries: [string, string | number | boolean][], settings:
   return entries.map(([name, value]) => {
     const key = keyInAnyClient(name) as Key;
     const text = asTyped(settings, key, key === STRATEGY ? String(value).split(',') : value);
+    if (key === 'num.stream.threads' && settings.threadsLine) return settings.threadsLine(text);
     const isOption =
       (settings.profile.keyStyle === 'options' || key === 'partitionsConsumedConcurrently') &&
       !isBrokerKey(key) &&

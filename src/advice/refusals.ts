@@ -205,9 +205,9 @@ const REFUSALS: Rule[] = [
     keys: ['processing.concurrency'],
     judge: (settings) =>
       hasProcessing(settings) &&
-      settings.takesBatches && {
-        message: 'The processing option refuses eachBatch, since it hands out single records.',
-        remedies: [act('Use eachMessage, or remove the option.')],
+      settings.besideProcessing !== undefined && {
+        message: `The processing option hands out single records and commits by itself, so it cannot work with ${settings.besideProcessing}.`,
+        remedies: [act('Use eachMessage without commits of your own, or remove the option.')],
       },
   },
 ];

@@ -25,7 +25,7 @@ export type Remedy =
   /** `handlers` partitions at once, of the `held` that a member has. Or as threads, until the group has `members`. */
   | ({ kind: 'handle-by-partition'; handlers: number; held: number } & Growth)
   /** With `onlyBySetting`, a client that would need new code has a cheaper cure. */
-  | { kind: 'handle-by-key'; topic: string; handlers?: number; needsKeyOrder: boolean; onlyBySetting?: boolean }
+  | { kind: 'handle-by-key'; handlers?: number; needsKeyOrder: boolean; onlyBySetting?: boolean }
   | { kind: 'handle-in-any-order'; handlers: number }
   | ({ kind: 'add-members'; headroom: number | undefined } & Growth)
   | { kind: 'dead-letter'; topic: string | undefined }

@@ -10,6 +10,8 @@ export interface Demand {
   handlers: number;
   /** How many of its records can be handled at once in key order. Infinity where its keys are not known. */
   keyWidth: number;
+  /** Its records have no key. They stay in order as one key does, but more partitions spread them. */
+  isKeyless?: boolean | undefined;
 }
 
 /** The part of its time that a member needs for these partitions. From 1 on, it falls behind. */

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { Snapshot } from '../group/snapshot.ts';
 import { indexSnapshot } from '../group/snapshot.ts';
 import { parseGroup } from '../scenario/parse-group.ts';
@@ -26,6 +26,7 @@ export function addGroupInput(command: Command): Command {
 export function addWhatIfs(command: Command): Command {
   const topicAndCount = (text: string): [string, number] => {
     const [topic, count] = keyAndValue(text, 'orders=12');
+    if (/[,\s]\S+=/.test(count)) throw new InvalidArgumentError('Repeat the option for each topic.');
     return [topic, wholeNumber(count)];
   };
   return command

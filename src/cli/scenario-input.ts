@@ -1,7 +1,13 @@
 import type { Command } from 'commander';
 import { examine } from '../diagnose/doctor/examine.ts';
-import type { ConsumerConfig, ReadSettings } from '../diagnose/settings/consumer-config.ts';
+import {
+  type ConsumerConfig,
+  overridesFiles,
+  type ReadSettings,
+  underCode,
+} from '../diagnose/settings/consumer-config.ts';
 import { CLIENTS } from '../profiles/clients.ts';
+import { hasProcessing } from '../profiles/concurrency.ts';
 import type { Client } from '../profiles/profile.ts';
 import type { Settings } from '../profiles/settings.ts';
 import { NO_PROCESSING, type Start, scenarioOf, withSettings } from '../scenario/from-group.ts';
@@ -14,7 +20,7 @@ import { readYaml } from '../sources/yaml.ts';
 import { formatDuration } from '../text/duration.ts';
 import { invalid, invalidAt } from '../text/error.ts';
 import { listSome, quote } from '../text/words.ts';
-import { unreadConcurrencyIn } from '../tune/unread-concurrency.ts';
+import { unreadConcurrencyIn, unreadValueIn } from '../tune/unread-concurrency.ts';
 import { clientOption, duration, keyAndValue, repeatable, wholeNumber } from './arguments.ts';
 import { addLiveOptions, type LiveOptions, namedGroup, sampleOption, sinceOption } from './live.ts';
 import { readGroupWithTraffic } from './live-scenario.ts';
@@ -65,19 +71,24 @@ export function overridesOf({ set = [], processing, client }: ScenarioOptions): 
 function consumerIn({ consumers, doubts }: ReadSettings, [path]: string[], group: string | undefined): ConsumerConfig {
   const base = consumers.filter(({ profile }) => !profile);
   const named = base.filter(({ groupId }) => group !== undefined && groupId === group);
-  const fitting = named.length > 0 ? named : base;
+  // A listener's annotation and the application's file need not both name the group.
+  const isUnnamedPart = (each: ConsumerConfig): boolean =>
+    each.groupId === undefined && named.every((one) => overridesFiles(one) !== overridesFiles(each));
+  const fitting = named.length > 0 ? [...named, ...base.filter(isUnnamedPart)] : base;
   if (fitting.length === 0)
     throw invalid(
       doubts[0]?.message ??
         `${displayName(path)} has settings only under profiles, and none is active. Give one profile's file, or set spring.profiles.active.`,
     );
-  if (new Set(fitting.map(({ name }) => name)).size > 1)
+  const inFiles = fitting.filter((each) => !overridesFiles(each));
+  const rivals = inFiles.length > 0 && inFiles.length === fitting.length - 1 ? inFiles : fitting;
+  if (new Set(rivals.map(({ name }) => name)).size > 1)
     throw invalidAt(
       displayName(path),
       undefined,
       `this has several consumers: ${listSome(fitting.map(({ name }) => name))}. Pick one by its group id with --group.`,
     );
-  const consumer = fitting[fitting.length - 1];
+  const consumer = underCode(rivals[rivals.length - 1], fitting);
   const refused = consumer.problems.find(({ severity }) => severity === 'error');
   if (refused)
     throw invalidAt(
@@ -92,6 +103,12 @@ function consumerIn({ consumers, doubts }: ReadSettings, [path]: string[], group
     );
   return consumer;
 }
+
+/** What a file sets without reaching the client is not in the run either. */
+const withStrays = (start: Start, consumer: ConsumerConfig | undefined): Start => ({
+  ...start,
+  assumed: [...start.assumed, ...(consumer?.problems.filter(({ severity }) => severity === 'warning') ?? [])],
+});
 
 type Use<Result> = (start: Start, spelling: Settings | undefined) => Result;
 
@@ -109,35 +126,45 @@ export async function withScenario<Result>(
   const consumer = config && read && consumerIn(read(), config, group);
   if (group !== undefined && consumer?.groupId !== undefined && consumer.groupId !== group)
     note(`${consumer.at.file} names another group than ${quote(group)}.`);
-  const settingsFor = (shown: unknown): Settings | undefined =>
-    config &&
-    read &&
-    consumerIn(read(CLIENTS.find((name) => name === String(shown).toLowerCase())), config, group).settings;
+  const consumerFor = (shown: unknown): ConsumerConfig | undefined =>
+    config && read && consumerIn(read(CLIENTS.find((name) => name === String(shown).toLowerCase())), config, group);
   if (path !== undefined) {
     const text = await readText(path);
     if (text.trim() === '')
       throw invalidAt(displayName(path), undefined, 'this is empty. Start from one of examples/scenarios.');
-    const settings = consumer && settingsFor(readYaml(text, displayName(path), (value) => (value as Scenario).client));
+    const own = consumer && consumerFor(readYaml(text, displayName(path), (value) => (value as Scenario).client));
+    const settings = own?.settings;
     return readYaml(text, displayName(path), (value) =>
-      use({ ...withSettings(value as Scenario, settings, false), group: group ?? consumer?.groupId }, settings),
+      use(
+        {
+          ...withStrays(withSettings(value as Scenario, settings, false), own),
+          group: group ?? consumer?.groupId,
+          unreadConcurrency: unreadValueIn(settings, overridesOf(options)),
+        },
+        settings,
+      ),
     );
   }
   const { snapshot, timeline } = await readGroupWithTraffic(options, namedGroup(options));
   const scenario = scenarioOf({ ...snapshot, client: client ?? snapshot.client });
-  const settings = settingsFor(scenario.client);
+  const own = consumerFor(scenario.client);
+  const settings = own?.settings;
   const isGiven = 'processing' in overridesOf(options);
-  const examination = examine(timeline, { settings });
+  const examination = examine(timeline, { settings, recordMs: options.processing });
   const recordMs = isGiven ? undefined : examination.recordMs;
   if (recordMs)
-    note(`Each record takes ${formatDuration(recordMs)}, as measured on a member that always had records waiting.`);
+    note(
+      `Each record takes ${formatDuration(recordMs)}, as measured on a member that always had records waiting${settings && hasProcessing(settings) ? ', if all its handlers were busy. Give --processing to have that checked' : ''}.`,
+    );
   const measured = recordMs ? { ...scenario, processing: `${Number(recordMs.toPrecision(3))}ms` } : scenario;
-  const known = withSettings(measured, settings, true);
+  const known = withStrays(withSettings(measured, settings, true), own);
   // `--processing` says how long a record takes, and `--set processing` asks what another time would do.
   const stated = { ...overridesOf(options), processing: `${options.processing ?? 0}ms` };
   const start = {
     ...known,
     group,
-    unreadConcurrency: unreadConcurrencyIn(examination, override(known.scenario, { set: stated })),
+    unreadConcurrency:
+      unreadValueIn(settings, stated) ?? unreadConcurrencyIn(examination, override(known.scenario, { set: stated })),
   };
   return use(isGiven || recordMs ? start : { ...start, assumed: [...start.assumed, NO_PROCESSING] }, settings);
 }

@@ -13,7 +13,7 @@ export interface Keys {
 }
 
 /** With `keyWidthsOf` for each partition, where its keys are known. */
-export type KeyedGroup = IndexedGroup & { keyWidths?: readonly number[] };
+export type KeyedGroup = IndexedGroup & { keyWidths?: readonly number[]; keys?: ReadonlyMap<string, Keys> };
 
 const busiestIn = (rates: number[]): number => rates.reduce((most, rate, at) => (rate > rates[most] ? at : most), 0);
 const otherShareOf = ({ count, busiest }: Keys): number => (count > 1 ? (1 - busiest) / (count - 1) : 0);

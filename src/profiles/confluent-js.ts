@@ -57,6 +57,7 @@ export const CONFLUENT_JS: Profile = {
   },
   callOf: (option) => (option === PARTITIONS_AT_ONCE.name ? 'run' : 'consumer'),
   takesProcessing: {
+    name: 'createConsumer',
     from: 'kafka-rebalance/confluent',
     line: (option) => `const consumer = createConsumer(kafka, config, { processing: ${option} });`,
   },

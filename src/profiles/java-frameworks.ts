@@ -1,12 +1,30 @@
 import { JAVA } from './java.ts';
-import { CONNECT_RECIPES, QUARKUS_RECIPES, SPRING_RECIPES, STREAMS_RECIPES } from './java-recipes.ts';
+import {
+  CLOUD_STREAM_RECIPES,
+  CONNECT_RECIPES,
+  QUARKUS_RECIPES,
+  SPRING_RECIPES,
+  STREAMS_RECIPES,
+} from './java-recipes.ts';
 import type { Play, Profile, SettingSpec } from './profile.ts';
 import { oneOf, whole } from './syntax.ts';
 
 /** Nothing that a broker or Java's own log shows is a framework's. */
-const ON_JAVA: Profile = { ...JAVA, library: 'java', inSource: {}, shows: () => false, logs: [] };
+const ON_JAVA: Profile = {
+  ...JAVA,
+  library: 'java',
+  mayBeFramework: false,
+  inSource: {},
+  shows: () => false,
+  logs: [],
+};
 
-export const SPRING_THREADS = 'spring.kafka.listener.concurrency';
+const threadsBy = (name: string): SettingSpec<number> => ({
+  name,
+  syntax: whole(1),
+  default: 1,
+  aliases: [{ name: 'concurrency', syntax: whole(1) }],
+});
 
 /** Spring for Apache Kafka 4. Its listener container commits by itself. */
 export const JAVA_IN_SPRING: Profile = {
@@ -16,17 +34,27 @@ export const JAVA_IN_SPRING: Profile = {
   settings: {
     ...JAVA.settings,
     'enable.auto.commit': { ...(JAVA.settings['enable.auto.commit'] as SettingSpec<boolean>), default: false },
-    'num.stream.threads': {
-      name: SPRING_THREADS,
-      syntax: whole(1),
-      default: 1,
-      aliases: [{ name: 'concurrency', syntax: whole(1) }],
-    },
+    'num.stream.threads': threadsBy('spring.kafka.listener.concurrency'),
+  },
+};
+
+/** Its binder makes listener containers of its own, which take neither Spring Boot's listener settings nor its error handler. */
+export const JAVA_IN_CLOUD_STREAM: Profile = {
+  ...JAVA_IN_SPRING,
+  name: 'spring-cloud-stream',
+  recipes: CLOUD_STREAM_RECIPES,
+  settings: {
+    ...JAVA_IN_SPRING.settings,
+    'num.stream.threads': threadsBy('spring.cloud.stream.default.consumer.concurrency'),
   },
 };
 
 /** A sink task. */
-export const JAVA_IN_CONNECT: Profile = { ...ON_JAVA, recipes: CONNECT_RECIPES };
+export const JAVA_IN_CONNECT: Profile = {
+  ...ON_JAVA,
+  recipes: CONNECT_RECIPES,
+  otherKeys: [...JAVA.otherKeys, 'tasks.max'],
+};
 
 /** Its poll thread pauses the partitions and polls on, so records wait in a queue and no handler outruns the interval. */
 export const JAVA_IN_QUARKUS: Profile = {
@@ -43,7 +71,7 @@ const { 'partition.assignment.strategy': _, 'enable.auto.commit': __, ...passedO
 /** Kafka Streams 4.4. */
 export const JAVA_IN_STREAMS: Profile = {
   ...ON_JAVA,
-  name: 'streams',
+  name: 'kafka-streams',
   recipes: STREAMS_RECIPES,
   settings: {
     ...passedOn,
@@ -62,11 +90,13 @@ export const JAVA_IN_STREAMS: Profile = {
   refuses: { ...JAVA.refuses, classicKeys: false },
   strategies: [],
   mayBeCustom: () => true,
+  otherKeys: [...JAVA.otherKeys, 'processing.guarantee', 'commit.interval.ms'],
   pollsWithinBatch: true,
   play: {
     ...(JAVA.play as Play),
+    strategy: 'cooperative-sticky',
     caveat:
-      "The simulator has no model of Kafka Streams' tasks, state stores or assignor. Each thread runs as a Java consumer under range, so the figures for rebalances are not those of Streams.",
+      "The simulator has no model of Kafka Streams' tasks, state stores or assignor. Each thread runs as a Java consumer under cooperative-sticky, and each partition counts as a task. Topics that are joined or merged share their tasks, so fewer threads can work on those.",
   },
 };
 

@@ -12,21 +12,31 @@ export const JAVA_RECIPES: Recipes = {
 
 const ERROR_HANDLING = 'org.springframework.kafka.support.serializer.ErrorHandlingDeserializer';
 
+/** Where the user's file is code, or none was given, the setting goes into Spring Boot's properties. */
+const inBoot = (key: string, spell: (name: string) => string = String): string =>
+  spell(key) === key ? `spring.kafka.consumer.properties.${key}` : spell(key);
+
 export const SPRING_RECIPES: Recipes = {
   threads:
     "The concurrency of a @KafkaListener overrides Spring Boot's property, and a container factory of your own ignores it.",
-  byKey: (topic, handlers) => ({
-    text: 'Copy examples/spring/KeyOrderedBatch.java from this package, and call your handler from a batch listener. After a failure, the later records of that batch are handled again.',
+  byKey: (handlers, batch) => ({
+    text: [
+      'Copy examples/spring/KeyOrderedBatch.java from this package. After a failure, it handles the later records of that batch again.',
+      ...(batch.records < 2 * handlers
+        ? [`Raise ${batch.name} to ${2 * handlers}, so that each thread has work.`]
+        : []),
+      'With manual acknowledgements, call acknowledge() after it.',
+      'Add batch = "true" to your @KafkaListener, keep its other attributes, and have it call your handler like this:',
+    ].join(' '),
     lines: [
-      `@KafkaListener(topics = "${topic}", batch = "true")`,
       `void listen(List<ConsumerRecord<String, String>> records) { KeyOrderedBatch.run(records, ${handlers}, this::handle); }`,
     ],
   }),
-  deadLetters: (topic, { setting, spell = (name) => `spring.kafka.consumer.properties.${name}` }) => ({
-    text: "Add the bean. Unless you have ErrorHandlingDeserializer already, add the settings too, with your present value deserializer for YOUR_DESERIALIZER. Your producer's serializers must be able to write the listener's keys and values.",
+  deadLetters: (topic, { setting, spell }) => ({
+    text: "Add the bean. Unless you have ErrorHandlingDeserializer already, add the settings too, with your present value deserializer for YOUR_DESERIALIZER. If a key cannot be read, do the same for key. Your producer's serializers must be able to write the listener's keys and values.",
     lines: [
-      setting(spell('value.deserializer'), ERROR_HANDLING),
-      setting(spell('spring.deserializer.value.delegate.class'), 'YOUR_DESERIALIZER'),
+      setting(inBoot('value.deserializer', spell), ERROR_HANDLING),
+      setting(inBoot('spring.deserializer.value.delegate.class', spell), 'YOUR_DESERIALIZER'),
       '@Bean DefaultErrorHandler deadLetters(KafkaTemplate<?, ?> t) {',
       '  var raw = new KafkaTemplate<>(t.getProducerFactory(), Map.of("value.serializer", ByteArraySerializer.class));',
       '  return new DefaultErrorHandler(new DeadLetterPublishingRecoverer(r -> r.value() instanceof byte[] ? raw : t,',
@@ -36,10 +46,25 @@ export const SPRING_RECIPES: Recipes = {
   }),
 };
 
+export const BINDER_DEFAULTS = 'spring.cloud.stream.kafka.default.consumer.';
+
+export const CLOUD_STREAM_RECIPES: Recipes = {
+  byKey: () => ({
+    text: "Set the binding's consumer.batch-mode to true, and run the keys of each batch side by side in your function, which must wait for all of them.",
+  }),
+  deadLetters: (topic, { setting, spell = String }) => ({
+    text: 'The binding needs a group for that. Unless that topic has as many partitions as yours, also set its dlq-partitions to 1.',
+    lines: [
+      setting(spell(`${BINDER_DEFAULTS}enable-dlq`), 'true'),
+      setting(spell(`${BINDER_DEFAULTS}dlq-name`), topic),
+    ],
+  }),
+};
+
 const STREAMS_ERRORS = 'org.apache.kafka.streams.errors';
 
 export const STREAMS_RECIPES: Recipes = {
-  threads: 'Threads beyond the number of tasks stay idle.',
+  threads: 'Threads beyond the number of tasks stay idle, and topics that are joined or merged share their tasks.',
   byKey: () => ({
     text: 'In Kafka Streams, call repartition() with more partitions before the slow step, and run a thread for each.',
   }),

@@ -89,6 +89,7 @@ export const JAVA: Profile = {
   heartbeats: 'background',
   repeatsCommitsInPoll: true,
   recipes: JAVA_RECIPES,
+  mayBeFramework: true,
   marksOffsets: 'after-handling',
   play: { loop: 'batches', joinsInPoll: true, commitsOnRevoke: false, refreshesToLead: false },
   shows: ({ id, subscription }) =>

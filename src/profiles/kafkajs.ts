@@ -77,12 +77,15 @@ const ALONE: Profile = {
   heartbeats: 'in-handler',
   hasHeartbeatCall: true,
   takesProcessing: {
+    name: 'fromAssignor',
     from: PLUGIN,
     line(option, strategies) {
-      const assigners = strategies.map((spelling) => {
-        const name = findBuiltIn(spelling)?.name;
+      const first = strategies.findIndex((spelling) => spelling !== KAFKAJS_ASSIGNER.name);
+      const assigners = strategies.map((spelling, at) => {
         if (spelling === KAFKAJS_ASSIGNER.name) return 'PartitionAssigners.roundRobin';
-        return `fromAssignor(${name ? `'${name}'` : spelling}, { processing: ${option} })`;
+        const name = findBuiltIn(spelling)?.name;
+        if (!name) return spelling;
+        return at === first ? `fromAssignor('${name}', { processing: ${option} })` : `fromAssignor('${name}')`;
       });
       return `partitionAssigners: [${assigners.join(', ')}],`;
     },

@@ -15,7 +15,8 @@ export type Client =
   | 'franz-go'
   | 'kafka-go'
   | 'spring'
-  | 'streams';
+  | 'spring-cloud-stream'
+  | 'kafka-streams';
 
 /** Those besides JavaScript in which code is read. */
 export type Language = 'java' | 'kotlin' | 'scala' | 'python' | 'go' | 'csharp';
@@ -54,6 +55,8 @@ export interface Profile {
   title: string;
   /** For a framework, the client that it runs. */
   library?: Client;
+  /** What looks like this client can be a framework around it. */
+  mayBeFramework?: boolean;
 
   settings: Partial<SettingsOf<keyof ConsumerValues>>;
   /** How it behaves where it has no setting. */
@@ -123,8 +126,8 @@ export interface Profile {
   hasHeartbeatCall?: boolean;
   /** What the client becomes with one of this package's strategies in its list. */
   withPlugin?: Profile;
-  /** The line of code that gives it this package's `processing` option, and the module that this comes from. */
-  takesProcessing?: { from: string; line(option: string, strategies: readonly string[]): string };
+  /** The line of code that gives it this package's `processing` option, and the function and the module that this comes from. */
+  takesProcessing?: { name: string; from: string; line(option: string, strategies: readonly string[]): string };
   /** What it offers for a backlog, besides its settings. */
   recipes?: Recipes;
   /** When an automatic commit may pass a record. */
@@ -151,7 +154,7 @@ export interface Recipes {
   /** What it has for share groups. */
   shareConsumer?: string;
   /** How one partition's records are handled side by side. */
-  byKey?(topic: string, handlers: number): Recipe;
+  byKey?(handlers: number, batch: { name: string; records: number }): Recipe;
   deadLetters?(deadLetterTopic: string, file: UsersFile): Recipe;
 }
 
@@ -177,6 +180,8 @@ export interface Play {
   cache?: { msEach: number; recordsEach: number };
   /** What the run cannot show, for a framework that is played as the client inside it. */
   caveat?: string;
+  /** What stands in for an assignor of its own. */
+  strategy?: string;
   /** This package's membership runs in its stead. */
   hasOwnMembership?: boolean;
 }

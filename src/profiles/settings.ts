@@ -22,8 +22,12 @@ export interface Settings {
   write?: ((key: Key, text: string) => string) | undefined;
   /** How the user's file sets a value, where that is not `name=value`. */
   notation?: Notation | undefined;
-  /** Its handler is given whole batches. */
-  takesBatches?: boolean | undefined;
+  /** What its code is seen to use that the `processing` option refuses, such as eachBatch. */
+  besideProcessing?: string | undefined;
+  /** It passes options to `fromAssignor` or `createConsumer` already. */
+  hasPluginOptions?: boolean | undefined;
+  /** How code sets its threads. */
+  threadsLine?: ((threads: string) => string) | undefined;
   /** The names of the client's other settings that the user has set. */
   others?: readonly string[];
 }

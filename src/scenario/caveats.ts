@@ -32,9 +32,7 @@ export function caveatsOn(settings: Settings, slowestRecordMs: number): Problem[
       severity: 'warning',
       subject: about('setting', partitions),
       message: `In ${profile.title}, ${partitions} has no effect once the partitions have a backlog. The client then holds the records of one partition at a time, so one handler works.`,
-      remedies: [
-        { kind: 'handle-by-key', topic: '', handlers: values.partitionsConsumedConcurrently, needsKeyOrder: false },
-      ],
+      remedies: [{ kind: 'handle-by-key', handlers: values.partitionsConsumedConcurrently, needsKeyOrder: false }],
     },
     hasProcessing(settings) &&
       2 * slowestRecordMs > values['max.poll.interval.ms'] && {

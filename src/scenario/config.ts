@@ -121,6 +121,7 @@ export function takesEffect({ name, key }: Pick<ConfigEntry, 'name' | 'key'>, pr
 /** Later entries win. What the real client would refuse or ignore is played as far as it can be, and is a problem. */
 export function settingsFrom(profile: Profile, entries: ConfigEntry[]): { settings: Settings; problems: Problem[] } {
   const { values, unknown } = defaultSettings(profile);
+  if (profile.play?.strategy) values[STRATEGY] = [profile.play.strategy];
   const given = new Map<Key, string>();
   const problems = new Map<string, Problem>();
   for (const entry of entries) {

@@ -20,8 +20,8 @@ export interface Start {
   /** Without it no setting can be proposed. */
   knowsClient: boolean;
   group?: string | undefined;
-  takesBatches?: boolean | undefined;
-  /** The live group handles records side by side, and the scenario does not say how. */
+  besideProcessing?: string | undefined;
+  /** The group handles records side by side, and the scenario does not say how. */
   unreadConcurrency?: Problem | undefined;
 }
 
@@ -85,7 +85,7 @@ export function withSettings(scenario: Scenario, settings: Settings | undefined,
   return {
     scenario: values['group.instance.id'] ? asStatic(changed) : changed,
     knowsClient: true,
-    takesBatches: settings.takesBatches,
+    besideProcessing: settings.besideProcessing,
     assumed: [
       ...(open.length > 0
         ? [

@@ -32,6 +32,7 @@ export function groupAtEnd(plan: Plan, assignment: AssignmentJson): KeyedGroup {
   return {
     ...group,
     traffic: indexTraffic(group, { produce: rates, backlog: new Map(), cost: plan.cost }),
+    keys: plan.keys,
     keyWidths: group.topicNames.flatMap((topic) => keyWidthsOf(rates.get(topic) ?? [], plan.keys.get(topic))),
   };
 }

@@ -26,12 +26,12 @@ export interface Question {
   headroom: number;
   /** All members have one client, and it is known. */
   knowsClient: boolean;
-  takesBatches: boolean | undefined;
+  besideProcessing: string | undefined;
 }
 
 /** Refuses what it would have to make up. */
 export function questionOf(
-  { scenario, knowsClient, takesBatches, unreadConcurrency }: Start,
+  { scenario, knowsClient, besideProcessing, unreadConcurrency }: Start,
   headroom: number,
 ): Question {
   if (unreadConcurrency) throw invalid(`${lowerFirst(unreadConcurrency.message)} ${advise(unreadConcurrency, []).fix}`);
@@ -68,7 +68,7 @@ export function questionOf(
     isWeighted: weighted,
     headroom,
     knowsClient: isOneClient,
-    takesBatches,
+    besideProcessing,
   };
 }
 

@@ -1,5 +1,6 @@
 // What else there is to know of an answer.
 
+import { NAME_THE_FRAMEWORK } from '../advice/advise.ts';
 import { about, type Problem } from '../advice/finding.ts';
 import { offer } from '../advice/offer.ts';
 import { act, isBacklogRemedy, type Remedy } from '../advice/remedy.ts';
@@ -46,10 +47,19 @@ export function remarksOn(question: Question, answer: Answer, settings: Settings
         'The answer runs more handlers in each process. That helps a handler that waits, as for a database, and not one that needs the CPU.',
         ...candidate.remedies.filter(isBacklogRemedy),
       ),
+    members > question.size &&
+      question.size > 0 &&
+      !isSideBySide(answer) &&
+      (settings.profile.mayBeFramework || settings.profile.recipes?.members !== undefined) &&
+      remark(
+        'alternative',
+        'The answer needs more members.',
+        settings.profile.recipes?.members ? act(settings.profile.recipes.members) : NAME_THE_FRAMEWORK,
+      ),
     restsOnKeys &&
       remark(
         'assumed',
-        `The keys are not known. The answer holds while no key gets more than ${recordsPerSecond(1000 / is.slowestRecordMs / (1 + question.headroom))}.`,
+        `The keys are not known. The answer holds if the records have keys, and none gets more than ${recordsPerSecond(1000 / is.slowestRecordMs / (1 + question.headroom))}.`,
         act("To test that, give the number of keys and the busiest key's share in a scenario, under keys."),
       ),
     step &&

@@ -1,4 +1,4 @@
-import { curesFor, isHot, type Load, roomWith } from '../advice/cures.ts';
+import { curesFor, hasHotKey, isHot, type Load, roomWith } from '../advice/cures.ts';
 import { about, type Problem } from '../advice/finding.ts';
 import { act } from '../advice/remedy.ts';
 import { type Demand, utilisationOf } from '../advice/utilisation.ts';
@@ -112,7 +112,7 @@ export async function tryAt(
 /** `load` has the headroom in it. */
 function noNumberIsEnough(hardest: Demand, all: Demand[], load: Load, headroom: number): Problem {
   const need = percent(utilisationOf([hardest], load.concurrency));
-  const isToBlame = isHot(hardest, all) || hardest.handlers >= hardest.keyWidth;
+  const isToBlame = isHot(hardest, all) || hasHotKey(hardest);
   return {
     code: isToBlame ? 'hot-partition' : 'too-few-partitions',
     severity: 'error',

@@ -11,10 +11,10 @@ export async function searchSideBySide(
   members: number,
   player: Player,
 ): Promise<Answer | undefined> {
-  const { headroom, isWeighted, takesBatches } = question;
+  const { headroom, isWeighted, besideProcessing } = question;
   if (!question.knowsClient) return undefined;
   const scenario = variantOf(question, members, UNCHANGED);
-  const settings = { ...slowestOf(scenario).settings, takesBatches };
+  const settings = { ...slowestOf(scenario).settings, besideProcessing };
   // A phase has the headroom in it.
   const loads = question.phases.map((produce) => freshLoad(scenario, produce));
 

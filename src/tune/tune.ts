@@ -115,7 +115,14 @@ export async function tune(
   const { settings, processing } = slowestOf(start);
   const { values, profile } = settings;
   const own: Settings =
-    spelling?.profile.name === profile.name ? { ...spelling, values, profile, unknown: settings.unknown } : settings;
+    spelling?.profile.name === profile.name
+      ? {
+          ...spelling,
+          values,
+          profile: spelling.profile.library ? spelling.profile : profile,
+          unknown: settings.unknown,
+        }
+      : settings;
   const ofSettings = new Map(
     plansOf(planScenario(start)).flatMap(({ problems }) => problems.map((each) => [each.message, each])),
   );

@@ -16,8 +16,8 @@ const kindsIn = (scenario) => simulate(scenario).findings[0].remedies.map(({ rem
 
 function overloaded(seed) {
   const { pick, below } = dice(seed);
-  const client = pick(['kafkajs', 'kafkajs', 'confluent-js', 'spring', 'streams', 'java', 'librdkafka']);
-  const topics = { a: 2 + below(10), ...(seed % 3 === 0 && client !== 'streams' && { b: 2 + below(4) }) };
+  const client = pick(['kafkajs', 'kafkajs', 'confluent-js', 'spring', 'kafka-streams', 'java', 'librdkafka']);
+  const topics = { a: 2 + below(10), ...(seed % 3 === 0 && { b: 2 + below(4) }) };
   const rates = (length) => Array.from({ length }, () => pick(seed % 4 === 0 ? [3, 3, 3, 30] : [3, 4, 6]));
   const config = pick(
     {
@@ -64,7 +64,7 @@ test('the cheapest cure comes first, and more partitions come last', () => {
   const { remedies } = simulate({ ...BEHIND, produce: { orders: 90 } }).findings[0];
   expect(remedies.map(({ text }) => text)).toEqual([
     expect.stringMatching(/Each key stays in order.*safe to run side by side.*concurrency: 18 /),
-    expect.stringMatching(/last resort, grow orders to at least 11 partitions.*cannot be undone.*moves keys/),
+    expect.stringMatching(/last resort, grow orders to at least 11 partitions.*cannot be undone.*moves any keys/),
   ]);
   expect(simulate({ ...HOT, client: 'librdkafka' }).findings[0].fix).toContain('share group');
 });
@@ -84,7 +84,7 @@ const KAFKAJS = (options, run = 'eachMessage') =>
   `import { Kafka } from 'kafkajs';\nimport { fromAssignor } from 'kafka-rebalance/kafkajs';\nconst consumer = kafka.consumer({ groupId: 'g',\n${options}\n});\nconsumer.run({ ${run} });`;
 
 test.each([
-  ['a.js', (line) => KAFKAJS(line), HOT, 'processing: { concurrency: 8 }'],
+  ['a.js', (line) => KAFKAJS(line), HOT, 'processing: { concurrency: 7 } }), PartitionAssigners.roundRobin]'],
   ['b.js', (line) => KAFKAJS('', `${line} eachMessage`), BEHIND, 'partitionsConsumedConcurrently: 6,'],
   [
     'c.js',
@@ -105,6 +105,37 @@ test.each([
     BEHIND,
     'spring.kafka.listener.concurrency=6',
   ],
+  [
+    'cloud.properties',
+    (line) => `spring.kafka.listener.concurrency=6\nspring.cloud.stream.bindings.in-in-0.group=g\n${line}`,
+    BEHIND,
+    'spring.cloud.stream.bindings.in-in-0.consumer.concurrency=6',
+  ],
+  [
+    'binder.properties',
+    (line) => `spring.cloud.stream.kafka.binder.configuration.max.poll.records=100\n${line}`,
+    BEHIND,
+    'spring.cloud.stream.default.consumer.concurrency=6',
+  ],
+  [
+    'rolling.js',
+    (line) => KAFKAJS(line || "partitionAssigners: [fromAssignor('sticky'), PartitionAssigners.roundRobin]"),
+    HOT,
+    "[fromAssignor('sticky', { processing: { concurrency: 7 } }), PartitionAssigners.roundRobin]",
+  ],
+  [
+    'F.java',
+    (line) =>
+      `import org.springframework.kafka.config.ConcurrentKafkaListenerContainerFactory;\nclass F { void f() { props.put("group.id", "g"); ${line || 'factory.setConcurrency(2);'} } }`,
+    BEHIND,
+    'factory.setConcurrency(6);',
+  ],
+  [
+    'options.js',
+    (line) => KAFKAJS(`partitionAssigners: [fromAssignor('sticky', { onRevoke, ${line} })]`),
+    HOT,
+    'processing: { concurrency: 7 },',
+  ],
   ['s.properties', (line) => `application.id=g\nbootstrap.servers=a:1\n${line}`, BEHIND, 'num.stream.threads=6'],
   [
     't.properties',
@@ -117,7 +148,7 @@ test.each([
     (line) =>
       `import org.springframework.kafka.annotation.*;\nclass L { @KafkaListener(groupId = "g"${line && `, ${line}`}) void on() {} }`,
     BEHIND,
-    'concurrency="6"',
+    'concurrency = "6"',
   ],
 ])(
   'the line for %s can be pasted, and then check passes and no change is left',
@@ -126,13 +157,13 @@ test.each([
     const { lines } = await answerFor(fileWith(''));
     expect(lines).toEqual([expect.stringContaining(words)]);
     expect(await answerFor(fileWith(lines[0]))).toMatchObject({ members: 1, lines: [] });
-    expect(checkFiles({ [name]: fileWith(lines[0]) }).findings.filter(({ severity }) => severity !== 'info')).toEqual(
-      [],
-    );
+    // The old assigner goes in a second deploy.
+    const deployed = fileWith(lines[0].replace(', PartitionAssigners.roundRobin', ''));
+    expect(checkFiles({ [name]: deployed }).findings.filter(({ severity }) => severity !== 'info')).toEqual([]);
   },
 );
 
-test.each(['eachBatch', 'eachMessage, autoCommit: false'])(
+test.each(['eachBatch', 'eachMessage, autoCommit: false', 'eachMessage: (m) => consumer.commitOffsets([m])'])(
   'processing is not advised with %s, which it refuses',
   async (run) => {
     const answer = await tuned(HOT, '--config', scratchFile('refuses.js', KAFKAJS('', run)));
@@ -153,6 +184,101 @@ test('a key that is too hot has no answer, and one that just fits has', async ()
   expect(hot.findings[0].fix).toMatch(/^One key of orders-0 alone needs 105%/);
 });
 
+test('records without a key have a cure, and a member for each partition is offered even without headroom', () => {
+  const keyless = { topics: { o: 3 }, members: 3, produce: { o: 45 }, processing: '100ms', keys: { o: 0 } };
+  expect(simulate(keyless).findings[0].fix).toMatch(/share group.*grow o to at least 6 partitions/);
+  expect(simulate({ ...keyless, client: 'kafkajs' }).findings[0].set).toMatchObject({ 'processing.orderBy': 'none' });
+  const [tight] = simulate({ ...BEHIND, client: 'spring', produce: { orders: 57 } }).findings;
+  expect([tight.set, tight.fix]).toEqual([
+    { 'spring.kafka.listener.concurrency': 6 },
+    expect.stringMatching(/only just keep up.*last resort/),
+  ]);
+});
+
+test.each([
+  [
+    'n.js',
+    KAFKAJS('', 'eachMessage, partitionsConsumedConcurrently: Number(process.env.N)'),
+    'partitionsConsumedConcurrently',
+  ],
+  [
+    'p.js',
+    KAFKAJS("partitionAssigners: [fromAssignor('sticky', { processing: { concurrency: N } })]"),
+    'processing.concurrency',
+  ],
+  [
+    'Two.java',
+    'import org.springframework.kafka.annotation.*;\nclass L { @KafkaListener(groupId = "g") void a() {}\n@KafkaListener(concurrency = "6") void b() {} }',
+    'spring.kafka.listener.concurrency',
+  ],
+])('tune asks for a concurrency that %s does not show', async (name, text, key) => {
+  const args = ['--config', scratchFile(name, text)];
+  const { status, stderr } = await cli(['tune', '-', ...args], JSON.stringify(BEHIND));
+  expect([status, stderr]).toEqual([2, expect.stringContaining(`${key}=N`)]);
+  expect(await tuned(BEHIND, ...args, '--set', `${key}=6`)).toMatchObject({ members: 1, lines: [] });
+});
+
+test.each([
+  [
+    'a.yml',
+    'spring:\n  cloud.stream.bindings.in-in-0.group: g',
+    'spring.cloud.stream.kafka.bindings.in-in-0.consumer.dlq-name: t-dlt',
+  ],
+  ['b.properties', 'application.id=g\nbootstrap.servers=a:1', 'errors.dead.letter.queue.topic.name=t-dlt'],
+  [
+    'c.properties',
+    'mp.messaging.incoming.in.connector=smallrye-kafka',
+    'mp.messaging.incoming.in.dead-letter-queue.topic=t-dlt',
+  ],
+  [
+    'd.json',
+    '{"connector.class": "Sink", "topics": "t", "consumer.override.max.poll.records": "5"}',
+    '"errors.deadletterqueue.topic.name": "t-dlt",',
+  ],
+  [
+    'e.js',
+    KAFKAJS('', 'eachMessage, partitionsConsumedConcurrently: 4'),
+    "{ concurrency: 4, orderBy: 'partition', deadLetterTopic: 't-dlt' }",
+  ],
+])('the dead-letter settings for %s are in its own terms', (name, text, words) => {
+  const [{ settings }] = checkFiles({ [name]: text }).consumers;
+  expect(advise({ remedies: [{ kind: 'dead-letter', topic: 't' }] }, [settings]).fix).toContain(words);
+});
+
+test("a listener's own concurrency overrides the application's file, in either order", async () => {
+  const files = [
+    scratchFile(
+      'One.java',
+      'import org.springframework.kafka.annotation.*;\nclass L { @KafkaListener(concurrency = "1") void a() {} }',
+    ),
+    scratchFile('six.properties', 'spring.kafka.consumer.group-id=g\nspring.kafka.listener.concurrency=6'),
+  ];
+  for (const order of [files, files.toReversed()])
+    expect((await tuned(BEHIND, '--group', 'g', ...order.flatMap((file) => ['--config', file]))).lines).toEqual([
+      'concurrency = "6"',
+    ]);
+});
+
+test.each([
+  ['', 'NestFactory.createMicroservice(App, options)', 'g-server'],
+  ['', 'ClientsModule.register([options])', 'g-client'],
+  ["postfixId: '',", '', 'g'],
+])('the group of NestJS options with %j and %j is %s', (postfix, use, groupId) => {
+  const text = `import { Transport } from '@nestjs/microservices';\nconst options = { options: { ${postfix} consumer: { groupId: 'g' } } };\n${use}`;
+  expect(checkFiles({ 'main.ts': text }).consumers).toMatchObject([{ groupId }]);
+});
+
+test.each([
+  ['Deployment', 'valueFrom: { fieldRef: { fieldPath: metadata.name } }', true],
+  ['Deployment', 'value: billing-$(POD)', true],
+  ['Deployment', 'value: the-only-one', false],
+  ['StatefulSet', 'value: billing-$(POD)', false],
+])('in a %s, an instance id with %s is unstable: %s', (kind, value, isUnstable) => {
+  const text = `apiVersion: apps/v1\nkind: ${kind}\nspec:\n  template:\n    spec:\n      containers:\n      - env:\n        - { name: POD, valueFrom: { fieldRef: { fieldPath: metadata.name } } }\n        - name: SPRING_KAFKA_CONSUMER_PROPERTIES_GROUP_INSTANCE_ID\n          ${value}\n`;
+  const { findings, consumers } = checkFiles({ 'app.yaml': text });
+  expect([consumers.length, findings.some(({ code }) => code === 'unstable-instance-id')]).toEqual([1, isUnstable]);
+});
+
 test('a slow record is no loop under processing', () => {
   const codes = (options) =>
     checkFiles({ 'a.js': KAFKAJS(`partitionAssigners: [fromAssignor('sticky', ${options})]`) }, undefined, {
@@ -166,7 +292,7 @@ test.each([
   ['slow work', slowWorkRemedies(undefined, 600_000), 'max.poll.interval.ms'],
   ['a deploy', [{ kind: 'use-static-membership' }, { kind: 'rebalance-incrementally' }], 'StatefulSet'],
   ['a failing record', [{ kind: 'dead-letter', topic: 't' }], 'dead-letter topic'],
-  ['a hot partition', [{ kind: 'handle-by-key', topic: 't', needsKeyOrder: true }], 'side by side'],
+  ['a hot partition', [{ kind: 'handle-by-key', needsKeyOrder: true }], 'side by side'],
 ])('where the client is not known, %s gets one fix that names no client, and how to name it', (_, remedies, words) => {
   const { fix, remedies: offers } = advise({ code: 'stalled', remedies }, COMMON_PROFILES.map(unreadSettings));
   expect(offers.map(({ text }) => text)).toEqual([expect.stringContaining(words), expect.stringContaining('--client')]);

@@ -20,7 +20,8 @@ const PROGRAMS = {
       lines.filter((line) => line.startsWith('partitionAssigners') === is).join('\n'),
     );
     const text = `import { setTimeout as sleep } from 'node:timers/promises';
-      import { Kafka } from 'kafkajs';
+      import kafkajs from 'kafkajs';
+      const { Kafka, PartitionAssigners } = kafkajs;
       import { fromAssignor } from 'kafka-rebalance/kafkajs';
       const consumer = new Kafka({ brokers: ['${bootstrap}'], logLevel: 0 }).consumer({
         groupId: '${group.id}', sessionTimeout: 6000, heartbeatInterval: 500, maxWaitTimeInMs: 200,
@@ -54,7 +55,12 @@ const PROGRAMS = {
     );
     const files = {
       properties: `spring.kafka.consumer.group-id=${group.id}\nspring.kafka.consumer.max-poll-records=40\n${properties.replace('YOUR_DESERIALIZER', 'OrderDeserializer')}`,
-      ...(code && { [code.startsWith('@Bean') ? 'beans' : 'listener']: code }),
+      ...(code && {
+        [code.startsWith('@Bean') ? 'beans' : 'listener']: code.replace(
+          /^void/,
+          `@KafkaListener(topics = "${group.topic('t')}", batch = "true") void`,
+        ),
+      }),
     };
     const name = `m${group.members.size}`;
     const member = await group.load(name, 'spring-boot');
@@ -68,11 +74,11 @@ const PROGRAMS = {
   },
 };
 
-/** Writes so many records a second to each partition, with 40 keys. */
-function flow(group, rates) {
+/** Writes so many records a second to each partition, by default with 40 keys. */
+function flow(group, rates, keyOf = (at) => `k${at % 40}`) {
   const [sinceMs, written] = [Date.now(), rates.map(() => 0)];
   let keys = 0;
-  group.keyOf = () => `k${keys++ % 40}`;
+  group.keyOf = () => keyOf(keys++);
   group.startFlow((topic, partition) => {
     if (topic !== 't') return 0;
     const records = Math.floor(((Date.now() - sinceMs) * rates[partition]) / 1000) - written[partition];
@@ -116,6 +122,17 @@ async function diagnosed(group, program, code, ...args) {
   return findings.find((each) => each.code === code);
 }
 
+/** The old program stops only once the group has let the new one in. */
+async function deploy(group, old, start) {
+  const program = await start();
+  await until(
+    async () => (await group.admin.describeGroups([group.id])).groups[0].members.length > 1,
+    'the new member to join',
+  );
+  await old.stop();
+  return program;
+}
+
 const firstLinesOf = ({ remedies }) => remedies.find(({ remedy }) => remedy.kind !== 'act').lines;
 
 async function expectBacklogToEnd({ expect }, group, programs, perSecond, setAside = 0) {
@@ -152,14 +169,12 @@ describe.runIf(inject('tools').java).for(['KafkaJS', 'Spring'])(
       await until(async () => (await lagOf(group)) > 400, 'a backlog');
       const lines = firstLinesOf(await diagnosed(group, before, code));
       const tuned = await ask('tune', group, '--config', before.file);
-      await before.stop();
-
-      const after = await start(group, lines, context);
+      const after = await deploy(group, before, () => start(group, lines, context));
       await expectBacklogToEnd(context, group, [before, after], perSecond);
 
       // A batch listener's threads are no setting, so tune has no answer for them.
       if (client === 'Spring' && code === 'hot-partition')
-        return expect(tuned.findings[0].remedies[0].lines[0]).toBe(lines[0]);
+        return expect(tuned.findings[0].remedies[0].lines[0]).toContain('KeyOrderedBatch.run');
       await after.stop();
       const most = tuned.runs.after.mostRecordsPerSecond;
       await group.write((_, partition) => Math.round((12 * most * rates[partition]) / perSecond));
@@ -197,6 +212,27 @@ describe.runIf(inject('tools').java).for(['KafkaJS', 'Spring'])(
       },
     );
 
+    test.runIf(client === 'KafkaJS').for([
+      ['one key is too hot', (at) => (at % 3 ? 'hot' : `k${at}`), []],
+      ['records have no key', () => null, ['--processing', '100ms']],
+    ])('where %s, and more handlers would not help', async ([, keyOf, args], context) => {
+      const group = await realGroup(context, { t: 1 });
+      const withOption = (more) => [
+        `partitionAssigners: [fromAssignor('sticky', { processing: { concurrency: 10, ${more} } })],`,
+      ];
+      const before = await start(group, withOption(''), context);
+      flow(group, [30], keyOf);
+      await until(async () => (await lagOf(group)) > 500, 'a backlog');
+      const finding = await diagnosed(group, before, 'falling-behind', ...args);
+      context.expect(finding.fix).toMatch(/^Its keys hold it back/);
+      await context
+        .expect(ask('tune', group, '--config', before.file, '--processing', '100ms'))
+        .rejects.toThrow('keys hold it back');
+      const lines = finding.remedies.flatMap((each) => each.lines ?? []);
+      const after = await deploy(group, before, () => start(group, withOption(lines.join(' ')), context));
+      await expectBacklogToEnd(context, group, [before, after], 30);
+    });
+
     test('with a failing record', async (context) => {
       const group = await realGroup(context, { t: 1, 't-dlt': 1 });
       const before = await start(group, [], context);
@@ -206,7 +242,6 @@ describe.runIf(inject('tools').java).for(['KafkaJS', 'Spring'])(
       await until(async () => (await lagOf(group)) > 60, 'a backlog');
       const lines = firstLinesOf(await diagnosed(group, before, 'stalled', '--max-lag', '5s'));
       await before.stop();
-
       const after = await start(group, lines, context);
       await expectBacklogToEnd(context, group, [before, after], 4, 1);
       context.expect(await group.admin.fetchTopicOffsets(group.topic('t-dlt'))).toMatchObject([{ high: '1' }]);

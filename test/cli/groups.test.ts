@@ -128,6 +128,9 @@ test('a newcomer can try a strategy without a file', async () => {
     c2: { orders: [1], payments: [0] },
   });
   expect((await cliJson(['compare', ...args])).recommended).toBe('cooperative-sticky');
+  const oneTopic = ['compare', '--partitions', 'a=4', '--members', '3', '--client'];
+  expect((await cliJson([...oneTopic, 'java'])).recommended).toBe('range');
+  expect((await cliJson([...oneTopic, 'kafkajs'])).recommended).toBe('roundrobin');
 });
 
 test.each([

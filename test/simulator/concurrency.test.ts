@@ -42,7 +42,7 @@ test.each([
     1 / 0.3,
   ],
   ["on Spring's threads", { client: 'spring', config: { 'spring.kafka.listener.concurrency': 3 } }, 30],
-  ['on more threads than partitions', { client: 'streams', config: { 'num.stream.threads': 9 } }, 60],
+  ['on more threads than partitions', { client: 'kafka-streams', config: { 'num.stream.threads': 9 } }, 60],
 ])('a backlog is handled %s', (_, change, perSecond) => {
   const { processed } = simulate({ ...BACKLOG, ...change }).totals;
   expect(Math.abs(processed / 3600 / perSecond - 1)).toBeLessThan(0.05);

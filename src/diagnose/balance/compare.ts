@@ -18,9 +18,10 @@ import type { IndexedGroup } from '../../group/indexed-group.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
 import type { Owners } from '../../group/topics.ts';
 import { BROKER } from '../../profiles/broker.ts';
-import { PROFILES } from '../../profiles/clients.ts';
+import { findProfile, PROFILES } from '../../profiles/clients.ts';
+import { STRATEGY } from '../../profiles/keys.ts';
 import { BEST_CASE, isPredictable } from '../../profiles/leaders/alike.ts';
-import { canBeIncremental, strategyIn } from '../../profiles/settings.ts';
+import { canBeIncremental, defaultSettings, strategyIn } from '../../profiles/settings.ts';
 import { listSome } from '../../text/words.ts';
 import { bunchedTopics } from './bunches.ts';
 import type { StrategyOutcome } from './recommend.ts';
@@ -88,7 +89,7 @@ export function compareStrategies(
   const readsOn = PROFILES.every((profile) => profile.name !== leader.client || canBeIncremental(profile));
   const byCount = leader.newProtocol
     ? recommend([outcomeOf(range.name)], outcomeOf(BROKER.assignors[0].name), true)
-    : recommend(outcomes, outcomeOf(readsOn ? cooperativeSticky.name : sticky.name), readsOn);
+    : recommend(outcomes, outcomeOf(readsOn ? cooperativeSticky.name : sticky.name), readsOn, startsWithRange(leader));
 
   const usable = outcomes.filter(({ strategy }) => isUsable(leader, strategy));
   const advice = group.traffic
@@ -122,6 +123,11 @@ function isLopsided(
       topicClass >= 0 &&
       owners.subarray(topicStart[topic], topicStart[topic + 1]).some((owner) => loads[owner] > least[topicClass] + 1),
   );
+}
+
+function startsWithRange({ client }: Leader): boolean {
+  const profile = findProfile(client);
+  return !profile || strategyIn(profile, defaultSettings(profile).values[STRATEGY][0])?.assignor.name === range.name;
 }
 
 /** Custom assignors go wherever the plug-ins do. */

@@ -43,7 +43,12 @@ function gainsOver(ranged: StrategyOutcome, rival: StrategyOutcome): string[] {
 }
 
 /** Range, unless `sticky` or else round-robin does better. A best case counts only against what any sticky leader would even out. */
-export function recommend(outcomes: StrategyOutcome[], sticky: StrategyOutcome, readsOn: boolean): Recommendation {
+export function recommend(
+  outcomes: StrategyOutcome[],
+  sticky: StrategyOutcome,
+  readsOn: boolean,
+  startsWithRange = true,
+): Recommendation {
   const [ranged, dealt] = [range, roundRobin].map(({ name }) => outcomes.find(({ strategy }) => strategy === name));
   if (!ranged || ranged.loads.length === 0) {
     return { recommended: range.name, reason: 'No members are known, so there is nothing to compare. Add some.' };
@@ -56,7 +61,16 @@ export function recommend(outcomes: StrategyOutcome[], sticky: StrategyOutcome, 
   const rival = isSure ? sticky : dealt && dealt.squares < ranged.squares ? dealt : ranged;
   const gains = gainsOver(ranged, rival);
   if (gains.length === 0) {
-    const enough = `The default is enough: range balances this group as well as ${sticky.strategy} does, and moves no more.`;
+    const asWell = `balances this group as well as ${sticky.strategy} does, and moves no more.`;
+    if (
+      !startsWithRange &&
+      dealt &&
+      gainsOver(dealt, ranged).length === 0 &&
+      dealt.squares <= ranged.squares &&
+      !mayGain
+    )
+      return { recommended: dealt.strategy, reason: `The default is enough: round-robin ${asWell}` };
+    const enough = startsWithRange ? `The default is enough: range ${asWell}` : `Range ${asWell}`;
     return { recommended: range.name, reason: mayGain ? `Nothing is sure to do better than range.${doubt}` : enough };
   }
   const price = rival.moved > ranged.moved ? ` Switching to it moves ${plural(rival.moved, 'partition')} once.` : '';

@@ -112,6 +112,7 @@ export function demandOf(group: KeyedGroup, partition: number, speed: number): D
     partition: partition - group.topicStart[topic],
     handlers: (rates[partition] * costs[topic]) / speed,
     keyWidth: group.keyWidths?.[partition] ?? Infinity,
+    isKeyless: group.keys?.get(group.topicNames[topic])?.count === 0,
   };
 }
 

@@ -46,6 +46,8 @@ interface Behind extends MemberRates {
   commitsWholeFetches: boolean;
   /** Undefined where the members' speed is not known. */
   load: Load | undefined;
+  /** Its keys keep handlers idle. Undefined where they may. */
+  isKeyBound: boolean | undefined;
 }
 
 /** Why a commit can stand still while a member holds the partition. */

@@ -1,6 +1,6 @@
-import { balanceOr, curesFor, SPREAD_THE_KEYS } from '../../advice/cures.ts';
+import { balanceOr, curesFor, handlersFor, SPREAD_THE_KEYS } from '../../advice/cures.ts';
 import { about } from '../../advice/finding.ts';
-import { act, type Remedy } from '../../advice/remedy.ts';
+import { act, otherwise, type Remedy } from '../../advice/remedy.ts';
 import { totalOf } from '../../group/traffic.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { percent, perSecond, plural, recordsPerSecond } from '../../text/words.ts';
@@ -29,24 +29,29 @@ const BEHIND: Pick<Wording<BehindCode>, 'status' | 'subject' | 'summary'> = {
 /** A member that is behind takes ever larger fetches, and a restart repeats all of the last one. */
 const commitsOf = ({ commitsWholeFetches }: Observation<BehindCode>): Remedy[] =>
   commitsWholeFetches
-    ? [
-        act(
-          'Unless it has the processing option, also have it commit within a fetch, or a restart repeats all of that.',
-        ),
-        COMMIT_WITHIN_FETCH,
-      ]
+    ? [act('Its client also commits only after a whole fetch, all of which a restart repeats.'), COMMIT_WITHIN_FETCH]
     : [];
 
 const gainOf = (bestRate: number): string =>
   `Moving partitions would bring the busiest member down to ${recordsPerSecond(bestRate)}.`;
 
-const curesOf = ({ load }: Observation<BehindCode>): Remedy[] => (load ? curesFor(load) : []);
+const ARE_HANDLERS_BUSY = act(
+  "First check that statusOf(consumer).running reaches the concurrency, or give --processing and the code for doctor to check it. If handlers are idle, one key is too hot or the records have no key. Then what follows does not help, and only orderBy: 'none' does, where order does not matter.",
+);
+
+function curesOf({ load, isKeyBound }: Observation<BehindCode>): Remedy[] {
+  const cures = load ? curesFor(load) : [];
+  if (!isKeyBound) return isKeyBound === undefined && cures.length > 0 ? [ARE_HANDLERS_BUSY, ...cures] : cures;
+  return [
+    otherwise(
+      'Its keys hold it back: one key is too hot, or the records have no key. So more handlers or members do not help. Speed up the handler, or have the producer spread the records over more keys.',
+    ),
+    { kind: 'handle-in-any-order', handlers: load ? handlersFor(load) : 1 },
+  ];
+}
 
 /** Where a partition is to blame, and the members' speed is not known. */
-const byKeyIn = ({ place }: Observation<BehindCode>): Remedy[] => [
-  { kind: 'handle-by-key', topic: place?.topic ?? '', needsKeyOrder: true },
-  SPREAD_THE_KEYS,
-];
+const BY_KEY: Remedy[] = [{ kind: 'handle-by-key', needsKeyOrder: true }, SPREAD_THE_KEYS];
 
 export const PROGRESS_WORDINGS: Wordings<BehindCode | 'steady-lag'> = {
   'steady-lag': {
@@ -106,7 +111,7 @@ export const PROGRESS_WORDINGS: Wordings<BehindCode | 'steady-lag'> = {
       `${whereOf(seen)} alone receives ${recordsPerSecond(seen.rate)}, which is ${percent(seen.share)} of the traffic. ${seen.bestRate === undefined ? 'No assignment can help.' : gainOf(seen.bestRate)}`,
     remedies: (seen) => [
       ...(seen.bestRate === undefined ? curesOf(seen) : balanceOr('work', curesOf(seen))),
-      ...(seen.load ? [] : byKeyIn(seen)),
+      ...(seen.load ? [] : BY_KEY),
       ...commitsOf(seen),
     ],
   },

@@ -14,11 +14,12 @@ import { clientFactsIn, type ExplainedRebalance } from '../logs/explain.ts';
 import { adviseOnLogged } from '../logs/findings.ts';
 import type { LogEvent } from '../logs/log-event.ts';
 import { agreedFor, checkSettings, DEFAULT_RESTART_MS, problemsOf } from '../settings/check.ts';
+import { overridesFiles, underCode } from '../settings/consumer-config.ts';
 import { knownBugsIn } from '../settings/known-bugs.ts';
 import { problemsOfGroup } from '../snapshot/inspect.ts';
 import type { GroupType } from '../timeline/description.ts';
 import type { PartitionTimeline } from '../timeline/partition-timeline.ts';
-import { showsProcessing } from './causes/overload.ts';
+import { showsProcessing } from './causes/pace.ts';
 import { candidatesFor, estimateRecordMs, settingsNotInForce, withNumbers } from './estimate.ts';
 import { type Examination, examine } from './examine.ts';
 import { figuresOf, type WindowFigures } from './figures.ts';
@@ -95,8 +96,9 @@ function diagnoseGroup(one: GroupInput, input: DoctorInput, points: number): Gro
   const { group, timeline, logged, consumers, rebalances } = one;
   const { processingMs, staleAfterMs, maxLagMs, named = [] } = input;
   // A log can have the settings of several starts, and the last ones are in force.
-  const consumer =
-    consumers.findLast(({ profile, isDump }) => isDump && !profile) ?? consumers.find(({ profile }) => !profile);
+  const base = consumers.filter(({ profile }) => !profile);
+  const first = base.findLast(({ isDump }) => isDump) ?? base.find((each) => !overridesFiles(each)) ?? base.at(0);
+  const consumer = first && underCode(first, base);
   const contradiction = consumer && settingsNotInForce(one, consumer.settings);
   const settings = contradiction ? undefined : consumer?.settings;
   const isNamed = group !== null && named.includes(group);
@@ -128,7 +130,7 @@ function diagnoseGroup(one: GroupInput, input: DoctorInput, points: number): Gro
   });
   const agreed = consumer && settings ? agreedFor(problems, consumer, workload) : problems;
   const findings = accounts.map((each, at) => adviseOn({ ...each, problem: agreed[at] }, one, live, settings, input));
-  const others = consumers.filter((each) => each !== consumer && !(each.isDump && consumer?.isDump));
+  const others = consumers.filter((each) => each !== first && !(each.isDump && consumer?.isDump));
   const said = new Set([...ofSettings, ...findings].map(({ code }) => code));
   findings.push(
     ...checkSettings({ consumers: others, doubts: [] }, workload).findings.filter(

@@ -12,7 +12,8 @@ import type { GroupTimeline } from '../timeline/group-timeline.ts';
 import { membershipOf } from './causes/departures.ts';
 import { explainLateness, undecidedIn } from './causes/lateness.ts';
 import { abandonedGroup, isAtWork, noMembers, rebalanceUnderWay, sharedGroupId } from './causes/members.ts';
-import { overloadIn, paceIn, whileBehind } from './causes/overload.ts';
+import { overloadIn } from './causes/overload.ts';
+import { paceIn, whileBehind } from './causes/pace.ts';
 import { type Context, contextOf, type UserInput } from './context.ts';
 import { recordsLost, retentionRisk } from './harm/loss.ts';
 import { OFFSET_RULES } from './harm/offsets.ts';
@@ -30,6 +31,8 @@ export interface Examination {
   seen?: { context: Context; waits: Waits; snapshot: Snapshot; departures: Departure[]; ratesFromMs: number };
   /** Of a member that never ran out of records. */
   recordMs?: number | undefined;
+  /** A member loses ground because of its keys. */
+  isKeyBound?: boolean;
 }
 
 const LEAST_RATE_SPAN_MS = 15_000;
@@ -88,6 +91,7 @@ export function examine(timeline: GroupTimeline, known: UserInput): Examination 
     remarks,
     seen: { context, waits, snapshot, departures: membership.departures, ratesFromMs },
     recordMs: pace.recordMs,
+    isKeyBound: pace.keyBound.size > 0,
   };
 }
 

@@ -3,7 +3,7 @@ import { groupBy } from '../../algorithms/group-by.ts';
 import type { Cause } from '../../group/rebalance.ts';
 import { type Departure, hostOf } from '../members/departure.ts';
 import type { PartitionTimeline } from '../timeline/partition-timeline.ts';
-import { handledOn } from './causes/overload.ts';
+import { handledOn } from './causes/pace.ts';
 import { inRateOf } from './context.ts';
 import type { Examination } from './examine.ts';
 

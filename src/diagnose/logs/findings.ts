@@ -1,7 +1,7 @@
 import { advise } from '../../advice/advise.ts';
 import { about, type Finding, type Problem } from '../../advice/finding.ts';
 import { COMMON_PROFILES, profileOf } from '../../profiles/clients.ts';
-import { JAVA } from '../../profiles/java.ts';
+
 import { frameworkOf, JAVA_IN_SPRING } from '../../profiles/java-frameworks.ts';
 import type { Client, Profile } from '../../profiles/profile.ts';
 import { recogniseClient } from '../../profiles/recognise.ts';
@@ -49,7 +49,7 @@ function profilesOf(events: LogEvent[], logs: GroupLog[]): Profile[] {
   const framework = byId ?? (all.some(({ trait }) => trait === 'from-spring') ? JAVA_IN_SPRING : undefined);
   const profiles = events.flatMap((event) => clientOf(event) ?? []).map((client) => profileOf(client));
   return [...new Set(profiles)].map(
-    (profile) => (profile === JAVA && framework) || (hasPlugin && profile.withPlugin) || profile,
+    (profile) => (profile.mayBeFramework && framework) || (hasPlugin && profile.withPlugin) || profile,
   );
 }
 

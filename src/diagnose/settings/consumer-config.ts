@@ -57,3 +57,25 @@ export interface ReadSettings {
 /** It has only Kafka's own keys, which any client or application may take. */
 export const fitsAnyClient = ({ guessed, settings }: ConsumerConfig): boolean =>
   Boolean(guessed) && [...settings.given.values()].every((name) => /[._]/.test(name));
+
+/** Spring code, whose listeners and container factories override the application's files. */
+export const overridesFiles = ({ settings }: ConsumerConfig): boolean => settings.threadsLine !== undefined;
+
+/** With what the one such class among `all` sets. */
+export function underCode(consumer: ConsumerConfig, all: ConsumerConfig[]): ConsumerConfig {
+  const [code, ...others] = all.filter(overridesFiles);
+  if (!code || others.length > 0 || overridesFiles(consumer) || code.framework !== consumer.framework) return consumer;
+  const { given, values, unknown, threadsLine } = code.settings;
+  const keys = [...given.keys()];
+  const settings: Settings = {
+    ...consumer.settings,
+    values: { ...consumer.settings.values, ...Object.fromEntries(keys.map((key) => [key, values[key]])) },
+    given: new Map([...consumer.settings.given, ...given]),
+    unknown: new Set([
+      ...[...consumer.settings.unknown].filter((key) => !given.has(key)),
+      ...keys.filter((key) => unknown.has(key)),
+    ]),
+    ...(given.has('num.stream.threads') && { threadsLine }),
+  };
+  return { ...consumer, settings, places: new Map([...consumer.places, ...code.places]) };
+}

@@ -56,7 +56,7 @@ export const hotPartition: GroupRule = (facts) => {
     message: `${listSome(names, 3)} ${hot.length > 1 ? 'each have' : 'alone has'} more work than one member's even share. ${outlook}`,
     remedies: [
       act('That matters only if one handler cannot keep up with it.'),
-      { kind: 'handle-by-key', topic: topicOf(group, hot[0].partition), needsKeyOrder: true },
+      { kind: 'handle-by-key', needsKeyOrder: true },
       SPREAD_THE_KEYS,
     ],
   };

@@ -133,7 +133,9 @@ export function interpret(
       'invalid-value',
       'error',
       `${written} must be ${expected}${butIsSetTo(value)}.`,
-      'Write the plain value, with no quotes, unit or comment that the client does not take.',
+      /^-?\d+$/.test(value)
+        ? 'Give it a value that the client takes.'
+        : 'Write the plain value, with no quotes, unit or comment that the client does not take.',
     );
   }
 
@@ -146,7 +148,7 @@ export function interpret(
     const spelt = (entries.at(-1)?.prefix ?? '') + dialect.spell(name, scope);
     return usesVariables && !dialect.write ? asVariable(prefix + spelt) : spelt;
   };
-  const writing = { spell, write: dialect.write, notation: entries.at(-1)?.notation };
+  const writing = { spell, write: dialect.write, notation: (entries.at(-1) ?? unit.entries.at(-1))?.notation };
   return {
     settings: {
       profile: profileWith(profile, values[STRATEGY]),

@@ -1,4 +1,4 @@
-import type { Problem } from '../../advice/finding.ts';
+import type { Evidence, Problem } from '../../advice/finding.ts';
 import { about } from '../../advice/finding.ts';
 import { act } from '../../advice/remedy.ts';
 import type { ConsumerConfig } from '../../diagnose/settings/consumer-config.ts';
@@ -6,6 +6,7 @@ import { profileOf } from '../../profiles/clients.ts';
 import { JAVA } from '../../profiles/java.ts';
 import type { Key } from '../../profiles/keys.ts';
 import type { Client } from '../../profiles/profile.ts';
+import { nameOf, type Settings } from '../../profiles/settings.ts';
 import { plainName } from '../../text/words.ts';
 import { type Dialect, mentions } from './dialects/dialect.ts';
 import { OWN_NAMES } from './dialects/own-names.ts';
@@ -15,6 +16,13 @@ import type { PlacedEntry } from './interpret.ts';
 import { interpret, isOpen } from './interpret.ts';
 import type { Layer, Sorted } from './sort-entries.ts';
 import { BASE } from './sort-entries.ts';
+import type { Unit } from './unit.ts';
+
+/** As a call of the factory where the code has that, and otherwise as an attribute of @KafkaListener. */
+const springThreadsLine =
+  (written = '') =>
+  (threads: string): string =>
+    written.endsWith('.setConcurrency') ? `${written}(${threads});` : `concurrency = "${threads}"`;
 
 export function toConsumer(
   { unit, unplaced, keysOf }: Sorted,
@@ -24,11 +32,12 @@ export function toConsumer(
 ): ConsumerConfig {
   const { file, code } = unit;
   const own = stack.flatMap(({ winners }) => [...winners.values()]);
-  const isOwn = dialect.profile && [undefined, dialect.profile.name, dialect.profile.library].includes(chosen);
+  const ofDialect = dialect.profileIn?.(unit) ?? dialect.profile;
+  const isOwn = ofDialect && [undefined, ofDialect.name, dialect.profile?.name, ofDialect.library].includes(chosen);
   const named = isOwn ? undefined : (chosen ?? code?.client);
   const shown = named
     ? profileOf(named)
-    : (dialect.profile ??
+    : (ofDialect ??
       guessClient(own, code !== undefined && !unit.role, mentions(unit, /^(node\.(env|options)|npm\.config\..*)$/)));
   const client = shown ?? JAVA;
   const { settings, places, problems } = interpret([...inherited, ...own], client, dialect, scope, unit);
@@ -94,7 +103,10 @@ export function toConsumer(
       : dialect.caveat;
   return {
     name: /^[\w./ -]{1,255}$/.test(name) ? name : 'consumer',
-    groupId: groupEntry?.isDefault ? undefined : groupId || undefined,
+    groupId:
+      groupEntry?.isDefault || !groupId || code?.groupPostfix === null
+        ? undefined
+        : groupId + (code?.groupPostfix ?? ''),
     profile: profile === BASE ? undefined : profile.split(/ *, */).map(plainName).join(),
     at,
     framework: dialect.title || undefined,
@@ -108,9 +120,33 @@ export function toConsumer(
     }),
     unread: Boolean(code?.open) && places.size === 0,
     handler,
-    settings: { ...settings, takesBatches: handler.takesBatches },
+    settings: {
+      ...settings,
+      besideProcessing: handler.takesBatches ? 'eachBatch' : code?.commitsBy,
+      hasPluginOptions: code?.hasPluginOptions,
+      threadsLine:
+        unit.role === 'spring-code' ? springThreadsLine(settings.given.get('num.stream.threads')) : undefined,
+    },
     places,
     doubts: new Map([...doubts.filter(([key]) => !places.has(key)), ...(dialect.doubts?.(unit) ?? [])]),
-    problems: [...astray, ...problems],
+    problems: [...astray, ...problems, ...unstableIdIn(unit, places.get('group.instance.id'), settings)],
   };
+}
+
+function unstableIdIn({ newInEachPod }: Unit, at: Evidence | undefined, settings: Settings): Problem[] {
+  if (!at || !newInEachPod?.has(at.line)) return [];
+  const name = nameOf(settings, 'group.instance.id');
+  return [
+    {
+      code: 'unstable-instance-id',
+      severity: 'warning',
+      subject: about('setting', name),
+      message: `${name} comes from the pod's name, and each new pod of a Deployment has another. A static member does not leave when it stops, so in a deploy each old pod's partitions wait for a whole session timeout.`,
+      remedies: [
+        { kind: 'unset', key: 'group.instance.id' },
+        act('To keep static membership, run it as a StatefulSet.'),
+      ],
+      evidence: [at],
+    },
+  ];
 }

@@ -39,12 +39,19 @@ export interface Unit {
   missingBase?: string | undefined;
   /** Keys that the file sets for what may be the same consumer, so that their defaults may not hold. */
   setElsewhere?: Key[];
+  /** The lines of the variables that differ in each new pod of a Deployment. */
+  newInEachPod?: ReadonlySet<number>;
   code?: {
     /** The one that the file imports. */
     client: Client | undefined;
     /** More options come from somewhere that could not be read. */
     open: boolean;
     handler: Handler;
+    hasPluginOptions?: boolean;
+    /** What NestJS appends to the group id. Null where that comes from outside the file. */
+    groupPostfix?: string | null;
+    /** The call by which it commits by hand. */
+    commitsBy?: string | undefined;
     /** It is passed to its client's plug-in. */
     isWrapped?: boolean;
     /** In place of the client's own. */

@@ -10,7 +10,8 @@ import type { Context } from '../context.ts';
 import type { Progress } from '../harm/progress.ts';
 import { onTimeMs, transactionOn, worksAround } from '../harm/waits.ts';
 import { noMembers } from './members.ts';
-import { commitsWholeFetches, ratesOf, whileBehind } from './overload.ts';
+import { commitsWholeFetches } from './overload.ts';
+import { ratesOf, whileBehind } from './pace.ts';
 
 interface Evidence extends Context {
   /** What the rules for departures and rebalances have found. */

@@ -46,6 +46,7 @@ export const CONNECTOR: Dialect = {
       const name = entry.name.replace(/^config\./, '');
       const [, override, rest] = name.match(/^consumer\.(override\.)?(.+)$/) ?? [];
       if (override) return kafkaKey(rest, entry, scope, 2);
+      if (name === 'tasks.max') return { scope, key: name, rank: 2 };
       const astray = misplaced(rest ?? name, entry, scope, (key) => CONNECTOR.spell(key, SHARED));
       return astray ?? (/^topics(\.regex)?$/.test(name) ? { scope, rank: 2, declares: true } : undefined);
     };

@@ -49,6 +49,8 @@ export interface Dialect {
   title: string;
   /** Left out where only the keys can tell. */
   profile?: Profile;
+  /** In place of `profile`, where the unit shows another framework on top of this one. */
+  profileIn?(unit: Unit): Profile | undefined;
   /** Undefined for a unit that is not in this dialect. */
   reader(unit: Unit): ((entry: Entry) => Placement) | undefined;
   /** How a key that is not set yet would be written, for a consumer of this scope. */

@@ -95,7 +95,8 @@ export const STREAMS: Dialect = {
       // Under its own prefix Quarkus has keys with dashes, such as bootstrap-servers.
       if (prefix?.startsWith('quarkus.') && rest.includes('-')) return { scope: 'streams', rank: 0, declares: true };
       const place = { prefix: prefix?.replace(/^quarkus\./, '') };
-      if (rest === 'num.stream.threads' && !consumer) return { ...place, scope: 'streams', key: rest, rank: 0 };
+      if (/^(num\.stream\.threads|processing\.guarantee|commit\.interval\.ms)$/.test(rest) && !consumer)
+        return { ...place, scope: 'streams', key: rest, rank: 0 };
       return { ...place, ...kafkaKey(rest, entry, 'streams', consumer.length) };
     };
   },

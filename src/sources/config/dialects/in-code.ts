@@ -1,4 +1,4 @@
-import { JAVA_BEHIND_A_LIBRARY, SPRING_THREADS } from '../../../profiles/java-frameworks.ts';
+import { JAVA_BEHIND_A_LIBRARY } from '../../../profiles/java-frameworks.ts';
 import type { Unit } from '../unit.ts';
 import { type Dialect, SHARED } from './dialect.ts';
 import { STREAMS } from './frameworks.ts';
@@ -13,9 +13,7 @@ function inCode(role: Unit['role'], framework?: Partial<Dialect>): Dialect {
     title: '',
     ...framework,
     reader: (unit) => (unit.role === role ? ({ name }) => ({ scope: SHARED, key: name, rank: 1 }) : undefined),
-    // In code, Spring's threads are an attribute of @KafkaListener.
-    spell: (key) => (key === SPRING_THREADS ? 'concurrency' : key),
-    write: (key, text) => (key === 'num.stream.threads' && role === 'spring-code' ? `"${text}"` : text),
+    spell: (key) => key,
     caveat: [framework?.caveat, CAVEAT].filter(Boolean).join(' '),
   };
 }

@@ -1,8 +1,9 @@
-import { JAVA_IN_SPRING, SPRING_THREADS } from '../../../profiles/java-frameworks.ts';
+import { JAVA_IN_CLOUD_STREAM, JAVA_IN_SPRING } from '../../../profiles/java-frameworks.ts';
+import { BINDER_DEFAULTS } from '../../../profiles/java-recipes.ts';
 import { keyInAnyClient } from '../../../profiles/settings.ts';
 import { nearest } from '../../../text/suggest.ts';
 import { intendedKey, knownName } from '../key-names.ts';
-import { type Entry, squash } from '../unit.ts';
+import { type Entry, squash, type Unit } from '../unit.ts';
 import { type Dialect, kafkaKey, mentions, misplaced, type Placed, type Placement, SHARED } from './dialect.ts';
 
 const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 0.001, ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -44,15 +45,19 @@ const OWN: [name: string, key: string, more?: Partial<Placed>][] = [
 ];
 
 function inBoot(key: string): string {
-  if (key === SPRING_THREADS) return key;
+  if (/^spring\.(kafka|cloud)\./.test(key)) return key;
   const own = OWN.find(([, each, more]) => each === key && !more?.caveat);
   return `spring.kafka.consumer.${own?.[0] ?? `properties.${key}`}`;
 }
 
+/** What Spring Cloud Stream has a default for is set for a binding in the same place. */
 const inBinding = (key: string, binding: string): string =>
-  key === SPRING_THREADS
-    ? `spring.cloud.stream.bindings.${binding}.consumer.concurrency`
-    : `spring.cloud.stream.kafka.bindings.${binding}.consumer.configuration.${key}`;
+  (key.startsWith('spring.cloud.stream.') ? key : `${BINDER_DEFAULTS}configuration.${key}`).replace(
+    '.default.',
+    () => `.bindings.${binding}.`,
+  );
+
+const usesCloudStream = (unit: Unit): boolean => mentions(unit, /^spring\.cloud\.stream\./i);
 
 function readBoot(rest: string, entry: Entry): Placement {
   const [, consumer, property] = rest.match(/^(consumer\.)?properties\.(.+)$/i) ?? [];
@@ -113,17 +118,23 @@ function readCloudStream(rest: string, entry: Entry): Placement {
   return misplaced(name, entry, scope, (key) => inBinding(key, scope)) ?? { scope, rank: 7, declares: true };
 }
 
+/** A binding may be another broker's, or Kafka Streams', which has defaults of its own. */
+const bindsOthers = (unit: Unit): boolean =>
+  mentions(unit, /^spring\.(cloud\.stream\.)?(rabbit|pulsar|kinesis|kafka\.streams\.bind)/i);
+
 /** Spring Cloud Stream's bindings start from Spring Boot's settings. */
 export const SPRING: Dialect = {
   title: 'Spring',
   profile: JAVA_IN_SPRING,
+  profileIn: (unit) => (usesCloudStream(unit) && !bindsOthers(unit) ? JAVA_IN_CLOUD_STREAM : undefined),
   reader(unit) {
-    // A binding may be another broker's, or Kafka Streams', which has defaults of its own.
-    const bindsOthers = mentions(unit, /^spring\.(cloud\.stream\.)?(rabbit|pulsar|kinesis|kafka\.streams\.bind)/i);
+    const [isOfOthers, hasBindings] = [bindsOthers(unit), usesCloudStream(unit)];
     const bindsKafka = mentions(unit, /^spring\.cloud\.stream\.kafka\.(binder|bindings|default)\./i);
     return (entry) => {
       const [, project, rest] = entry.name.match(/^spring\.(kafka|cloud\.stream)\.(.+)$/i) ?? [];
-      if (!rest || (bindsOthers && /^bindings\./i.test(rest))) return undefined;
+      if (!rest || (isOfOthers && /^(bindings|default)\./i.test(rest))) return undefined;
+      // A binding does not take the concurrency of Spring Boot's listeners.
+      if (hasBindings && !isOfOthers && /^listener\.concurrency$/i.test(rest)) return 'own';
       const input = bindsKafka ? rest.match(/^bindings\.(.+-in-\d+)\.destination$/)?.[1] : undefined;
       if (input) return { scope: input, rank: 7, declares: true };
       return /kafka/i.test(project) ? readBoot(rest, entry) : readCloudStream(rest, entry);
@@ -135,5 +146,5 @@ export const SPRING: Dialect = {
       ? [['max.poll.records', 'That holds for a listener, and not for Kafka Streams, which this application uses too.']]
       : [],
   // A binding with a group starts from the beginning.
-  presets: (unit) => (mentions(unit, /^spring\.cloud\.stream\./i) ? { 'auto.offset.reset': 'earliest' } : {}),
+  presets: (unit) => (usesCloudStream(unit) ? { 'auto.offset.reset': 'earliest' } : {}),
 };

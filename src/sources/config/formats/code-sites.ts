@@ -1,5 +1,5 @@
 import type { Node } from '@babel/types';
-import { CONFLUENT_JS } from '../../../profiles/confluent-js.ts';
+
 import type { Profile } from '../../../profiles/profile.ts';
 import { type Folded, type FoldedObject, type Folder, nameIn } from './fold.ts';
 
@@ -31,9 +31,7 @@ export function findSites(nodes: Node[], folder: Folder, profile: Profile): Site
       .flatMap((each): Site['sections'] => (each.kind === 'object' ? [[prefix, each]] : []));
 
   // Applications have functions of that name too.
-  const hasPlugin = nodes.some(
-    (node) => node.type === 'StringLiteral' && node.value === CONFLUENT_JS.takesProcessing?.from,
-  );
+  const hasPlugin = nodes.some((node) => node.type === 'StringLiteral' && node.value === 'kafka-rebalance/confluent');
   const isByPlugin = (call: (typeof calls)[number]): boolean => hasPlugin && nameIn(call.callee) === 'createConsumer';
   const created = calls.filter(
     (call) =>
@@ -48,7 +46,7 @@ export function findSites(nodes: Node[], folder: Folder, profile: Profile): Site
       name: holderOf.get(node) ?? (profile.wrappedBy && holderOf.get(callWith.get(node))),
       node,
       sections: isByPlugin(node) && first.kind === 'object' ? [['consumer.', first]] : sectionsOf(node, 'consumer.'),
-      pluginOptions: isByPlugin(node) ? folder.fold(node.arguments[2]) : undefined,
+      pluginOptions: isByPlugin(node) ? node.arguments[2] && folder.fold(node.arguments[2]) : undefined,
       open: first.kind !== 'object' || first.open,
     };
   });

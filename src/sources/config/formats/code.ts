@@ -3,6 +3,7 @@ import type { Node } from '@babel/types';
 import type { Handler } from '../../../diagnose/settings/consumer-config.ts';
 import { PROFILES } from '../../../profiles/clients.ts';
 import { KAFKAJS, KAFKAJS_ASSIGNER } from '../../../profiles/kafkajs.ts';
+import { PROCESSING_KEYS } from '../../../profiles/processing-option.ts';
 import { type Entry, entryOf, type Unit } from '../unit.ts';
 import type { Site } from './code-sites.ts';
 import { findSites } from './code-sites.ts';
@@ -39,6 +40,21 @@ function entriesIn({ properties }: FoldedObject, prefix: string, depth = 0): Ent
   });
 }
 
+/** NestJS appends `postfixId` to the group id. Its default depends on whether the options are a server's or a client's. */
+function nestPostfixIn(entries: Entry[], text: string): string | null {
+  const given = entries.find(({ name }) => name === 'options.postfixId');
+  if (given) return given.value ?? null;
+  const isClient = /\b(ClientsModule|ClientProxyFactory|ClientKafka)\b/.test(text);
+  return isClient ? (/\b(create|connect)Microservice\b/.test(text) ? null : '-client') : '-server';
+}
+
+/** The options of each `fromAssignor` in a consumer's options, or in NestJS's around them. */
+function assignersIn({ properties }: FoldedObject): (Folded | undefined)[] {
+  const inner = properties.get('consumer')?.folded;
+  const list = (inner?.kind === 'object' ? inner.properties : properties).get('partitionAssigners')?.folded;
+  return list?.kind === 'list' ? list.items.map((item) => (item.kind === 'assigner' ? item.options : undefined)) : [];
+}
+
 /** A list is of strategies, given as names, as imports or as `{ name }`. */
 function textOf(folded: Folded): string | undefined {
   if (folded.kind === 'value') return String(folded.value);
@@ -46,6 +62,8 @@ function textOf(folded: Folded): string | undefined {
   const names = folded.items.map((item) => {
     const strategy = item.kind === 'assigner' ? item.strategy : item;
     const named = strategy.kind === 'object' ? strategy.properties.get('name')?.folded : strategy;
+    if (named?.kind === 'unknown' && named.holder === 'PartitionAssigners' && named.name === 'roundRobin')
+      return KAFKAJS_ASSIGNER.name;
     return named?.kind === 'unknown' ? named.name : named?.kind === 'value' ? String(named.value) : undefined;
   });
   return names.includes(undefined) ? undefined : names.join();
@@ -87,6 +105,12 @@ export function unitsInCode(text: string, file: string): Unit[] | undefined {
   const hasBlock = nodes.some((node) => node.type === 'ObjectProperty' && nameIn(node.key) === withoutBlock?.name);
   const defaults = hasBlock ? undefined : withoutBlock?.defaults;
 
+  // With several consumers in a file, it is not known whose that call is.
+  const commit =
+    sites.length === 1 &&
+    nodes.find((node) => node.type === 'CallExpression' && /^(commit|send)Offsets$/.test(nameIn(node.callee) ?? ''));
+  const commitsBy = commit && commit.type === 'CallExpression' ? `${nameIn(commit.callee)}()` : undefined;
+
   const units = sites.map((site): Unit => {
     const { name, node, sections, open } = site;
     // Options that are spread into a call can say where to start.
@@ -98,14 +122,27 @@ export function unitsInCode(text: string, file: string): Unit[] | undefined {
       ...sections.flatMap(([prefix, object]) => entriesIn(object, prefix)),
       ...(site.pluginOptions ? pluginEntriesIn(site.pluginOptions, '', lineOf(node)) : []),
     ].map(withWhoseAssigner);
+    const assigners = sections.flatMap(([, object]) => assignersIn(object));
+    const isOpen = (options: Folded | undefined): boolean =>
+      options !== undefined && (options.kind !== 'object' || options.open);
     return {
       file,
       name,
       entries,
+      setElsewhere: [
+        ...([site.pluginOptions, ...assigners].some(isOpen) ? PROCESSING_KEYS : []),
+        ...(sections.some(([prefix, { open }]) => prefix === 'run.' && open)
+          ? (['partitionsConsumedConcurrently'] as const)
+          : []),
+      ],
       code: {
         client: imported?.name,
         open,
         handler: handlerIn(sections),
+        hasPluginOptions: [site.pluginOptions, ...assigners].some(Boolean),
+        ...(sections[0]?.[0] === 'options.' &&
+          strings.includes('@nestjs/microservices') && { groupPostfix: nestPostfixIn(entries, text) }),
+        commitsBy,
         isWrapped: wrapped.has(site),
         defaults,
         line: lineOf(node),

@@ -19,6 +19,19 @@ function variablesIn(tree: Tree): Entry[] {
   });
 }
 
+/** The variables that come from the pod's own name or address, also by way of others. */
+function linesFromPodName(variables: Tree): Set<number> {
+  const [names, lines] = [new Set(['HOSTNAME']), new Set<number>()];
+  for (const [, item] of variables.children) {
+    const field = item.at('valueFrom', 'fieldRef', 'fieldPath').text ?? '';
+    const used = [...(item.at('value').text ?? '').matchAll(/\$[({](\w+)/g)];
+    if (!/^(metadata\.(name|uid)|status\.podIP)$/.test(field) && !used.some(([, name]) => names.has(name))) continue;
+    names.add(item.at('name').text ?? '');
+    lines.add(item.line);
+  }
+  return lines;
+}
+
 /** The lists under `containers`, at whatever depth a kind of workload has them. */
 function containersIn(tree: Tree, depth = 0): Tree[] {
   return tree.children.flatMap(([key, child]) => {
@@ -67,6 +80,7 @@ export function unitsInContainers(documents: Tree[], file: string, readEmbedded:
       return {
         file,
         name,
+        ...(object.at('kind').text === 'Deployment' && { newInEachPod: linesFromPodName(container.at('env')) }),
         entries: [...inherited, ...variablesIn(container.at('env')), ...container.at('args').entries()],
       };
     }),

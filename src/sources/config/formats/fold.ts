@@ -9,8 +9,8 @@ export type Folded =
   | { kind: 'function'; node: Node }
   /** A call of the plug-in's `fromAssignor`. */
   | { kind: 'assigner'; strategy: Folded; options: Folded | undefined; node: Node }
-  /** `name` is the last word of an identifier that is not defined in the file. */
-  | { kind: 'unknown'; name?: string };
+  /** `name` is the last word of an identifier that is not defined in the file, and `holder` the word before that. */
+  | { kind: 'unknown'; name?: string; holder?: string };
 
 export type FoldedObject = Folded & { kind: 'object' };
 
@@ -94,7 +94,13 @@ export class Folder {
           this.fold(node.object),
           node.computed && node.property.type !== 'StringLiteral' ? undefined : nameIn(node.property),
         ];
-        return (holder.kind === 'object' && holder.properties.get(name ?? '')?.folded) || { kind: 'unknown', name };
+        return (
+          (holder.kind === 'object' && holder.properties.get(name ?? '')?.folded) || {
+            kind: 'unknown',
+            name,
+            holder: nameIn(node.object),
+          }
+        );
       }
       case 'UnaryExpression':
         return node.operator === '-' || node.operator === '+'

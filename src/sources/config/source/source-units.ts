@@ -47,7 +47,7 @@ function namesFor(client: Profile | undefined): (written: string) => string | un
   const profiles = [...(takesKafkasKeys ? [JAVA, LIBRDKAFKA] : []), ...(client ? [client] : [])];
   const names = [
     ...MARKERS,
-    ...(client === JAVA ? THREADS : []),
+    ...(client?.mayBeFramework ? THREADS : []),
     ...profiles.flatMap((profile) => [...meaningsIn(profile).keys()]),
   ];
   const bySquashed = new Map(names.map((name) => [squash(name), name]));
@@ -97,6 +97,18 @@ function runsOf(entries: Entry[]): Entry[][] {
   return runs.map((run) => [...run.values()]);
 }
 
+/** Nothing ties a listener to the other settings in its file, so its concurrency is known only if all listeners have the same. */
+function withOneConcurrency(entries: Entry[], tokens: Token[]): Entry[] {
+  const [first, ...others] = entries.filter(({ name }) => name === 'concurrency');
+  const listeners = tokens.filter(
+    ({ text }, at) => /(^|[.@])KafkaListener$/.test(text) && isMark(tokens[at + 1], '('),
+  ).length;
+  const isOne = others.length + 1 >= listeners && others.every(({ value }) => value === first.value);
+  return entries.flatMap((each) =>
+    others.includes(each) ? [] : each === first && !isOne ? { ...each, value: undefined } : each,
+  );
+}
+
 export function unitsInSource(text: string, file: string, kind: SourceKind): Unit[] {
   checkLimit(text.length, MOST_CHARACTERS, `characters of code in ${file}`);
   const [tokens, client] = [tokensOf(text, kind), clientIn(text, kind)];
@@ -122,7 +134,11 @@ export function unitsInSource(text: string, file: string, kind: SourceKind): Uni
       kind === 'go' && client?.keyStyle === 'options' && Boolean(keyInAnyClient(name)?.endsWith('.ms'));
     const constant = namedValue(name, value, client) ?? constants.textOf(value, isDuration);
     const shown =
-      client?.keyStyle === 'options' || name === 'concurrency' ? name : written.replace(/^[a-z]\w*\.(?=[A-Z])/, '');
+      client?.keyStyle === 'options'
+        ? name
+        : name === 'concurrency'
+          ? written
+          : written.replace(/^[a-z]\w*\.(?=[A-Z])/, '');
     return {
       ...entryOf(name, constant, line),
       written: shown,
@@ -132,7 +148,7 @@ export function unitsInSource(text: string, file: string, kind: SourceKind): Uni
   // A file of constants, such as Django's settings, has nothing but variables.
   const pairs =
     direct.length > 0 ? direct : all.filter(({ name }) => /^[A-Z\d_]+$/.test(name) || kind === 'csharp' || !client);
-  const everyRun = runsOf(pairs.map(entryFor));
+  const everyRun = runsOf(withOneConcurrency(pairs.map(entryFor), tokens));
   const withSettings = everyRun.filter((run) => run.some(({ name }) => keyInAnyClient(name)));
   // A group's id is also handed around in code, so alone it stands for one consumer at most.
   const runs =
