@@ -1,16 +1,24 @@
 import { atMost, figure, markdownTable, type Section } from './section.ts';
 import { CLI, costOf } from './whole-process.ts';
 
-const BASE = { members: 100, hours: 1, perSecond: 100_000 };
+const BASE = { members: 100, hours: 1, perSecond: 100_000, handling: { processing: '50us' } as object };
 const CASES = {
   base: BASE,
   '10× members': { ...BASE, members: 1000 },
   '10× duration': { ...BASE, hours: 10 },
   '10× traffic': { ...BASE, perSecond: 1_000_000 },
+  '100 handlers each': {
+    ...BASE,
+    handling: {
+      client: 'kafkajs',
+      processing: '20ms',
+      config: { partitionAssigners: 'cooperative-sticky', 'processing.concurrency': 100 },
+    },
+  },
 };
 
 export async function benchSimulator(): Promise<Section> {
-  const rows = Object.entries(CASES).map(([name, { members, hours, perSecond }]) => {
+  const rows = Object.entries(CASES).map(([name, { members, hours, perSecond, handling }]) => {
     const events = [
       { at: '10m', crash: 'c1' },
       { at: '20m', join: 'late' },
@@ -20,7 +28,7 @@ export async function benchSimulator(): Promise<Section> {
       topics: { t: 1000 },
       members,
       produce: { t: perSecond },
-      processing: '50us',
+      ...handling,
       events,
       duration: `${hours}h`,
     };

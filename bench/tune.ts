@@ -5,6 +5,7 @@ const GROUP = { topics: { t: 200 }, members: 20, produce: { t: 2000 }, processin
 const CASES = {
   even: GROUP,
   'slow batches': { ...GROUP, produce: { t: 20 }, processing: '800ms' },
+  'hot partitions, KafkaJS': { ...GROUP, client: 'kafkajs', processing: '200ms' },
   'skewed, KafkaJS': {
     ...GROUP,
     client: 'kafkajs',

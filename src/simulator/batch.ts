@@ -8,6 +8,8 @@ export interface Cursor {
   batchEnd: number;
   /** The position at this member's last commit. */
   committed: number;
+  /** In key order, the part of a record that its busiest key had begun when the last round ended. */
+  begun: number;
 }
 
 /** A partition's records from a member's position up to `end`. */

@@ -1,4 +1,3 @@
-import { sumOf } from '../algorithms/aggregates.ts';
 import { PARTITIONS_PER_COMMIT_STEP, PARTITIONS_PER_POLL_STEP } from '../scenario/limits.ts';
 import type { Processing } from '../scenario/plan.ts';
 import type { Batch, Cursor, Part } from './batch.ts';
@@ -50,7 +49,7 @@ export class Positions {
         this.#world.emit({ type: 'skipped', member: this.#member, partition: partition.name, records });
       }
       this.#world.trace?.({ type: 'positioned', member: this.#member, at: { ...partition.name, offset: position } });
-      return { partition, position, batchEnd: position, committed: partition.committed ?? 0 };
+      return { partition, position, batchEnd: position, committed: partition.committed ?? 0, begun: 0 };
     });
     this.noticeTraffic();
   }
@@ -97,9 +96,12 @@ export class Positions {
   /** Up to `most` records of each partition that has any. */
   waiting(most = Infinity): Part[] {
     const { nowMs } = this.#world.clock;
-    return this.#live
-      .map((cursor) => ({ cursor, end: Math.min(cursor.partition.endAt(nowMs), cursor.position + most) }))
-      .filter(({ cursor, end }) => end > cursor.position);
+    const parts: Part[] = [];
+    for (const cursor of this.#live) {
+      const end = Math.min(cursor.partition.endAt(nowMs), cursor.position + most);
+      if (end > cursor.position) parts.push({ cursor, end });
+    }
+    return parts;
   }
 
   /** The next round of records that run side by side. By default they come from all that is waiting. */
@@ -112,12 +114,18 @@ export class Positions {
     }));
     if (waiting.length === 0) return undefined;
     const { parts, durationMs, recordMs } = rounds.next(waiting);
-    for (const { cursor, records } of parts) cursor.batchEnd = cursor.position + records;
-    const size = sumOf(parts, ({ records }) => records);
+    const [cursors, firsts] = [[] as Cursor[], [] as number[]];
+    let size = 0;
+    for (const { cursor, records } of parts) {
+      cursor.batchEnd = cursor.position + records;
+      cursors.push(cursor);
+      firsts.push(cursor.position);
+      size += records;
+    }
     const chance = recordMs > 0 ? this.#drawMeanMs(size) / this.#meanMs : 1;
     return this.#start({
-      cursors: parts.map(({ cursor }) => cursor),
-      firsts: parts.map(({ cursor }) => cursor.position),
+      cursors,
+      firsts,
       size,
       perRecordMs: (chance * durationMs) / size,
       recordMs: chance * recordMs,

@@ -1,4 +1,4 @@
-import { mostOf, sumOf } from '../algorithms/aggregates.ts';
+import { mostOf } from '../algorithms/aggregates.ts';
 import type { Concurrency } from '../profiles/concurrency.ts';
 import { POLL_GRAIN_MS } from '../scenario/limits.ts';
 import type { Cursor } from './batch.ts';
@@ -26,56 +26,61 @@ const ROUNDING = 1e-9;
 export class Rounds {
   readonly #concurrency: Concurrency;
   #spareMs = 0;
-  /** The part of a record that each partition's busiest key had begun. */
-  readonly #begun = new WeakMap<Cursor, number>();
+
   #turn = 0;
 
   constructor(concurrency: Concurrency) {
     this.#concurrency = concurrency;
   }
 
-  /** `all` is not empty. A client that waits for its whole fetch takes them in their order, and any other shares its handlers fairly. */
+  /** `all` is not empty, and is cut down to what the round takes. */
   next(all: Waiting[]): Round {
-    const { handlers, waitsForFetch } = this.#concurrency;
-    const slowestMs = mostOf(all, ({ recordMs }) => recordMs) ?? 0;
-    if (slowestMs === 0) return { parts: all, durationMs: 0, recordMs: 0 };
-    const spanMs = Math.ceil(POLL_GRAIN_MS / slowestMs) * slowestMs;
-    const first = waitsForFetch ? 0 : this.#turn++ % all.length;
-    const wanted = [...all.slice(first), ...all.slice(0, first)].map((each) => this.#inOrderWithin(each, spanMs));
-    if (!waitsForFetch) wanted.sort((left, right) => left.records * left.recordMs - right.records * right.recordMs);
+    const { handlers } = this.#concurrency;
+    let recordMs = 0;
+    for (const each of all) recordMs = Math.max(recordMs, each.recordMs);
+    if (recordMs === 0) return { parts: all, durationMs: 0, recordMs };
+    const spanMs = Math.ceil(POLL_GRAIN_MS / recordMs) * recordMs;
 
+    let [workMs, longestMs] = [0, recordMs];
+    for (const part of all) {
+      const { cursor } = part;
+      const width = this.#widthOf(cursor);
+      const inOrder = (width * spanMs) / part.recordMs + cursor.begun + ROUNDING;
+      longestMs = Math.max(longestMs, (part.records * part.recordMs) / width);
+      cursor.begun = inOrder < part.records ? inOrder % 1 : 0;
+      part.records = Math.min(part.records, Math.floor(inOrder));
+      workMs += part.records * part.recordMs;
+    }
+    if (workMs > handlers * spanMs + this.#spareMs) return this.#share(all, spanMs);
+    this.#spareMs = 0;
+    return { parts: all, recordMs, durationMs: Math.min(spanMs, Math.max(longestMs, workMs / handlers)) };
+  }
+
+  /** A client that waits for its whole fetch takes the partitions in their order, and any other shares its handlers fairly. */
+  #share(all: Waiting[], spanMs: number): Round {
+    const { handlers, waitsForFetch } = this.#concurrency;
+    const first = this.#turn++ % all.length;
+    const wanted = waitsForFetch
+      ? all
+      : [...all.slice(first), ...all.slice(0, first)].sort(
+          (left, right) => left.records * left.recordMs - right.records * right.recordMs,
+        );
     let leftMs = handlers * spanMs + this.#spareMs;
     const parts: Waiting[] = [];
     for (const [at, part] of wanted.entries()) {
       const room = leftMs / part.recordMs;
       const share = waitsForFetch ? Infinity : Math.ceil(room / (wanted.length - at) - ROUNDING);
       part.records = Math.min(part.records, share, Math.floor(room + ROUNDING));
-      if (part.records === 0) break;
+      if (part.records <= 0) break;
       leftMs -= part.records * part.recordMs;
       parts.push(part);
     }
-    const isAll = sumOf(parts, ({ records }) => records) === sumOf(all, ({ records }) => records);
-    this.#spareMs = isAll ? 0 : Math.min(leftMs, slowestMs);
-    const recordMs = mostOf(parts, (each) => each.recordMs) ?? 0;
-    return { parts, recordMs, durationMs: isAll ? Math.max(recordMs, this.#leastMsFor(parts)) : spanMs };
+    this.#spareMs = Math.min(leftMs, spanMs);
+    return { parts, recordMs: mostOf(parts, ({ recordMs }) => recordMs) ?? 0, durationMs: spanMs };
   }
 
   #widthOf({ partition }: Cursor): number {
     const { order, handlers } = this.#concurrency;
     return Math.min(handlers, order === 'partition' ? 1 : order === 'key' ? partition.keyWidth : Infinity);
-  }
-
-  /** As many of these records as their order lets through in that time. */
-  #inOrderWithin({ cursor, records, recordMs }: Waiting, spanMs: number): Waiting {
-    const most = (this.#widthOf(cursor) * spanMs) / recordMs + (this.#begun.get(cursor) ?? 0) + ROUNDING;
-    this.#begun.set(cursor, most < records ? most % 1 : 0);
-    return { cursor, records: Math.min(records, Math.floor(most)), recordMs };
-  }
-
-  #leastMsFor(parts: Waiting[]): number {
-    return Math.max(
-      sumOf(parts, ({ records, recordMs }) => records * recordMs) / this.#concurrency.handlers,
-      mostOf(parts, ({ cursor, records, recordMs }) => (records * recordMs) / this.#widthOf(cursor)) ?? 0,
-    );
   }
 }
