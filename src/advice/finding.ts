@@ -59,6 +59,8 @@ export interface Finding extends Omit<Problem, 'remedies'> {
   remedies: Offer[];
   /** In monitor: an id that stays the same for as long as the trouble lasts. */
   incident?: string;
+  /** With a fleet file, on a finding that belongs to no group. */
+  cluster?: string | undefined;
 }
 
 /** The gravest first. */

@@ -31,6 +31,10 @@ import { missingEvidence } from './missing-evidence.ts';
 export interface GroupDiagnosis {
   /** Null where the evidence names none. */
   group: string | null;
+  /** With a fleet file. The same group id can be in two clusters. */
+  cluster?: string | undefined;
+  /** With a fleet file, those that it gives the group. */
+  labels?: Record<string, string> | undefined;
   /** Null if the live group was not read. */
   type: GroupType | null;
   status: Status;
