@@ -77,6 +77,19 @@ export const onsetOf = ({ findings }: GroupDiagnosis): string | undefined =>
 
 export const gravestCodeOf = (diagnosis: GroupDiagnosis): string =>
   isTroubled(diagnosis) ? diagnosis.findings[0].code : '';
-export const groupTitle = ({ group }: GroupDiagnosis): string => group ?? 'The group';
+
+/** What tells one group from every other. */
+export type GroupName = Pick<GroupDiagnosis, 'group' | 'cluster'>;
+
+export const groupCell = ({ group }: GroupName): string => group ?? 'The group';
+export const groupTitle = (name: GroupName): string =>
+  name.cluster === undefined ? groupCell(name) : `${groupCell(name)} in ${name.cluster}`;
+export const labelsOf = ({ labels = {} }: GroupDiagnosis): string[] =>
+  Object.entries(labels).map(([key, value]) => `${key}=${value}`);
+
+/** For a finding that belongs to no group, and so stands under no title that names its cluster. */
+export const namingCluster = (finding: Finding): Finding =>
+  finding.cluster === undefined ? finding : { ...finding, message: `Cluster ${finding.cluster}: ${finding.message}` };
+
 export const isTroubled = ({ findings }: GroupDiagnosis): boolean =>
   findings.some(({ severity }) => severity !== 'info');

@@ -7,9 +7,12 @@ import {
   FLOW_TITLES,
   flowCells,
   gravestCodeOf,
+  groupCell,
   groupTitle,
   isTroubled,
+  labelsOf,
   memberRows,
+  namingCluster,
   onsetOf,
   timeOf,
 } from '../flow.ts';
@@ -54,9 +57,13 @@ function showGroup(diagnosis: GroupDiagnosis): string[][] {
   const { status, findings, window } = diagnosis;
   const members = window ? memberRows(window.members, findings) : [];
   const rows = members.slice(0, MOST_MEMBERS).map(({ title, flow }) => [title, ...flowCells(flow)]);
-  const basis = basisOf(diagnosis);
+  const [labels, basis] = [labelsOf(diagnosis), basisOf(diagnosis)];
   return [
-    [...wrap(`${groupTitle(diagnosis)}: ${status}`).map((line) => paint('bold', line)), ...(basis ? wrap(basis) : [])],
+    [
+      ...wrap(`${groupTitle(diagnosis)}: ${status}`).map((line) => paint('bold', line)),
+      ...(labels.length > 0 ? wrap(labels.join(', '), 'Labels: ') : []),
+      ...(basis ? wrap(basis) : []),
+    ],
     window ? showHistory(window, onsetOf(diagnosis)) : [],
     window
       ? [
@@ -71,14 +78,21 @@ function showGroup(diagnosis: GroupDiagnosis): string[][] {
 export function showDiagnosis({ groups: all, findings }: Diagnosis): string[] {
   const abandoned = all.length > 1 ? all.filter(isAbandoned) : [];
   const groups = all.slice(0, all.length - abandoned.length);
+  const hasClusters = all.some(({ cluster }) => cluster !== undefined);
   const rows = groups
     .slice(0, MOST_GROUPS)
-    .map((each) => [groupTitle(each), each.status, gravestCodeOf(each), ...flowCells(each.window).slice(2)]);
+    .map((each) => [
+      groupCell(each),
+      ...(hasClusters ? [each.cluster ?? ''] : []),
+      each.status,
+      gravestCodeOf(each),
+      ...flowCells(each.window).slice(2),
+    ]);
   const troubled = all.length > 1 ? groups.filter(isTroubled) : groups;
   const blocks = [
     all.length > 1 && groups.length > 0
       ? [
-          ...table(['Group', 'Status', 'Finding', ...FLOW_TITLES.slice(2)], rows),
+          ...table(['Group', ...(hasClusters ? ['Cluster'] : []), 'Status', 'Finding', ...FLOW_TITLES.slice(2)], rows),
           ...andMore(groups.length - MOST_GROUPS, 'group'),
         ]
       : [],
@@ -93,7 +107,10 @@ export function showDiagnosis({ groups: all, findings }: Diagnosis): string[] {
       ? wrap(`${troubled.length === 0 ? 'No group has an error or a warning. ' : ''}--group shows one group in full.`)
       : [],
     findings.length > 0 || all.length === 0
-      ? showFindings(findings, 'No consumer group was found, and nothing that was read needs changing.')
+      ? showFindings(
+          findings.map(namingCluster),
+          'No consumer group was found, and nothing that was read needs changing.',
+        )
       : [],
   ];
   return paragraphs(blocks);
