@@ -4,7 +4,7 @@ import type { JSX } from 'preact';
 import { formatClock } from '../text/duration.ts';
 import { Axis, COMPACT, DASHES, LineKey, useWidth } from './chart.tsx';
 
-const [HEIGHT, LEFT, RIGHT, TOP] = [150, 46, 18, 8];
+const [HEIGHT, LEFT, RIGHT, TOP] = [150, 46, 28, 8];
 
 /** A longer chart has its ticks on whole minutes. */
 const SECONDS_SHOWN_MS = 600_000;
