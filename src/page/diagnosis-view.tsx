@@ -1,9 +1,21 @@
-import type { JSX } from 'preact';
+import { type ComponentChildren, Fragment, type JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { type Diagnosis, type GroupDiagnosis, isAbandoned } from '../diagnose/doctor/doctor.ts';
 import type { WindowFigures } from '../diagnose/doctor/figures.ts';
 import { describeCause } from '../group/rebalance.ts';
-import { basisOf, FLOW_TITLES, flowCells, gravestCodeOf, groupTitle, onsetOf, timeOf } from '../report/flow.ts';
+import {
+  basisOf,
+  FLOW_TITLES,
+  flowCells,
+  type GroupName,
+  gravestCodeOf,
+  groupCell,
+  groupTitle,
+  labelsOf,
+  namingCluster,
+  onsetOf,
+  timeOf,
+} from '../report/flow.ts';
 import { matching } from '../report/search.ts';
 import { plural } from '../text/words.ts';
 import { LoggedRebalances } from './explanation-view.tsx';
@@ -21,6 +33,19 @@ function Status({ of: { status, findings } }: { of: GroupDiagnosis }): JSX.Eleme
     <span class={`pill ${worst === 'info' && (status === 'ok' || status === 'catching-up') ? 'sound' : worst}`}>
       {status}
     </span>
+  );
+}
+
+function Labels({ of }: { of: GroupDiagnosis }): JSX.Element {
+  return (
+    <>
+      {labelsOf(of).map((label) => (
+        <Fragment key={label}>
+          {' '}
+          <span class="tag">{label}</span>
+        </Fragment>
+      ))}
+    </>
   );
 }
 
@@ -76,7 +101,10 @@ function GroupSection({ diagnosis }: { diagnosis: GroupDiagnosis }): JSX.Element
       <h2>
         {groupTitle(diagnosis)} <Status of={diagnosis} />
       </h2>
-      <p class="muted">{basisOf(diagnosis)}</p>
+      <p class="muted">
+        {basisOf(diagnosis)}
+        <Labels of={diagnosis} />
+      </p>
       <Findings findings={findings} whenNone="Nothing to change." />
       {window && (
         <>
@@ -95,38 +123,73 @@ function GroupSection({ diagnosis }: { diagnosis: GroupDiagnosis }): JSX.Element
   );
 }
 
-export function DiagnosisView({ diagnosis: { groups, findings } }: { diagnosis: Diagnosis }): JSX.Element {
-  // The first group stays in view when a refresh changes the order.
-  const [picked, pick] = useState(groups.at(0)?.group);
-  const [query, setQuery] = useState('');
-  const abandoned = groups.filter(isAbandoned);
+const namesOf = (each: GroupDiagnosis): string[] => [
+  each.group ?? '',
+  each.cluster ?? '',
+  ...labelsOf(each),
+  ...Object.values(each.labels ?? {}),
+  each.status,
+  ...each.findings.map(({ code }) => code),
+];
+
+const keyOf = ({ cluster, group }: GroupName): string => JSON.stringify([cluster, group]);
+
+interface Props {
+  diagnosis: Diagnosis;
+  shown: GroupDiagnosis | undefined;
+  onChoose: (group: GroupName, by: 'click' | 'search') => void;
+  /** Stands in the place of a chosen group that is not among the groups. */
+  absence?: ComponentChildren;
+  /** Changes when the reader goes to a group, which shows it also after a search that found nothing. */
+  visit: unknown;
+}
+
+/** Only the reader changes the group that is shown. New data never does, whatever it does to the search's matches. */
+export function GroupsView({ diagnosis: { groups, findings }, shown, onChoose, absence, visit }: Props): JSX.Element {
+  const [{ query, failedOn }, setSearch] = useState<{ query: string; failedOn?: { visit: unknown } }>({ query: '' });
   const isSearching = query.trim() !== '';
-  const found = isSearching
-    ? matching(groups, query, ({ group, status, findings: own }) => [
-        group ?? '',
-        status,
-        ...own.map(({ code }) => code),
-      ])
-    : groups.slice(0, groups.length - abandoned.length);
-  const candidates = isSearching ? found : groups;
-  const shown = candidates.find(({ group }) => group === picked) ?? candidates.at(0);
+  const found = isSearching ? matching(groups, query, namesOf) : groups.filter((each) => !isAbandoned(each));
+  const abandoned = isSearching ? 0 : groups.length - found.length;
+  const isHidden = failedOn !== undefined && failedOn.visit === visit;
+  const find = (typed: string): void => {
+    const isBlank = typed.trim() === '';
+    const matches = isBlank ? [] : matching(groups, typed, namesOf);
+    setSearch(isBlank || matches.length > 0 ? { query: typed } : { query: typed, failedOn: { visit } });
+    if (matches.length > 0 && !(shown && matches.includes(shown))) onChoose(matches[0], 'search');
+  };
   const link = (each: GroupDiagnosis): JSX.Element => (
-    <button type="button" class="link" aria-pressed={each === shown} onClick={() => pick(each.group)}>
-      {groupTitle(each)}
-    </button>
+    <div class="long">
+      <button
+        type="button"
+        class="link"
+        aria-label={groupTitle(each)}
+        aria-pressed={each === shown && !isHidden}
+        onClick={() => onChoose(each, 'click')}
+      >
+        {groupCell(each)}
+      </button>
+      {each.cluster !== undefined && <span> in {each.cluster}</span>}
+      <Labels of={each} />
+    </div>
   );
+  const hasClusters = groups.some(({ cluster }) => cluster !== undefined);
   return (
     <>
-      {groups.length > 1 && (
+      {(isSearching || groups.some((each) => each !== shown)) && (
         <div class="overview">
           <div class="controls">
-            <Search label="Find a group, a status or a finding" value={query} onInput={setQuery} found={found.length} />
+            <Search
+              label={`Find a group, ${hasClusters ? 'a cluster, a label, ' : ''}a status or a finding`}
+              value={query}
+              onInput={find}
+              found={found.length}
+            />
           </div>
           <Table
             name="Groups"
             titles={['Group', 'Status', 'Finding', ...FLOW_TITLES]}
             rows={found}
-            keyOf={groupTitle}
+            keyOf={keyOf}
             cells={(each) => [
               link(each),
               <Status key="status" of={each} />,
@@ -134,20 +197,29 @@ export function DiagnosisView({ diagnosis: { groups, findings } }: { diagnosis: 
               ...flowCells(each.window),
             ]}
           />
-          {abandoned.length > 0 && !isSearching && (
-            <button type="button" class="link" onClick={() => setQuery('abandoned-group')}>
-              Show {plural(abandoned.length, 'abandoned group')}
+          {abandoned > 0 && (
+            <button type="button" class="link" onClick={() => find('abandoned-group')}>
+              Show {plural(abandoned, 'abandoned group')}
             </button>
           )}
         </div>
       )}
       {(findings.length > 0 || groups.length === 0) && (
         <Findings
-          findings={findings}
+          findings={findings.map(namingCluster)}
           whenNone="No consumer group was found, and nothing that was read needs changing."
         />
       )}
-      {shown && <GroupSection key={shown.group} diagnosis={shown} />}
+      {!isHidden && (shown ? <GroupSection key={keyOf(shown)} diagnosis={shown} /> : absence)}
     </>
+  );
+}
+
+/** For a saved page and the playground, whose address is not theirs to change. */
+export function DiagnosisView({ diagnosis }: { diagnosis: Diagnosis }): JSX.Element {
+  const [chosen, choose] = useState<{ key: string }>();
+  const shown = diagnosis.groups.find((each) => keyOf(each) === chosen?.key) ?? diagnosis.groups.at(0);
+  return (
+    <GroupsView diagnosis={diagnosis} shown={shown} visit={chosen} onChoose={(name) => choose({ key: keyOf(name) })} />
   );
 }

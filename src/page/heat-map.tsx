@@ -22,6 +22,9 @@ function fullColourAt(key: 'lag' | 'in' | 'out', partitions: Partition[]): numbe
   return key === 'lag' ? Math.max(most('lag'), FULL_LAG.records, FULL_LAG.secondsOfTraffic * most('in')) : most(key);
 }
 
+/** A client id often holds the group's id, and is as long. */
+const long = (name: string): JSX.Element => <div class="long">{name}</div>;
+
 interface Props {
   window: WindowFigures;
   findings: Finding[];
@@ -88,13 +91,13 @@ export function HeatMap({ window: { members, partitions }, findings }: Props): J
         name="Heat map"
         titles={['Member', measure]}
         rows={rows}
-        cells={([id, own]) => [titleOf(id), cells(own)]}
+        cells={([id, own]) => [long(titleOf(id)), cells(own)]}
       />
       <Table
         name="Members"
         titles={['Member', 'Member id', ...FLOW_TITLES]}
         rows={memberRows(members, findings).filter(({ id, flow }) => (flow ? held.has(id) : query.trim() === ''))}
-        cells={({ id, title, flow }) => [title, id, ...flowCells(flow)]}
+        cells={({ id, title, flow }) => [long(title), long(id), ...flowCells(flow)]}
       />
     </section>
   );

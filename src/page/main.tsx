@@ -4,7 +4,7 @@ import { compute } from './compute.ts';
 import { DiagnosisView } from './diagnosis-view.tsx';
 import { ExplanationView } from './explanation-view.tsx';
 import { GroupView } from './group-view.tsx';
-import { MonitorView } from './monitor-view.tsx';
+import { MonitorView } from './monitor/monitor-view.tsx';
 import { ScenarioView } from './scenario-view.tsx';
 import { Frame, start } from './start.tsx';
 import { TuningView } from './tuning-view.tsx';
