@@ -6,6 +6,7 @@ import { type Diagnosis, diagnoseInSteps } from '../doctor/doctor.ts';
 import { type DoctorInput, NO_FILES } from '../doctor/input.ts';
 import type { GroupTimeline } from '../timeline/group-timeline.ts';
 import { type FindingEvent, Incidents } from './incidents.ts';
+import { MembersNeeded } from './members-needed.ts';
 import { RebalanceCounts } from './rebalance-counts.ts';
 
 /** The last poll is recent for this many intervals, and the time that one poll may take. */
@@ -17,6 +18,7 @@ type Given = Pick<DoctorInput, 'maxLagMs' | 'client'>;
 export class Monitor {
   readonly incidents: Incidents;
   readonly rebalances: RebalanceCounts;
+  readonly membersNeeded = new MembersNeeded();
   /** The last that saw the cluster. */
   lastPollMs: number | undefined;
   readonly #given: Given;
@@ -63,6 +65,7 @@ export class Monitor {
   /** Until its last step, the poll before stays in force. */
   *onPoll(timelines: GroupTimeline[], gaps: Problem[], now: () => number): Generator<void, FindingEvent[]> {
     const polled = yield* diagnoseInSteps({ ...NO_FILES, timelines, gaps, ...this.#given });
+    yield* this.membersNeeded.update(timelines);
     const atMs = now();
     [this.lastPollMs, this.#failure] = [atMs, undefined];
     this.rebalances.update(polled);
