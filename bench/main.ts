@@ -5,6 +5,7 @@ import { Argument, Command, Option } from 'commander';
 import { PEERS } from './assignors/peers.ts';
 import { benchAssignors } from './assignors/run.ts';
 import { SHAPES } from './assignors/shapes.ts';
+import { benchAutoscaling } from './autoscaling.ts';
 import { benchDoctor } from './fleet/doctor.ts';
 import { benchMonitor } from './fleet/monitor.ts';
 import { benchHandover } from './handover/run.ts';
@@ -31,6 +32,7 @@ const SECTIONS: Record<string, (folder: string, only: { peer?: string[]; shape?:
   monitor: benchMonitor,
   verdicts: benchVerdicts,
   weeks: benchWeeks,
+  autoscaling: benchAutoscaling,
   logs: benchLogs,
 };
 

@@ -24,6 +24,9 @@ import type { World } from './world.ts';
 
 export const LAG_SAMPLES = 120;
 
+/** Is called as a run begins. It can set tasks on the clock that watch the run and add actions, as an autoscaler does. */
+export type Steer = (world: Pick<World, 'clock' | 'topics'>, play: (action: Action) => void) => void;
+
 /** Plays a plan and streams what happens. Returns the assignment at the end. */
 export function playPlan(
   scenario: Plan,
@@ -31,6 +34,7 @@ export function playPlan(
   listen: (event: SimulationEvent) => void,
   traced: boolean,
   network: Network = SOUND_NETWORK,
+  steer?: Steer,
 ): AssignmentJson {
   const clock = new Clock();
   const emit: Emit = (happening) => listen(Object.assign(happening, { atMs: clock.nowMs }));
@@ -50,6 +54,7 @@ export function playPlan(
   const { coordinator, createMembership } = setUpProtocol(world, scenario);
   const launcher = new MemberLauncher(world, createMembership);
   for (const action of scenario.actions) clock.at(action.atMs, () => launcher.play(action));
+  steer?.(world, (action) => launcher.play(action));
 
   for (let sample = 0; sample <= LAG_SAMPLES; sample++) {
     clock.runUntil((scenario.durationMs * sample) / LAG_SAMPLES);
