@@ -23,6 +23,7 @@ test('a wait runs from the writing of a record', () => {
   expect(waits.figures).toEqual({ meanWaitMs: 10_000, p99WaitMs: 15_000 });
 });
 
+// The waits are longer than on lag, which docs/autoscaling.md reports as a miss.
 test('scaling on members_needed gives at most half the rebalances of the best fair lag threshold', () => {
   const all = KINDS.map((kind) => compareOn(workloadOf(kind, 500, 1.5), [2, 3]));
   const [needed, best] = [totalOf(all.map((each) => each.needed)), totalOf(all.map((each) => each.best))];
