@@ -1,6 +1,8 @@
 /** From the top down. A folder imports only from its own files and from rows below it. */
 const LAYERS = [
   ['cli', 'page'],
+  ['monitor'],
+  ['library'],
   ['report', 'sources', 'clients'],
   ['tune'],
   ['diagnose'],
@@ -12,7 +14,7 @@ const LAYERS = [
   ['group'],
   ['algorithms', 'text'],
 ];
-const PURE = LAYERS.slice(2).flat();
+const PURE = LAYERS.slice(4).flat();
 
 const KAFKAJS = 'node_modules/kafkajs/';
 

@@ -14,6 +14,13 @@ const without = (library: string, modules: RegExp) => ({
   load: (id: string) => (id === EMPTY ? '' : null),
 });
 
+/** The library's entry loads what is built with the command, so that the package holds that code once. */
+const engineOfTheCommand = {
+  name: 'engine-of-the-command',
+  resolveId: (id: string, importer = '') =>
+    id === './engine.ts' && /library.index\.ts$/.test(importer) ? { id: './doctor-engine.js', external: true } : null,
+};
+
 const page = (name: string, entry: string, isPacked = false): UserConfig => ({
   entry: { [name]: entry },
   format: 'iife',
@@ -41,7 +48,9 @@ export default defineConfig([
       kafkajs: 'src/clients/kafkajs/index.ts',
       confluent: 'src/clients/confluent/index.ts',
       platformatic: 'src/clients/platformatic/index.ts',
+      doctor: 'src/library/index.ts',
     },
+    plugins: [engineOfTheCommand],
     format: ['esm', 'cjs'],
     dts: true,
     fixedExtension: false,
@@ -50,7 +59,11 @@ export default defineConfig([
   page('playground', 'src/page/playground-main.tsx', true),
   // With its libraries inside, so that those who want only a plug-in install no other package.
   {
-    entry: { cli: 'src/cli/main.ts', 'tune-worker': 'src/cli/tune-worker.ts' },
+    entry: {
+      cli: 'src/cli/main.ts',
+      'doctor-engine': 'src/library/engine.ts',
+      'tune-worker': 'src/cli/tune-worker.ts',
+    },
     format: 'esm',
     dts: false,
     fixedExtension: false,

@@ -7,7 +7,7 @@ import { benchAssignors } from './assignors/run.ts';
 import { SHAPES } from './assignors/shapes.ts';
 import { benchAutoscaling } from './autoscaling.ts';
 import { benchDoctor } from './fleet/doctor.ts';
-import { benchMonitor } from './fleet/monitor.ts';
+import { benchClusters, benchMonitor } from './fleet/monitor.ts';
 import { benchHandover } from './handover/run.ts';
 import { benchIncidents } from './incidents/run.ts';
 import { benchLoad } from './load/run.ts';
@@ -30,6 +30,7 @@ const SECTIONS: Record<string, (folder: string, only: { peer?: string[]; shape?:
   tune: benchTune,
   doctor: benchDoctor,
   monitor: benchMonitor,
+  clusters: benchClusters,
   verdicts: benchVerdicts,
   weeks: benchWeeks,
   autoscaling: benchAutoscaling,

@@ -37,6 +37,7 @@ const EXPORTS = {
   '/platformatic': 'sticky',
   '/protocol': 'leadGroup',
   '/simulator': 'simulate',
+  '/doctor': 'doctor',
 };
 
 const MOST_BYTES = 8_000_000;
@@ -78,6 +79,10 @@ function checkInstall(source: string, cwd: string): void {
   for (const [path, name] of Object.entries(EXPORTS)) {
     const both = `import('kafka-rebalance${path}').then((esm) => console.log(typeof esm.${name}, typeof require('kafka-rebalance${path}').${name}))`;
     assert.equal(execFileSync(process.execPath, ['-e', both], { cwd, encoding: 'utf8' }), 'function function\n');
+  }
+  for (const load of ["import('kafka-rebalance/doctor')", "Promise.resolve(require('kafka-rebalance/doctor'))"]) {
+    const program = `${load}.then(({ check }) => check(['${EXAMPLES}/application.yml'], { processing: '800ms' })).then(({ findings }) => console.log(findings[0].code))`;
+    assert.equal(execFileSync(process.execPath, ['-e', program], { cwd, encoding: 'utf8' }), 'slow-batch-loop\n');
   }
   console.log(`Works when installed from ${source}`);
 }

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { Connection, deleteGroupsV2, incrementalAlterConfigsV1, offsetCommitV8 } from '@platformatic/kafka';
 import kafkajs from 'kafkajs';
-import { Cluster, parseServers } from '../src/sources/live/cluster.ts';
+import { Cluster } from '../src/sources/live/cluster.ts';
 import { offsetsPartitionOf } from '../src/sources/live/history/offsets-partition.ts';
 import { LATEST, Leaders } from '../src/sources/live/leaders.ts';
 import { OFFSETS_TOPIC } from '../src/sources/live/list-groups.ts';
+import { parseServers } from '../src/sources/live/servers.ts';
 import { until } from './until.ts';
 
 const [TOPIC, BROKER] = [2, 4] as const;
@@ -21,7 +22,7 @@ const EAGER = [
  * tombstones of a deleted group in a batch that has a delete horizon. For one broker of Kafka 3.1 or later, on a plain listener.
  */
 export async function compactOffsetsTopic(bootstrap: string): Promise<void> {
-  const [address] = parseServers(bootstrap);
+  const [address] = parseServers(bootstrap) ?? [];
   const admin = new kafkajs.Kafka({ brokers: [bootstrap], logLevel: kafkajs.logLevel.NOTHING }).admin();
   const [connection, cluster] = [new Connection('compaction'), new Cluster([address], {}, 10_000)];
   const topic = `compaction-${randomUUID()}`;

@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { freePort } from '../../harness/broker.ts';
+import { type Broker, freePort } from '../../harness/broker.ts';
 import { startProxy } from '../../harness/proxy.ts';
 import { until } from '../../harness/until.ts';
 import { atMost, figure, markdownTable, median, type Section } from '../section.ts';
@@ -24,10 +26,20 @@ interface Cost {
   megabytes: number;
 }
 
-/** A proxy counts monitor's requests. A poll begins with ListGroups, and ends at the time that the metrics give. */
-async function costOf(groups: number): Promise<Cost> {
-  const [port, proxyPort, listenPort] = [await freePort(), await freePort(), await freePort()];
-  const polls: { fromMs: number; requests: number }[] = [];
+interface Watched {
+  broker: Broker;
+  polls: { fromMs: number; requests: number }[];
+}
+
+/** Each cluster has a broker of its own, behind a proxy that counts monitor's requests. A poll begins with ListGroups. */
+async function withClusters<Result>(
+  count: number,
+  groups: number,
+  work: (clusters: Watched[]) => Promise<Result>,
+): Promise<Result> {
+  if (count === 0) return work([]);
+  const [port, proxyPort] = [await freePort(), await freePort()];
+  const polls: Watched['polls'] = [];
   const stopProxy = await startProxy(proxyPort, port, {
     onRequest(_, apiKey, clientId) {
       if (clientId !== 'kafka-rebalance') return;
@@ -38,82 +50,120 @@ async function costOf(groups: number): Promise<Cost> {
   const options = { port, settings: { 'advertised.listeners': `PLAINTEXT://127.0.0.1:${proxyPort}` } };
   return withFleet(options, async (fleet, broker) => {
     await fleet.start(groups, Math.min(groups, 100), PAST_ROUNDS);
-    const args = ['monitor', '--bootstrap-server', broker.bootstrap, '--listen', String(listenPort)];
-    args.push('--interval', `${INTERVAL_MS}ms`);
-    const child = spawn(process.execPath, [...REPORTING, CLI, ...args], { stdio: ['ignore', 'inherit', 'pipe'] });
-    let log = '';
-    child.stderr.on('data', (text) => {
-      log += text;
-    });
-    const [seconds, scrapes]: number[][] = [[], []];
-    const scrape = async (): Promise<string> => {
-      const startedMs = performance.now();
-      const metrics = await (await fetch(`http://127.0.0.1:${listenPort}/metrics`)).text();
-      scrapes.push(performance.now() - startedMs);
-      return metrics;
-    };
-    try {
-      // The first two fill the window.
-      for (let at = 2; at < 2 + POLLS; at++) {
-        await until(
-          () => polls.length > at,
-          () => log,
-        );
-        // One scrape falls into the poll, each time at another point of it.
-        await sleep((at % 10) * 60);
-        await scrape();
-        await sleep(polls[at].fromMs + 0.8 * INTERVAL_MS - Date.now());
-        const endOf = (text: string): number =>
-          Number(text.match(/^kafka_rebalance_last_poll_timestamp_seconds (.*)/m)?.[1]);
-        let metrics = await scrape();
-        while (endOf(metrics) < polls[at].fromMs / 1000) metrics = await sleep(200).then(scrape);
-        if (metrics.match(/status="ok"/g)?.length !== groups)
-          throw new Error('monitor did not find every group to be ok');
-        seconds.push(endOf(metrics) - polls[at].fromMs / 1000);
-      }
-    } finally {
-      child.kill();
-      await once(child, 'close');
-    }
-    return {
-      pollSeconds: Math.max(...seconds),
-      usualPollSeconds: median(seconds),
-      peerSeconds: await describeSeconds(broker, '--all-groups'),
-      scrapeMs: Math.max(...scrapes),
-      usualScrapeMs: median(scrapes),
-      requests: median(polls.slice(2).map(({ requests }) => requests)),
-      megabytes: JSON.parse(log.slice(log.lastIndexOf('{'))).peakBytes / 2 ** 20,
-    };
+    return withClusters(count - 1, groups, (others) => work([{ broker, polls }, ...others]));
   }).finally(stopProxy);
 }
 
+/** A poll ends at the time that the metrics give. */
+async function costOf(clusters: Watched[], groups: number, intervalMs: number): Promise<Cost> {
+  const [listenPort, folder] = [await freePort(), clusters[0].broker.folder];
+  const entries = clusters.map(({ broker }, at) => [`c${at}`, { bootstrapServers: broker.bootstrap }]);
+  const fleet = { clusters: Object.fromEntries(entries), groups: [{ match: '*', labels: { team: 'a' } }] };
+  writeFileSync(join(folder, 'fleet.json'), JSON.stringify(fleet));
+  const args = ['monitor', '--fleet', join(folder, 'fleet.json'), '--state', join(folder, 'state.json')];
+  args.push('--listen', String(listenPort), '--interval', `${intervalMs}ms`);
+  const child = spawn(process.execPath, [...REPORTING, CLI, ...args], { stdio: ['ignore', 'inherit', 'pipe'] });
+  let log = '';
+  child.stderr.on('data', (text) => {
+    log += text;
+  });
+  const [seconds, scrapes]: number[][] = [[], []];
+  const scrape = async (): Promise<string> => {
+    const startedMs = performance.now();
+    const metrics = await (await fetch(`http://127.0.0.1:${listenPort}/metrics`)).text();
+    scrapes.push(performance.now() - startedMs);
+    return metrics;
+  };
+  try {
+    // The first two fill the window.
+    for (let at = 2; at < 2 + POLLS; at++) {
+      await until(
+        () => clusters.some(({ polls }) => polls.length > at),
+        () => log,
+      );
+      const fromMs = Date.now();
+      // One scrape falls into the poll, each time at another point of it.
+      await sleep((at % 10) * 60 * clusters.length);
+      await scrape();
+      await sleep(fromMs + 0.8 * intervalMs - Date.now());
+      const secondsIn = (text: string): number[] =>
+        [...text.matchAll(/^kafka_rebalance_last_poll_timestamp_seconds\S* (.*)/gm)].map(
+          ([, end], cluster) => Number(end) - (clusters[cluster].polls[at]?.fromMs ?? Infinity) / 1000,
+        );
+      let metrics = await scrape();
+      while (Math.min(...secondsIn(metrics)) < 0) metrics = await sleep(500).then(scrape);
+      if (metrics.match(/status="ok"/g)?.length !== groups * clusters.length)
+        throw new Error('monitor did not find every group to be ok');
+      seconds.push(...secondsIn(metrics));
+    }
+  } finally {
+    child.kill();
+    await once(child, 'close');
+  }
+  return {
+    pollSeconds: Math.max(...seconds),
+    usualPollSeconds: median(seconds),
+    peerSeconds: clusters.length * (await describeSeconds(clusters[0].broker, '--all-groups')),
+    scrapeMs: Math.max(...scrapes),
+    usualScrapeMs: median(scrapes),
+    requests: clusters.length * median(clusters[0].polls.slice(2).map(({ requests }) => requests)),
+    megabytes: JSON.parse(log.slice(log.lastIndexOf('{'))).peakBytes / 2 ** 20,
+  };
+}
+
+const measure = (count: number, groups: number, intervalMs: number): Promise<Cost> =>
+  withClusters(count, groups, (clusters) => costOf(clusters, groups, intervalMs));
+
+const TITLES = [
+  'monitor on',
+  'Median poll, s',
+  'Longest poll, s',
+  '× kafka-consumer-groups --describe',
+  'Requests a poll',
+  'Median scrape, ms',
+  'Longest scrape, ms',
+  'Peak MB',
+];
+
+const tableOf = (costs: Record<string, Cost>): string =>
+  markdownTable(
+    TITLES,
+    Object.entries(costs).map(([name, each]) => [
+      name,
+      ...[
+        each.usualPollSeconds,
+        each.pollSeconds,
+        each.pollSeconds / each.peerSeconds,
+        each.requests,
+        each.usualScrapeMs,
+        each.scrapeMs,
+        each.megabytes,
+      ].map(figure),
+    ]),
+  );
+
+export async function benchClusters(): Promise<Section> {
+  const cost = await measure(3, 1000, 10_000);
+  return {
+    tables: [tableOf({ '3 clusters of 1,000 groups': cost })],
+    targets: [
+      ...atMost('A poll in 5 s', [cost.pollSeconds], 5, ' s'),
+      ...atMost('A scrape in 500 ms', [cost.scrapeMs], 500, ' ms'),
+      ...atMost('The process in 600 MB', [cost.megabytes], 600, ' MB'),
+    ],
+    data: { cost },
+  };
+}
+
 export async function benchMonitor(): Promise<Section> {
-  const [few, many, week] = [await costOf(25), await costOf(1000), await heapOverAWeek()];
-  const cells = Object.entries({ '25 groups': few, '1,000 groups': many }).map(([name, each]) => [
-    name,
-    ...[
-      each.usualPollSeconds,
-      each.pollSeconds,
-      each.pollSeconds / each.peerSeconds,
-      each.requests,
-      each.usualScrapeMs,
-      each.scrapeMs,
-      each.megabytes,
-    ].map(figure),
-  ]);
-  const titles = [
-    'monitor on',
-    'Median poll, s',
-    'Longest poll, s',
-    '× kafka-consumer-groups --describe',
-    'Requests a poll',
-    'Median scrape, ms',
-    'Longest scrape, ms',
-    'Peak MB',
+  const [few, many, week] = [
+    await measure(1, 25, INTERVAL_MS),
+    await measure(1, 1000, INTERVAL_MS),
+    await heapOverAWeek(),
   ];
   return {
     tables: [
-      markdownTable(titles, cells),
+      tableOf({ '25 groups': few, '1,000 groups': many }),
       `Heap after each day of a simulated week, in MB: ${week.map(figure).join(', ')}`,
     ],
     targets: [

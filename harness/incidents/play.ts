@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs from 'kafkajs';
-import { DOCTOR_SAMPLE_MS } from '../../src/cli/live.ts';
-import { watchGroups } from '../../src/cli/watch-groups.ts';
 import { examine, waitOf } from '../../src/diagnose/doctor/examine.ts';
+import { DOCTOR_SAMPLE_MS } from '../../src/library/options.ts';
+import { watchGroups } from '../../src/library/watch-groups.ts';
 import { GroupSelection } from '../../src/sources/group-selection.ts';
 import { LiveGroups } from '../../src/sources/live/live-groups.ts';
 import { Broker } from '../broker.ts';

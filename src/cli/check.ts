@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander';
-import { checkSettings, DEFAULT_RESTART_MS, labelOf } from '../diagnose/settings/check.ts';
+import { DEFAULT_RESTART_MS } from '../diagnose/settings/check.ts';
+import { runCheck } from '../library/check.ts';
 import type { Client } from '../profiles/profile.ts';
 import { showCheck } from '../report/terminal/check.ts';
 import { invalid } from '../text/error.ts';
 import { addExamples, clientOption, duration } from './arguments.ts';
 import { print, printJson } from './output.ts';
-import { loadSettingsFiles } from './settings-input.ts';
 
 interface Options {
   client?: Client;
@@ -35,18 +35,11 @@ export function addCheck(program: Command): void {
   ]);
 }
 
-async function run(paths: string[], options: Options): Promise<void> {
-  const read = (await loadSettingsFiles(paths, options.client))();
-  const check = checkSettings(read, { processingMs: options.processing, restartMs: options.restart });
-  const { findings } = check;
-  const consumers = read.consumers.map((each) => ({
-    name: labelOf(each),
-    file: each.at.file,
-    client: each.settings.profile.library ?? each.settings.profile.name,
-  }));
-  if (options.json) printJson({ findings, client: consumers[0]?.client ?? null, consumers });
+async function run(paths: string[], { json, ...options }: Options): Promise<void> {
+  const { result, read, check } = await runCheck(paths, options);
+  if (json) printJson(result);
   else print(showCheck(read.consumers, check));
 
-  if (findings.some(({ severity }) => severity === 'error')) process.exitCode = 1;
-  else if (check.inDoubt) throw invalid(`could not judge. ${read.doubts[0].message}`);
+  if (result.findings.some(({ severity }) => severity === 'error')) process.exitCode = 1;
+  else if (result.inDoubt) throw invalid(`could not judge. ${read.doubts[0].message}`);
 }

@@ -9,6 +9,7 @@ import { quote } from '../text/words.ts';
 import { BURST_DRAIN_MS, sustainedTraffic } from '../tune/traffic.ts';
 import { type LiveOptions, SHORT_SAMPLE_MS, withCluster } from './live.ts';
 import { note } from './output.ts';
+import { Progress } from './progress.ts';
 
 /** How much longer it takes to know `SHORT_SAMPLE_MS` of traffic, or whether the members keep up. */
 function waitForTraffic(timeline: GroupTimeline): number | undefined {
@@ -22,9 +23,22 @@ export async function readGroupWithTraffic(
   group: string,
 ): Promise<{ snapshot: Snapshot; timeline: GroupTimeline }> {
   const { since: sinceMs, sample: sampleMs } = options;
+  const progress = new Progress();
   const [{ timelines }, standing] = await withCluster(options, async (groups) => {
-    const watch = { sinceMs, readsHistory: true, sampleMs, mostMs: SHORT_SAMPLE_MS, waitOf: waitForTraffic };
-    const watched = await (await import('./watch-groups.ts')).watchGroups(groups, GroupSelection.of(group), watch);
+    const watch = {
+      sinceMs,
+      readsHistory: true,
+      sampleMs,
+      mostMs: SHORT_SAMPLE_MS,
+      waitOf: waitForTraffic,
+      onProgress: progress.show.bind(progress),
+    };
+    const watched = await (await import('../library/watch-groups.ts')).watchGroups(
+      groups,
+      GroupSelection.of(group),
+      watch,
+    );
+    progress.clear();
     return [watched, await groups.snapshot(group)] as const;
   });
   const [timeline] = timelines;

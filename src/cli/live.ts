@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Snapshot } from '../group/snapshot.ts';
-import { GroupSelection } from '../sources/group-selection.ts';
-import { readCommandConfig } from '../sources/live/command-config.ts';
+import { prepareCluster, usingCluster } from '../library/clusters.ts';
+import { DEFAULT_SINCE_MS, DEFAULT_TIMEOUT_MS, SAMPLE_MS, SINCE_MS } from '../library/options.ts';
 import type { LiveGroups } from '../sources/live/live-groups.ts';
 import { formatDuration } from '../text/duration.ts';
 import { invalid } from '../text/error.ts';
@@ -21,6 +21,7 @@ export interface LiveOptions extends ClusterOptions {
 
 /** For the commands that judge many groups. */
 export interface FleetOptions extends ClusterOptions {
+  fleet?: string;
   group?: string[];
   exclude?: string[];
   since: number;
@@ -28,28 +29,61 @@ export interface FleetOptions extends ClusterOptions {
   maxLag?: number;
 }
 
+/** commander would keep the last of several values, and drop the others in silence. */
+const once =
+  (fix: string) =>
+  (text: string, earlier: string | undefined): string => {
+    if (earlier !== undefined) throw invalid(fix);
+    return text;
+  };
+
+const SEVERAL_CLUSTERS = 'For several clusters, give doctor or monitor a fleet file with --fleet.';
+
 export function addLiveOptions(command: Command): Command {
   return command
-    .option('--bootstrap-server <host:port>', 'read from a cluster')
-    .option('--command-config <file>', "TLS and SASL settings, as for Kafka's own tools")
+    .option(
+      '--bootstrap-server <host:port>',
+      'read from a cluster; without another source, $KAFKA_BOOTSTRAP_SERVERS names it',
+      once(`--bootstrap-server is given twice. Join the brokers of one cluster with commas. ${SEVERAL_CLUSTERS}`),
+    )
+    .option(
+      '--command-config <file>',
+      "TLS and SASL settings, as for Kafka's own tools",
+      once(`--command-config is given twice. ${SEVERAL_CLUSTERS}`),
+    )
     .addOption(
-      new Option('--timeout <time>', 'how long to wait for the cluster').argParser(duration).default(10_000, '10s'),
-    );
+      new Option('--timeout <time>', 'how long to wait for the cluster')
+        .argParser(duration)
+        .default(DEFAULT_TIMEOUT_MS, '10s'),
+    )
+    .hook('preAction', () => {
+      const { bootstrapServer, fleet, members, partitions, group } = command.opts();
+      const isMadeUp = group === undefined && (members ?? partitions) !== undefined;
+      if (command.args.length > 0 || isMadeUp || (bootstrapServer ?? fleet) !== undefined) return;
+      command.setOptionValue('bootstrapServer', process.env.KAFKA_BOOTSTRAP_SERVERS?.trim() || undefined);
+    });
 }
 
-const MOST_SINCE_MS = 7 * 86_400_000;
+export const durationWithin =
+  ({ least, most }: { least: number; most: number }, range: string) =>
+  (text: string): number => {
+    const ms = duration(text);
+    if (ms < least || ms > most) throw new InvalidArgumentError(`Give from ${range}.`);
+    return ms;
+  };
 
 export const sinceOption = (): Option =>
   new Option('--since <time>', "how far back to read the cluster's history")
-    .argParser((text) => {
-      const ms = duration(text);
-      if (ms < LEAST_SAMPLE_MS || ms > MOST_SINCE_MS) throw new InvalidArgumentError('Give from 1s to 7d.');
-      return ms;
-    })
-    .default(3_600_000, '1h');
+    .argParser(durationWithin(SINCE_MS, '1s to 7d'))
+    .default(DEFAULT_SINCE_MS, '1h');
 
 export function addFleetOptions(command: Command): Command {
   return addLiveOptions(command)
+    .option(
+      '--fleet <file>',
+      'read the clusters of a fleet file',
+      once('--fleet is given twice. Put all clusters in one file.'),
+    )
     .option('--group <id>', 'only this group; repeat it for more, and use * as a wildcard', repeatable(String))
     .option('--exclude <id>', 'not this group; repeat it for more, and use * as a wildcard', repeatable(String))
     .addOption(sinceOption())
@@ -57,20 +91,15 @@ export function addFleetOptions(command: Command): Command {
     .option('--max-lag <time>', 'report an error if a record has waited longer than this', duration);
 }
 
-export const selectionOf = ({ group, exclude }: FleetOptions): GroupSelection => new GroupSelection(group, exclude);
+/** The flag for an option of the library. */
+export const flagOf = (option: string): string =>
+  option === 'bootstrapServers' ? '--bootstrap-server' : `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
 
-const LEAST_SAMPLE_MS = 1000;
-const MOST_SAMPLE_MS = 3_600_000;
 /** For a command that cannot do without traffic. */
 export const SHORT_SAMPLE_MS = 10_000;
-export const DOCTOR_SAMPLE_MS = 30_000;
 
 export const sampleOption = (description = 'measure the traffic of a live group for this long, such as 10s'): Option =>
-  new Option('--sample <time>', description).argParser((text) => {
-    const ms = duration(text);
-    if (ms < LEAST_SAMPLE_MS || ms > MOST_SAMPLE_MS) throw new InvalidArgumentError('Give from 1s to 1h.');
-    return ms;
-  });
+  new Option('--sample <time>', description).argParser(durationWithin(SAMPLE_MS, '1s to 1h'));
 
 export function namedGroup({ group }: LiveOptions): string {
   if (group === undefined)
@@ -89,15 +118,6 @@ export async function withCluster<Result>(
   options: ClusterOptions,
   work: (groups: LiveGroups) => Promise<Result>,
 ): Promise<Result> {
-  const { bootstrapServer: servers = '', commandConfig } = options;
-  const timeoutMs = Math.min(options.timeout, 2 ** 30);
-  const security = commandConfig ? await readCommandConfig(commandConfig, servers, timeoutMs) : {};
-  // The Kafka client is large, so only commands that reach a cluster load it.
-  const { LiveGroups } = await import('../sources/live/live-groups.ts');
-  const groups = new LiveGroups(servers, security, timeoutMs);
-  try {
-    return await work(groups);
-  } finally {
-    groups.close();
-  }
+  const { bootstrapServer: bootstrapServers = '', commandConfig, timeout } = options;
+  return usingCluster(await prepareCluster({ bootstrapServers, commandConfig }, timeout), work);
 }

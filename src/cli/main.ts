@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { printable } from '../report/terminal/text.ts';
 import { KafkaRebalanceError } from '../text/error.ts';
 import { addExamples } from './arguments.ts';
 import { addAssign } from './assign.ts';
@@ -11,6 +10,7 @@ import { addDoctor } from './doctor.ts';
 import { addExplain } from './explain.ts';
 import { addInspect } from './inspect.ts';
 import { addMonitor } from './monitor.ts';
+import { complain, printFault, printStack } from './output.ts';
 import { addPlayground } from './playground.ts';
 import { addSimulate } from './simulate.ts';
 import { addTune } from './tune.ts';
@@ -21,18 +21,8 @@ const BROKER_FAILED = 3;
 /** EX_SOFTWARE. Node's own status for a crash is 1, which here means that `doctor` or `check` found an error. */
 const PROGRAM_FAULT = 70;
 
-function complain(message: string): void {
-  process.stderr.write(`kafka-rebalance: ${printable(message)}\n`);
-}
-
-function printStack(error: unknown): void {
-  const lines = String(error instanceof Error ? error.stack : error).split('\n');
-  process.stderr.write(`${lines.map(printable).join('\n')}\n`);
-}
-
 function crash(error: unknown): never {
-  complain('this is a fault in the program, not in your input. Please report it with these lines:');
-  printStack(error);
+  printFault(error);
   process.exit(PROGRAM_FAULT);
 }
 

@@ -1,28 +1,26 @@
-import type { AddressInfo } from 'node:net';
-import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { FindingEvent } from '../diagnose/monitor/incidents.ts';
-import { Monitor } from '../diagnose/monitor/monitor.ts';
+import { fleetOf } from '../library/doctor.ts';
+import type { Listen } from '../monitor/server.ts';
+import { defaultStatePath } from '../monitor/state-file.ts';
 import type { Client } from '../profiles/profile.ts';
-import { printable } from '../report/terminal/text.ts';
-import type { LiveGroups } from '../sources/live/live-groups.ts';
-import { SECOND_POLL_MS } from '../sources/live/past-traffic.ts';
-import { invalid, KafkaRebalanceError } from '../text/error.ts';
-import { addExamples, clientOption, duration } from './arguments.ts';
-import { addFleetOptions, type FleetOptions, selectionOf, withCluster } from './live.ts';
-import type { Listen } from './monitor-server.ts';
-import { note, print, printJson } from './output.ts';
+import { lineOf } from '../report/served/alerts.ts';
+import { GroupSelection } from '../sources/group-selection.ts';
+import { invalid } from '../text/error.ts';
+import { addExamples, clientOption } from './arguments.ts';
+import { pageOf } from './html.ts';
+import { addFleetOptions, durationWithin, type FleetOptions, flagOf } from './live.ts';
+import { note, print, printFault, printJson } from './output.ts';
 
 interface Options extends FleetOptions {
   client?: Client;
   listen: Listen;
   interval: number;
+  state?: string | false;
   json?: boolean;
 }
 
-/** Their longer histories are in memory together. */
-const LATE_GROUPS_PER_POLL = 100;
 const INTERVAL_MS = { least: 500, most: 300_000 };
 
 /** A port alone stays on loopback. */
@@ -31,12 +29,6 @@ function listenAddress(text: string): Listen {
   if (port === undefined || Number(port) > 65_535)
     throw new InvalidArgumentError('Give HOST:PORT, such as 127.0.0.1:9464.');
   return { host: bracketed ?? (plain || '127.0.0.1'), port: Number(port) };
-}
-
-function interval(text: string): number {
-  const ms = duration(text);
-  if (ms < INTERVAL_MS.least || ms > INTERVAL_MS.most) throw new InvalidArgumentError('Give from 500ms to 5m.');
-  return ms;
 }
 
 export function addMonitor(program: Command): void {
@@ -48,84 +40,73 @@ export function addMonitor(program: Command): void {
         .argParser(listenAddress)
         .default(listenAddress('9464'), '127.0.0.1:9464'),
     )
-    .addOption(new Option('--interval <time>', 'how often to poll').argParser(interval).default(10_000, '10s'))
+    .addOption(
+      new Option('--interval <time>', 'how often to poll')
+        .argParser(durationWithin(INTERVAL_MS, '500ms to 5m'))
+        .default(10_000, '10s'),
+    )
+    .option('--state <file>', 'keep open incidents here for a restart; by default under ~/.local/state')
+    .option('--no-state', 'keep nothing on disk')
     .addOption(clientOption())
     .option('--json', 'print one JSON object a line')
     .action(run);
   addExamples(command, [
     'kafka-rebalance monitor --bootstrap-server localhost:9092',
     "kafka-rebalance monitor --bootstrap-server localhost:9092 --exclude 'test-*' --max-lag 15m",
+    'kafka-rebalance monitor --fleet fleet.yaml',
   ]);
 }
 
 async function run(options: Options): Promise<void> {
-  if (options.bootstrapServer === undefined) throw invalid('monitor needs --bootstrap-server.');
-  // It stores nothing, so there is nothing to finish.
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(0));
+  const {
+    bootstrapServer: servers,
+    commandConfig,
+    fleet: fleetFile,
+    group,
+    exclude,
+    listen,
+    interval: intervalMs,
+  } = options;
+  const fleet = await fleetOf({ servers, commandConfig, fleetFile }, flagOf);
+  if (!fleet) throw invalid('monitor needs --bootstrap-server or --fleet.');
   // Where memory is plenty, V8 lets the heap grow to four times what is live before it collects.
   setFlagsFromString('--heap-growing-percent=25');
-  const monitor = new Monitor(
-    { intervalMs: options.interval, timeoutMs: options.timeout, maxLagMs: options.maxLag, client: options.client },
-    Date.now(),
-  );
-  await withCluster(options, async (groups) => {
-    const server = await (await import('./monitor-server.ts')).serve(monitor, options.listen, options.interval);
-    const { address, port, family } = server.address() as AddressInfo;
-    note(`Serving on http://${family === 'IPv6' ? `[${address}]` : address}:${port}/`);
-    groups.hideAddresses();
-    await follow(groups, monitor, options);
+  outliveClosedOutput();
+
+  const identity = [servers ?? resolve(String(fleetFile)), group, exclude, listen];
+  const faults = new Set<string>();
+  const started = (await import('../monitor/monitor.ts')).startMonitor(fleet, {
+    selection: new GroupSelection(group, exclude),
+    sinceMs: options.since,
+    readsHistory: options.history,
+    intervalMs,
+    timeoutMs: options.timeout,
+    maxLagMs: options.maxLag,
+    client: options.client,
+    listen,
+    state:
+      options.state === false
+        ? undefined
+        : { path: options.state ?? defaultStatePath(identity), isChosen: options.state !== undefined },
+    pageOf: (diagnosis) => pageOf({ kind: 'monitor', diagnosis, intervalMs }),
+    onEvent: (event) => (options.json ? printJson(event) : print([lineOf(event)])),
+    note,
+    onFault(error) {
+      if (!faults.has(String(error))) printFault(error);
+      faults.add(String(error));
+    },
   });
+  const exit = (): Promise<void> => started.then((finish) => finish()).finally(() => process.exit(0));
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, exit);
+  await started;
 }
 
-async function follow(groups: LiveGroups, monitor: Monitor, options: Options): Promise<never> {
-  const { gapsIn } = await import('./watch-groups.ts');
-  const selection = selectionOf(options);
-  const survey = groups.newSurvey({ sinceMs: options.since, readsHistory: options.history });
-  let reading: Promise<void> | undefined;
-  for (let failure: string | undefined; ; ) {
-    const startedMs = Date.now();
-    let events: FindingEvent[] = [];
-    try {
-      const listed = await groups.followListed(survey, selection);
-      await groups.poll(survey);
-      // A longer history can clear a group, so the verdicts wait for it, but only for one interval. It is then read beside the polls.
-      if (!reading) {
-        reading = groups.readFurtherBack(survey, LATE_GROUPS_PER_POLL).finally(() => {
-          reading = undefined;
-        });
-        await Promise.race([reading, sleep(options.interval)]);
-      }
-      const missing = selection.named.filter((id) => !survey.timelines.has(id));
-      // Until its second poll a timeline lacks its past traffic, and would show every old record as new.
-      if (survey.polls > 1)
-        events = await whileServing(
-          monitor.onPoll([...survey.timelines.values()], gapsIn(survey, listed, missing), Date.now),
-        );
-      if (failure !== undefined) note('The cluster can be reached again.');
-      failure = undefined;
-    } catch (error) {
-      if (!(error instanceof KafkaRebalanceError)) throw error;
-      if (failure !== error.message) note(`Still trying: ${error.message}`);
-      failure = error.message;
-      events = monitor.onFailure(failure, Date.now());
-    }
-    for (const event of events) options.json ? printJson(event) : print([lineOf(event)]);
-    const waitMs =
-      survey.polls === 1 && failure === undefined ? SECOND_POLL_MS : startedMs + options.interval - Date.now();
-    await sleep(Math.max(SECOND_POLL_MS, waitMs));
-  }
-}
-
-/** Lets a scrape in between the steps, which for a thousand groups take a good part of a second. */
-async function whileServing<Result>(steps: Generator<void, Result>): Promise<Result> {
-  for (;;) {
-    const step = steps.next();
-    if (step.done) return step.value;
-    await setImmediate();
-  }
-}
-
-function lineOf({ at, event, group, finding: { severity, code, message, fix } }: FindingEvent): string {
-  const what = event === 'closed' ? '' : `: ${message} Fix: ${fix}`;
-  return printable(`${at} ${event} ${severity} ${code}${group === null ? '' : ` in group ${group}`}${what}`);
+/** The page, the metrics and the alerts matter more than a reader of the output that has gone. */
+function outliveClosedOutput(): void {
+  const ignore = (): void => {};
+  process.stderr.on('error', ignore);
+  process.stdout
+    .removeAllListeners('error')
+    .on('error', ignore)
+    .once('error', ({ code }) => note(`Standard output cannot be written (${code}). monitor goes on without it.`));
 }

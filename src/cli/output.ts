@@ -13,6 +13,20 @@ export function note(text: string): void {
   process.stderr.write(`${wrap(text, 'Note: ').join('\n')}\n`);
 }
 
+export function complain(message: string): void {
+  process.stderr.write(`kafka-rebalance: ${printable(message)}\n`);
+}
+
+export function printStack(error: unknown): void {
+  const lines = String(error instanceof Error ? error.stack : error).split('\n');
+  process.stderr.write(`${lines.map(printable).join('\n')}\n`);
+}
+
+export function printFault(error: unknown): void {
+  complain('this is a fault in the program, not in your input. Please report it with these lines:');
+  printStack(error);
+}
+
 /** In pieces, because assignments at the size limits outgrow the longest string. */
 function* jsonPieces(value: unknown, depth: number): Generator<string> {
   const isList = Array.isArray(value);

@@ -6,12 +6,12 @@ import {
   type ReadSettings,
   underCode,
 } from '../diagnose/settings/consumer-config.ts';
+import { loadSettingsFiles } from '../library/settings-input.ts';
 import { CLIENTS } from '../profiles/clients.ts';
 import { hasProcessing } from '../profiles/concurrency.ts';
 import type { Client } from '../profiles/profile.ts';
 import type { Settings } from '../profiles/settings.ts';
 import { NO_PROCESSING, type Start, scenarioOf, withSettings } from '../scenario/from-group.ts';
-
 import { override } from '../scenario/override.ts';
 import { asProfile } from '../scenario/parse-values.ts';
 import type { Scenario } from '../scenario/scenario.ts';
@@ -25,7 +25,6 @@ import { clientOption, duration, keyAndValue, repeatable, wholeNumber } from './
 import { addLiveOptions, type LiveOptions, namedGroup, sampleOption, sinceOption } from './live.ts';
 import { readGroupWithTraffic } from './live-scenario.ts';
 import { note } from './output.ts';
-import { loadSettingsFiles } from './settings-input.ts';
 
 export interface ScenarioOptions extends LiveOptions {
   since: number;

@@ -7,6 +7,8 @@ export const THRESHOLDS = {
   usualWaits: 2,
   /** In place of `graceMs`, where the question is only whether a commit is overdue. It is two default commit intervals. */
   slackMs: 10 * SECOND,
+  /** A job with a schedule has this part of its period to finish a run. */
+  runShare: 0.25,
   /** The least deadline where the habit is not known. */
   deadlineWithoutHabitMs: 5 * MINUTE,
   /** Without a habit, late records are only a warning until they are this old. */

@@ -5,6 +5,7 @@ export class GroupSelection {
   /** With none, all groups are wanted. */
   readonly patterns: string[];
   readonly #excluded: string[];
+  #isIgnored: ((groupId: string) => boolean) | undefined;
 
   constructor(patterns: string[] = [], excluded: string[] = []) {
     this.patterns = patterns;
@@ -17,26 +18,43 @@ export class GroupSelection {
     return Object.assign(new GroupSelection([groupId]), { named: [groupId] });
   }
 
+  /** The same groups as far as a cluster lists them, without those that are ignored and not asked for by their id. */
+  amongListed(isIgnored: (groupId: string) => boolean): GroupSelection {
+    const selection = Object.assign(new GroupSelection(this.patterns, this.#excluded), { named: [] });
+    selection.#isIgnored = (groupId) => !this.named.includes(groupId) && isIgnored(groupId);
+    return selection;
+  }
+
+  get isEverything(): boolean {
+    return this.patterns.length + this.#excluded.length === 0;
+  }
+
   /** Whether the cluster must be asked which groups it has. */
   get needsListing(): boolean {
     return (
+      this.#isIgnored !== undefined ||
       this.patterns.length === 0 ||
       this.patterns.some((pattern) => pattern.includes('*') && !this.named.includes(pattern))
     );
   }
 
-  /** The first wildcard pattern that none of these groups fits. */
+  /** The first id or pattern that none of these groups fits. */
   unmatchedBy(groupIds: string[]): string | undefined {
-    return this.patterns.find((pattern) => pattern.includes('*') && !groupIds.some((id) => matches(pattern, id)));
+    const wanted = this.patterns.filter((pattern) => pattern.includes('*') || this.named.includes(pattern));
+    return wanted.find((pattern) => !groupIds.some((id) => matches(pattern, id)));
   }
 
   has(groupId: string): boolean {
     const fits = (pattern: string): boolean => matches(pattern, groupId);
-    return (this.patterns.length === 0 || this.patterns.some(fits)) && !this.#excluded.some(fits);
+    return (
+      (this.patterns.length === 0 || this.patterns.some(fits)) &&
+      !this.#excluded.some(fits) &&
+      !this.#isIgnored?.(groupId)
+    );
   }
 }
 
-function matches(pattern: string, text: string): boolean {
+export function matches(pattern: string, text: string): boolean {
   const [head, ...rest] = pattern.split('*');
   const tail = rest.pop();
   if (tail === undefined) return text === head;

@@ -45,13 +45,18 @@ export function loadDocuments(text: string, file: string, lines?: Lines, blocks 
 const NOT_THE_FILES: ErrorCode[] = ['INVALID_OVERRIDE', 'UNKNOWN_STRATEGY', 'ASSIGNOR_FAULT'];
 
 /** Reads one document with `parse`, and gives its errors a file and a line. */
-export function readYaml<T>(pasted: string, file: string, parse: (value: unknown) => T): T {
+export function readYaml<T>(
+  pasted: string,
+  file: string,
+  parse: (value: unknown) => T,
+  ifEmpty = 'Add topics and members.',
+): T {
   const text = withoutPasteMarks(pasted);
   const blocks = new Blocks();
   const documents = loadDocuments(text, file, undefined, blocks);
   const slip = slipInValue(text, blocks);
   if (slip) throw invalidAt(file, slip.line, slip.message);
-  if (documents.length === 0) throw invalidAt(file, undefined, 'the file has only comments. Add topics and members.');
+  if (documents.length === 0) throw invalidAt(file, undefined, `the file has only comments. ${ifEmpty}`);
   if (documents.length > 1) throw invalidAt(file, undefined, 'the file has several YAML documents. Keep one.');
   try {
     return parse(documents[0]);

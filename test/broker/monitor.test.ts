@@ -1,6 +1,5 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 import { describe, inject, test } from 'vitest';
@@ -10,8 +9,10 @@ import { QUICK_SETTINGS } from '../../harness/quick-broker.ts';
 import { findChromium } from '../../harness/toolchain.ts';
 import { until } from '../../harness/until.ts';
 import { cli, scratchFile } from '../support/cli.ts';
-import { startMonitor } from '../support/monitor.ts';
+import { launchMonitor, startMonitor } from '../support/monitor.ts';
+import { dashboardQueries, kedaQuery, startPrometheus } from '../support/prometheus.ts';
 import { realGroup } from '../support/real-group.ts';
+import { startAlertmanager, startHook } from '../support/receivers.ts';
 import { tokenEndpoint } from '../support/token-endpoint.ts';
 
 const tools = inject('tools');
@@ -31,25 +32,7 @@ describe.runIf(tools.java && tools.python)('monitor', { concurrent: true }, () =
         '--max-lag',
         '8s',
       );
-      const config = {
-        global: { scrape_interval: '1s', evaluation_interval: '1s' },
-        rule_files: [resolve('examples/alerts.yml')],
-        scrape_configs: [{ job_name: 'kafka-rebalance', static_configs: [{ targets: [new URL(monitor.url).host] }] }],
-      };
-      const address = `127.0.0.1:${await freePort()}`;
-      const flags = [
-        `--config.file=${scratchFile('prometheus.yml', JSON.stringify(config))}`,
-        `--storage.tsdb.path=${scratchFile('tsdb')}`,
-        `--web.listen-address=${address}`,
-      ];
-      const prometheus = spawn('prometheus', flags, { stdio: 'ignore' });
-      context.onTestFinished(() => void prometheus.kill('SIGKILL'));
-      const firing = async () => {
-        const answer = await fetch(`http://${address}/api/v1/alerts`)
-          .then((response) => response.json())
-          .catch(() => undefined);
-        return answer?.data.alerts.filter(({ state }) => state === 'firing');
-      };
+      const { firing } = await startPrometheus(context, monitor.url);
 
       await group.join('reader', 'librdkafka', OFTEN);
       group.startFlow();
@@ -78,6 +61,88 @@ describe.runIf(tools.java && tools.python)('monitor', { concurrent: true }, () =
       expect(told.map(({ event }) => event).join()).toMatch(/^opened,(changed,)?closed$/);
       expect(new Set(told.map(({ incident }) => incident)).size).toBe(1);
       expect((await monitor.get('/metrics')).body).toMatch(/rebalances_total\{.*cause="member-joined"\} [12]/);
+    },
+  );
+
+  test.runIf(tools.prometheus && tools.alertmanager)(
+    'on a fleet with a cluster that is down tells an incident once over a restart, and fills the dashboard',
+    async (context) => {
+      const { expect } = context;
+      const group = await realGroup(context, { t: 2 });
+      const [alertmanager, slack, silent] = await Promise.all([
+        startAlertmanager(context),
+        startHook(context),
+        startHook(context, () => undefined),
+      ]);
+      const fleet = scratchFile(
+        'fleet.yaml',
+        JSON.stringify({
+          pageUrl: 'https://page.example/',
+          clusters: {
+            down: { bootstrapServers: `127.0.0.1:${await freePort()}` },
+            prod: { bootstrapServers: inject('broker').bootstrap },
+          },
+          groups: [
+            { match: '*', ignore: true },
+            { match: group.id, ignore: false, maxLag: '8s', labels: { team: 'payments' } },
+          ],
+          notify: [
+            { url: silent.url },
+            { url: alertmanager.url, format: 'alertmanager', labels: { cluster: 'prod' } },
+            { url: slack.url, format: 'slack', labels: { team: 'payments' } },
+          ],
+        }),
+      );
+      const args = ['--fleet', fleet, '--state', scratchFile('fleet-state.json')];
+      const first = await launchMonitor(context, ...args);
+      await first.ready();
+      const prometheus = await startPrometheus(context, first.url);
+      await group.join('reader', 'librdkafka', OFTEN);
+      group.startFlow();
+      await until(
+        async () => group.records().length > 60 && (await first.statuses())[group.id] === 'ok',
+        'the new group',
+      );
+      expect(await first.statuses()).toEqual({ [group.id]: 'ok' });
+
+      await group.member('reader').close();
+      const [alert] = await until(
+        async () => (await alertmanager.firing()).length > 0 && alertmanager.firing(),
+        'the alert',
+      );
+      expect(alert).toMatchObject({
+        labels: { cluster: 'prod', group: group.id, team: 'payments', severity: 'error' },
+        generatorURL: `https://page.example/?group=${group.id}&cluster=prod`,
+      });
+      let unanswered;
+      await until(
+        async () => {
+          unanswered = await prometheus.unanswered([...dashboardQueries({ cluster: 'prod' }), kedaQuery(group.id)]);
+          return unanswered.length === 1;
+        },
+        () => unanswered.join(),
+      );
+      expect(unanswered).toEqual(['Partitions with an unknown lag']);
+      execFileSync('promtool', ['check', 'metrics'], { input: (await first.get('/metrics')).body });
+      const { status, stdout } = await cli(['doctor', '--fleet', fleet, '--json']);
+      expect([status, JSON.parse(stdout)]).toMatchObject([
+        1,
+        {
+          groups: [{ group: group.id, cluster: 'prod', labels: { team: 'payments' } }],
+          findings: [{ code: 'not-seen', cluster: 'down' }],
+        },
+      ]);
+
+      first.run.child.kill();
+      await once(first.run.child, 'close');
+      const second = await launchMonitor(context, ...args);
+      await second.ready();
+      const [opened] = first.events().filter(({ cluster }) => cluster === 'prod');
+      const [{ findings }] = JSON.parse((await second.get('/status')).body).groups;
+      expect(findings[0]).toMatchObject({ incident: opened.incident, from: opened.finding.from });
+      await group.join('successor', 'librdkafka', OFTEN);
+      await until(async () => (await alertmanager.firing()).length === 0 && slack.taken.length > 1, 'the alert to end');
+      expect(slack.taken.map(({ text }) => text.split(':')[0])).toEqual(['Error', 'Resolved']);
     },
   );
 

@@ -2,6 +2,9 @@ import { expect, test } from 'vitest';
 import { runToEnd } from '../../src/algorithms/steps.ts';
 import { Incidents } from '../../src/diagnose/monitor/incidents.ts';
 import { Monitor } from '../../src/diagnose/monitor/monitor.ts';
+import { RecordCounts } from '../../src/diagnose/monitor/record-counts.ts';
+import { routesOf } from '../../src/monitor/routes.ts';
+import { metricsOf } from '../../src/report/served/metrics.ts';
 import { GroupSelection } from '../../src/sources/group-selection.ts';
 import { windowOf } from '../support/window.ts';
 
@@ -58,6 +61,58 @@ test.each([
   ["a deleted group's findings close at once", 'EEd', ['opened A error stalled 1', 'closed A error stalled 2']],
 ])('%s', (_, polls, events) => {
   expect(eventsOf(polls)).toEqual(events);
+});
+
+test.each([
+  ['soon', 60_000, 30_000, []],
+  ['hours later, with the same harm', 7_200_000, 0, []],
+  ['hours later, with a harm that began meanwhile', 7_200_000, 3_600_000, ['opened']],
+])('an incident goes on after a restart %s', (_, atMs, fromMs, events) => {
+  const poll = (incidents, nowMs, ms) => {
+    const findings = [{ ...FINDINGS.E, from: new Date(ms).toISOString() }];
+    return incidents.update(
+      { groups: [{ group: 'g', findings, window: { partitions: [] } }], findings: [] },
+      nowMs,
+      true,
+    );
+  };
+  const [before, after] = [new Incidents(10_000), new Incidents(10_000)];
+  const [{ finding }] = poll(before, 20_000, 0).events;
+  after.restore(JSON.parse(JSON.stringify(before.stored)), atMs);
+  const next = poll(after, atMs, fromMs);
+  const [{ incident, from }] = next.diagnosis.groups[0].findings;
+  expect(next.events.map(({ event }) => event)).toEqual(events);
+  expect([incident === finding.incident, from === finding.from]).toEqual([events.length === 0, events.length === 0]);
+});
+
+test('the lag of a topic stays in the metrics while one partition has no commit', async () => {
+  const monitor = new Monitor({ intervalMs: 10_000, timeoutMs: 0 }, 0);
+  const timeline = windowOf([{ rate: 10 }, { rate: 10 }], {
+    alter: ({ partitions }) => void Object.assign(partitions[1], { commit: undefined }),
+  });
+  runToEnd(monitor.onPoll([timeline], [], () => 0));
+  const metrics = await metricsOf([monitor], [], 0);
+  expect(metrics).toMatch(/lag_records\{.*\} \d/);
+  expect(metrics).toMatch(/lag_seconds\{.*\} \d/);
+  expect(metrics).toMatch(/lag_unknown_partitions\{.*\} 1/);
+});
+
+test('records are not counted for a first commit, a rewind or a commit past the end', () => {
+  const counts = new RecordCounts();
+  for (const [end, commit] of [[500], [510, 505], [520, 100], [530, 9999], [540, 130]])
+    counts.update([
+      { id: 'g', partitions: [{ topic: 't', partition: 0, ends: { latest: end }, finished: { latest: commit } }] },
+    ]);
+  expect(counts.byGroup.get('g').get('t')).toMatchObject({ written: 40, committed: 30 });
+});
+
+test('is not ready while some history is still being read', () => {
+  const monitor = new Monitor({ intervalMs: 10_000, timeoutMs: 0 }, 0);
+  const readiness = [false, true, false].map((isWhole) => {
+    runToEnd(monitor.onPoll([windowOf([{ rate: 10 }])], [], Date.now, isWhole));
+    return routesOf([monitor], [])['/healthz']()[0];
+  });
+  expect(readiness).toEqual([503, 200, 200]);
 });
 
 test('an ok is not shown once the last poll is old, even if no poll has failed', () => {

@@ -107,6 +107,11 @@ const EXAMPLES = {
     [14, 'error no-members'],
   ],
   slackMs: [(seconds) => after(seconds, stop, { input: { named: ['g'] } }), [17, ''], [25, 'error no-members']],
+  runShare: [
+    (minutes) => after(minutes * MINUTE, stop, { input: { policyOf: () => ({ runsEveryMs: 2_400_000 }) } }),
+    [48, ''],
+    [55, 'error no-members'],
+  ],
   deadlineWithoutHabitMs: [
     (minutes) => after(minutes * MINUTE, stop, { cluster: WITHOUT_HISTORY }),
     [4, ''],

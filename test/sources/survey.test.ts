@@ -1,9 +1,10 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { gapsIn, watchGroups } from '../../src/cli/watch-groups.ts';
 import { diagnose } from '../../src/diagnose/doctor/doctor.ts';
 import { examine, waitOf } from '../../src/diagnose/doctor/examine.ts';
 import { NO_FILES } from '../../src/diagnose/doctor/input.ts';
 import { matches } from '../../src/diagnose/timeline/description.ts';
+import { gapsIn } from '../../src/library/gaps.ts';
+import { watchGroups } from '../../src/library/watch-groups.ts';
 import { GroupSelection } from '../../src/sources/group-selection.ts';
 import { LastCommits } from '../../src/sources/live/history/last-commits.ts';
 import { OFFSETS_TOPIC } from '../../src/sources/live/list-groups.ts';

@@ -5,18 +5,8 @@ import { until } from '../../harness/until.ts';
 import { startCli } from './cli.ts';
 
 /** The built command, polling twice a second for as long as the test lasts. */
-export async function startMonitor({ onTestFinished }, server, ...args) {
-  const run = startCli([
-    'monitor',
-    '--bootstrap-server',
-    server,
-    '--listen',
-    '0',
-    '--interval',
-    '500ms',
-    '--json',
-    ...args,
-  ]);
+export async function launchMonitor({ onTestFinished }, ...args) {
+  const run = startCli(['monitor', '--listen', '0', '--interval', '500ms', '--json', ...args]);
   onTestFinished(() => void run.child.kill());
   const [url] = await until(
     () =>
@@ -34,9 +24,17 @@ export async function startMonitor({ onTestFinished }, server, ...args) {
       .split('\n')
       .filter(Boolean)
       .map((line) => JSON.parse(line));
-  await until(
-    async () => (await get('/healthz')).status === 200,
-    () => run.stderr,
-  );
-  return { run, url, get, statuses, events };
+  const ready = () =>
+    until(
+      async () => (await get('/healthz')).status === 200,
+      () => run.stderr,
+    );
+  return { run, url, get, statuses, events, ready };
+}
+
+/** On one cluster, once it is ready. */
+export async function startMonitor(context, server, ...args) {
+  const monitor = await launchMonitor(context, '--bootstrap-server', server, '--no-state', ...args);
+  await monitor.ready();
+  return monitor;
 }

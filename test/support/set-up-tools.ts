@@ -19,6 +19,7 @@ const TOOLS = {
     'Prometheus and promtool on the PATH',
     () => works('prometheus', '--version') && works('promtool', '--version'),
   ],
+  alertmanager: ['prometheus-alertmanager on the PATH', () => works('prometheus-alertmanager', '--version')],
   firefox: ['Firefox on the PATH or in FIREFOX', findFirefox],
 };
 

@@ -14,6 +14,8 @@ export interface UserInput {
   /** For this long after its last good poll, a group is still judged by it. By default it is not. */
   staleAfterMs?: number | undefined;
   maxLagMs?: number | undefined;
+  /** The group is a job with this time from one start to the next. */
+  runsEveryMs?: number | undefined;
 }
 
 /** What every rule starts from. */

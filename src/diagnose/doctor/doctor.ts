@@ -24,7 +24,7 @@ import { candidatesFor, estimateRecordMs, settingsNotInForce, withNumbers } from
 import { type Examination, examine } from './examine.ts';
 import { figuresOf, type WindowFigures } from './figures.ts';
 import { fromLogs } from './from-logs.ts';
-import { type DoctorInput, type GroupInput, sortByGroup } from './input.ts';
+import { type DoctorInput, type GroupInput, limitsOn, sortByGroup } from './input.ts';
 import { type Account, joinAccounts, mayBeSlowWork, timeless } from './join.ts';
 import { missingEvidence } from './missing-evidence.ts';
 
@@ -98,7 +98,8 @@ export function* diagnoseInSteps(input: DoctorInput): Generator<void, Diagnosis>
 
 function diagnoseGroup(one: GroupInput, input: DoctorInput, points: number): GroupDiagnosis {
   const { group, timeline, logged, consumers, rebalances } = one;
-  const { processingMs, staleAfterMs, maxLagMs, named = [] } = input;
+  const { processingMs, staleAfterMs, named = [] } = input;
+  const { labels, ...limits } = limitsOn(group, input);
   // A log can have the settings of several starts, and the last ones are in force.
   const base = consumers.filter(({ profile }) => !profile);
   const first = base.findLast(({ isDump }) => isDump) ?? base.find((each) => !overridesFiles(each)) ?? base.at(0);
@@ -106,7 +107,7 @@ function diagnoseGroup(one: GroupInput, input: DoctorInput, points: number): Gro
   const contradiction = consumer && settingsNotInForce(one, consumer.settings);
   const settings = contradiction ? undefined : consumer?.settings;
   const isNamed = group !== null && named.includes(group);
-  const live = timeline && examine(timeline, { settings, recordMs: processingMs, isNamed, staleAfterMs, maxLagMs });
+  const live = timeline && examine(timeline, { settings, recordMs: processingMs, isNamed, staleAfterMs, ...limits });
   const recordMs = processingMs ?? live?.recordMs;
   const workload = { processingMs: recordMs, restartMs: DEFAULT_RESTART_MS };
   const isAdmitted = Boolean(timeline?.members.lifetimes.length) || rebalances.length > 0;
@@ -155,6 +156,7 @@ function diagnoseGroup(one: GroupInput, input: DoctorInput, points: number): Gro
   const [from, to] = [isoOf(timeline?.historyFromMs), isoOf(timeline?.historyToMs)];
   return {
     group,
+    labels,
     type: timeline && timeline.polls > 0 ? timeline.description.type : null,
     status: statusOf(one, live, accounts),
     history: from && to ? { from, to } : null,

@@ -9,6 +9,13 @@ import type { GroupLog } from '../logs/rules/rule.ts';
 import type { ConsumerConfig, ReadSettings } from '../settings/consumer-config.ts';
 import type { GroupTimeline } from '../timeline/group-timeline.ts';
 
+/** What a fleet file says of a group. */
+export interface GroupPolicy {
+  maxLagMs?: number | undefined;
+  runsEveryMs?: number | undefined;
+  labels?: Record<string, string> | undefined;
+}
+
 /** Whatever the user has. */
 export interface DoctorInput {
   /** The groups that were asked about by their ids. */
@@ -17,7 +24,9 @@ export interface DoctorInput {
   isWanted?: ((group: string) => boolean) | undefined;
   timelines?: GroupTimeline[] | undefined;
   staleAfterMs?: number | undefined;
+  /** For groups whose policy has neither a limit nor a schedule. */
   maxLagMs?: number | undefined;
+  policyOf?: ((group: string) => GroupPolicy) | undefined;
   /** As the user gave it. */
   client?: Client | undefined;
   /** Why parts of the evidence are missing. */
@@ -30,6 +39,11 @@ export interface DoctorInput {
 }
 
 export const NO_FILES: DoctorInput = { snapshots: [], logs: undefined, settings: { consumers: [], doubts: [] } };
+
+export function limitsOn(group: string | null, input: Pick<DoctorInput, 'maxLagMs' | 'policyOf'>): GroupPolicy {
+  const policy = (group === null ? undefined : input.policyOf?.(group)) ?? {};
+  return { ...policy, maxLagMs: policy.maxLagMs ?? (policy.runsEveryMs ? undefined : input.maxLagMs) };
+}
 
 /** The evidence on one group. */
 export interface GroupInput {

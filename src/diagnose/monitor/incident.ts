@@ -1,11 +1,21 @@
 import { hasTrait } from '../../advice/codes.ts';
-import { type Finding, gravestFirst } from '../../advice/finding.ts';
+import { type Finding, gravestFirst, type Severity } from '../../advice/finding.ts';
 import { mostOf } from '../../algorithms/aggregates.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { listSome } from '../../text/words.ts';
 import type { WindowFigures } from '../doctor/figures.ts';
 import { THRESHOLDS } from '../thresholds.ts';
 import { nameOfPartition } from '../timeline/events.ts';
+
+/** An incident that has opened, as JSON. */
+export interface IncidentData {
+  id: string;
+  told: Finding;
+  worst: Severity;
+  partitions: string[];
+  peakMs: number;
+  deadlineMs: number | null;
+}
 
 /** One harm, from the first poll that finds it until it is over. It keeps its id and its start. */
 export class Incident {
@@ -16,6 +26,10 @@ export class Incident {
   partitions: ReadonlySet<string>;
   /** The finding of its last event. Undefined until it opens. */
   told: Finding | undefined;
+  /** The gravest that was told. */
+  worst: Severity = 'warning';
+  /** After a long time without monitor, a harm that began later than this is another incident. */
+  beganByMs = Infinity;
   /** The first of the polls in a row that have not agreed with `told`. */
   differsFromMs: number | undefined;
   /** The greatest age of its late records. */
@@ -29,6 +43,19 @@ export class Incident {
     this.id = id;
     this.last = finding;
     this.partitions = new Set(finding.partitions);
+  }
+
+  static of({ id, told, worst, partitions, peakMs, deadlineMs }: IncidentData): Incident {
+    const incident = Object.assign(new Incident(id, told), { told, worst, partitions: new Set(partitions) });
+    [incident.#peakMs, incident.#deadlineMs] = [peakMs, deadlineMs ?? Infinity];
+    return incident;
+  }
+
+  /** Undefined until it opens. */
+  get data(): IncidentData | undefined {
+    const { id, told, worst } = this;
+    const deadlineMs = this.#deadlineMs < Infinity ? this.#deadlineMs : null;
+    return told && { id, told, worst, partitions: [...this.partitions], peakMs: this.#peakMs, deadlineMs };
   }
 
   /** Its lag was changing slowly, or was barely late. So it can look fine after one commit, and be back before the next. */

@@ -1,10 +1,10 @@
 import { hasTrait } from '../../advice/codes.ts';
-import { type Finding, gravestFirst } from '../../advice/finding.ts';
+import { type Finding, gravestFirst, type Severity } from '../../advice/finding.ts';
 import { mostOf } from '../../algorithms/aggregates.ts';
 import { groupBy } from '../../algorithms/group-by.ts';
 import { type Diagnosis, type GroupDiagnosis, worstFirst } from '../doctor/doctor.ts';
 import { nameOfPartition } from '../timeline/events.ts';
-import { Incident } from './incident.ts';
+import { Incident, type IncidentData } from './incident.ts';
 
 export interface FindingEvent {
   at: string;
@@ -13,7 +13,26 @@ export interface FindingEvent {
   incident: string;
   /** Null for a finding about the cluster. */
   group: string | null;
+  /** With a fleet file. */
+  cluster?: string | undefined;
+  labels?: Record<string, string> | undefined;
+  /** The gravest that the incident has been. */
+  worst: Severity;
+  /** On `changed`: what the event before told. */
+  was?: Pick<Finding, 'code' | 'severity'> | undefined;
+  /** On `opened`: the incident had opened before monitor restarted. */
+  resumed?: true;
+  /** Of its group's page, if the fleet file has `pageUrl`. */
+  url?: string;
   finding: Finding;
+}
+
+export type StoredIncident = IncidentData & { group: string | null };
+
+export interface StoredIncidents {
+  /** When the cluster was last seen. */
+  seenMs: number;
+  incidents: StoredIncident[];
 }
 
 /** In intervals, within bounds: how long a warning or another code must last to be told, and how long a finding must be gone. */
@@ -39,22 +58,47 @@ const MATCHES = [
 export class Incidents {
   readonly #byGroup = new Map<string | null, Incident[]>();
   readonly #intervalMs: number;
-  readonly #openingMs: number;
+  readonly openingMs: number;
   readonly #closingMs: number;
+  readonly #prefix: string;
   #count = 0;
+  #seenMs = 0;
 
-  constructor(intervalMs: number) {
+  /** `cluster` keeps the ids of several clusters apart. */
+  constructor(intervalMs: number, cluster?: string) {
+    this.#prefix = cluster === undefined ? '' : `${cluster}-`;
     this.#intervalMs = intervalMs;
-    [this.#openingMs, this.#closingMs] = [WAITS.opening, WAITS.closing].map(({ intervals, leastMs, mostMs }) =>
+    [this.openingMs, this.#closingMs] = [WAITS.opening, WAITS.closing].map(({ intervals, leastMs, mostMs }) =>
       Math.min(mostMs, Math.max(leastMs, intervals * intervalMs)),
     );
   }
 
   /** As the last events told them. */
   get open(): [group: string | null, finding: Finding][] {
-    return [...this.#byGroup].flatMap(([group, own]) =>
-      own.flatMap(({ told }) => (told ? [[group, told] as [string | null, Finding]] : [])),
+    return this.stored.incidents.map(({ group, told }) => [group, told]);
+  }
+
+  /** Some finding has not lasted long enough to open. */
+  get hasUntold(): boolean {
+    return [...this.#byGroup.values()].some((own) => own.some(({ told }) => !told));
+  }
+
+  get stored(): StoredIncidents {
+    const incidents = [...this.#byGroup].flatMap(([group, own]) =>
+      own.flatMap(({ data }) => (data ? { group, ...data } : [])),
     );
+    return { seenMs: this.#seenMs, incidents };
+  }
+
+  /** Goes on from where an earlier run ended. */
+  restore({ seenMs, incidents }: StoredIncidents, nowMs: number): void {
+    this.#seenMs = seenMs;
+    const beganByMs = nowMs - seenMs > CLOSING_IN_DOUBT_MS ? seenMs : Infinity;
+    for (const [group, own] of groupBy(incidents, (each) => each.group))
+      this.#byGroup.set(
+        group,
+        own.map((each) => Object.assign(Incident.of(each), { beganByMs })),
+      );
   }
 
   /**
@@ -65,6 +109,7 @@ export class Incidents {
     const events: FindingEvent[] = [];
     const findings = this.#follow({ group: null, findings: diagnosis.findings }, atMs, this.#closingMs, events);
     if (!isClusterSeen) return { events, diagnosis };
+    this.#seenMs = atMs;
     const groups = diagnosis.groups.map((each) => {
       const closingMs = !each.window ? Infinity : each.status === 'unknown' ? CLOSING_IN_DOUBT_MS : this.#closingMs;
       return { ...each, findings: this.#follow(each, atMs, closingMs, events) };
@@ -85,8 +130,13 @@ export class Incidents {
     const incidents = this.#byGroup.get(group) ?? [];
     if (grave.length + incidents.length === 0) return findings;
     const found = groupBy(grave, (finding) => {
-      const known = MATCHES.map((matches) => incidents.find((each) => matches(each, finding))).find(Boolean);
-      return known ?? incidents[incidents.push(new Incident(`${atMs.toString(36)}-${this.#count++}`, finding)) - 1];
+      const possible = incidents.filter(({ beganByMs }) => !finding.from || Date.parse(finding.from) <= beganByMs);
+      const known = MATCHES.map((matches) => possible.find((each) => matches(each, finding))).find(Boolean);
+      if (known) known.beganByMs = Infinity;
+      return (
+        known ??
+        incidents[incidents.push(new Incident(`${this.#prefix}${atMs.toString(36)}-${this.#count++}`, finding)) - 1]
+      );
     });
     const partitions = new Map(window?.partitions.map((each) => [nameOfPartition(each), each]));
     const explained = new Set(grave.flatMap((each) => (hasTrait(each, 'delays') && each.partitions) || []));
@@ -108,6 +158,7 @@ export class Incidents {
       const isUnread = names.some((name) => partitions.get(name)?.lag === null);
       const nextCommitMs = incident.mayRecur ? mostOf(names, (name) => partitions.get(name)?.deadlineMs ?? 0) : 0;
       const goneMs = Math.max(closingMs, isSkipped || isUnread ? CLOSING_IN_DOUBT_MS : 0, nextCommitMs ?? 0);
+      const { told } = incident;
       const event = this.#eventFor(incident, now[0], atMs, goneMs);
       if (event)
         events.push({
@@ -115,6 +166,8 @@ export class Incidents {
           event,
           incident: incident.id,
           group,
+          worst: incident.worst,
+          was: event === 'changed' && told ? { code: told.code, severity: told.severity } : undefined,
           finding: incident.told as Finding,
         });
       return event !== 'closed' && Boolean(now[0] ?? incident.told);
@@ -143,9 +196,10 @@ export class Incidents {
     const isDue =
       finding.severity === 'error' && told?.severity !== 'error'
         ? differsMs > 0 || lastedMs >= this.#intervalMs
-        : differsMs >= this.#openingMs;
+        : differsMs >= this.openingMs;
     if (!isDue) return undefined;
     [incident.told, incident.differsFromMs] = [finding, undefined];
+    if (finding.severity === 'error') incident.worst = 'error';
     return told ? 'changed' : 'opened';
   }
 }

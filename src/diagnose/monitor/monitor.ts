@@ -1,36 +1,52 @@
-import { advise } from '../../advice/advise.ts';
-import { about, type Problem } from '../../advice/finding.ts';
-import { act } from '../../advice/remedy.ts';
+import type { Problem } from '../../advice/finding.ts';
 import { formatDuration } from '../../text/duration.ts';
+import { onCluster, unreadCluster } from '../doctor/clusters.ts';
 import { type Diagnosis, diagnoseInSteps } from '../doctor/doctor.ts';
 import { type DoctorInput, NO_FILES } from '../doctor/input.ts';
 import type { GroupTimeline } from '../timeline/group-timeline.ts';
 import { type FindingEvent, Incidents } from './incidents.ts';
 import { MembersNeeded } from './members-needed.ts';
 import { RebalanceCounts } from './rebalance-counts.ts';
+import { RecordCounts } from './record-counts.ts';
 
 /** The last poll is recent for this many intervals, and the time that one poll may take. */
 const RECENT_INTERVALS = 3;
 
-type Given = Pick<DoctorInput, 'maxLagMs' | 'client'>;
+type Given = Pick<DoctorInput, 'maxLagMs' | 'client' | 'policyOf'>;
 
 /** doctor's verdicts from poll to poll. It has no clock: each call says what time it is. */
 export class Monitor {
+  /** Its name in the fleet file. */
+  readonly cluster: string | undefined;
   readonly incidents: Incidents;
   readonly rebalances: RebalanceCounts;
   readonly membersNeeded = new MembersNeeded();
+  readonly records = new RecordCounts();
+  /** Some poll has failed. */
+  hasFailed = false;
+  /** What was wrong at the start has opened, so that a finding that is not open shows health. */
+  hasToldAll = false;
   /** The last that saw the cluster. */
   lastPollMs: number | undefined;
   readonly #given: Given;
   readonly #recentMs: number;
   #diagnosis: Diagnosis = { groups: [], findings: [] };
+  #judgedMs: number | undefined;
   #failure: string | undefined = 'the first poll has not ended yet.';
 
-  constructor(options: { intervalMs: number; timeoutMs: number } & Given, startedMs: number) {
-    this.incidents = new Incidents(options.intervalMs);
+  constructor(
+    options: { intervalMs: number; timeoutMs: number; cluster?: string | undefined } & Given,
+    startedMs: number,
+  ) {
+    this.cluster = options.cluster;
+    this.incidents = new Incidents(options.intervalMs, options.cluster);
     this.rebalances = new RebalanceCounts(startedMs);
-    this.#given = { maxLagMs: options.maxLagMs, client: options.client };
+    this.#given = { maxLagMs: options.maxLagMs, client: options.client, policyOf: options.policyOf };
     this.#recentMs = RECENT_INTERVALS * options.intervalMs + options.timeoutMs;
+  }
+
+  get hasJudgedAll(): boolean {
+    return this.#judgedMs !== undefined;
   }
 
   /** Why the cluster cannot be read. Undefined while it can. */
@@ -43,39 +59,57 @@ export class Monitor {
   diagnosisAt(nowMs: number): Diagnosis {
     const failure = this.failureAt(nowMs);
     if (failure === undefined) return this.#diagnosis;
-    const problem: Problem = {
-      code: 'not-seen',
-      severity: 'warning',
-      subject: about('input'),
-      message: `The cluster could not be read: ${failure}`,
-      remedies: [act('monitor keeps trying. inspect, with the same options, names the broker that fails.')],
-    };
-    const findings = [advise(problem, [])];
-    const groups = this.#diagnosis.groups.map(({ group, type }) => ({
+    const findings = [
+      unreadCluster(failure, 'monitor keeps trying. inspect, with the same options, names the broker that fails.'),
+    ];
+    const groups = this.#diagnosis.groups.map(({ group, labels, type }) => ({
       group,
+      labels,
       type,
       status: 'unknown' as const,
       history: null,
       findings,
       rebalances: [],
     }));
-    return { groups, findings };
+    return onCluster({ groups, findings }, this.cluster);
   }
 
-  /** Until its last step, the poll before stays in force. */
-  *onPoll(timelines: GroupTimeline[], gaps: Problem[], now: () => number): Generator<void, FindingEvent[]> {
+  /** An `opened` event for each open incident. */
+  openEvents(nowMs: number): FindingEvent[] {
+    const at = new Date(nowMs).toISOString();
+    return this.incidents.stored.incidents.map(({ id, group, worst, told }) =>
+      this.#withOwner({ at, event: 'opened', incident: id, group, worst, finding: told }),
+    );
+  }
+
+  /** Until its last step, the poll before stays in force. Without `isWhole`, some history is still being read. */
+  *onPoll(
+    timelines: GroupTimeline[],
+    gaps: Problem[],
+    now: () => number,
+    isWhole = true,
+  ): Generator<void, FindingEvent[]> {
     const polled = yield* diagnoseInSteps({ ...NO_FILES, timelines, gaps, ...this.#given });
     yield* this.membersNeeded.update(timelines);
+    this.records.update(timelines);
     const atMs = now();
     [this.lastPollMs, this.#failure] = [atMs, undefined];
     this.rebalances.update(polled);
     const { events, diagnosis } = this.incidents.update(polled, atMs, true);
-    this.#diagnosis = diagnosis;
-    return events;
+    this.#diagnosis = onCluster(diagnosis, this.cluster);
+    if (isWhole) this.#judgedMs ??= atMs;
+    this.hasToldAll ||=
+      this.#judgedMs !== undefined && (!this.incidents.hasUntold || atMs - this.#judgedMs >= this.incidents.openingMs);
+    return events.map((each) => this.#withOwner(each));
   }
 
   onFailure(message: string, atMs: number): FindingEvent[] {
-    this.#failure = message;
-    return this.incidents.update(this.diagnosisAt(atMs), atMs, false).events;
+    [this.#failure, this.hasFailed] = [message, true];
+    return this.incidents.update(this.diagnosisAt(atMs), atMs, false).events.map((each) => this.#withOwner(each));
+  }
+
+  #withOwner({ finding, ...event }: FindingEvent): FindingEvent {
+    const labels = event.group === null ? undefined : this.#given.policyOf?.(event.group).labels;
+    return { ...event, cluster: this.cluster, labels, finding };
   }
 }

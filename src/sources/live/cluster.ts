@@ -1,5 +1,4 @@
 import { groupBy } from '../../algorithms/group-by.ts';
-import { invalid } from '../../text/error.ts';
 import { type Address, BrokerFailure, BrokerLink, showAddress } from './broker-link.ts';
 import { type Answer, errorName } from './calls.ts';
 import { Denials } from './denials.ts';
@@ -10,29 +9,18 @@ const HEAD_START_MS = 250;
 
 const DENIED_TOPIC = { errorCode: 29, topicId: '', isInternal: false, partitions: [], topicAuthorizedOperations: 0 };
 
-export function parseServers(servers: string): Address[] {
-  return servers.split(',').map((server) => {
-    const [, bracketed, plain, port = '9092'] =
-      server.trim().match(/^(?:\w+:\/\/)?(?:\[([\da-f:]+)\]|([\w.-]+))(?::(\d{1,5}))?$/i) ?? [];
-    if (!(bracketed ?? plain) || Number(port) > 65_535) {
-      throw invalid('--bootstrap-server must be HOST:PORT, or several with commas. A login goes in --command-config.');
-    }
-    return { host: bracketed ?? plain, port: Number(port) };
-  });
-}
-
 /** Links to the brokers of one cluster, each opened when it is first needed and again after it breaks. */
 export class Cluster {
   readonly denials = new Denials();
   /** Messages may be served to others, so they name no address. */
   hidesAddresses = false;
+  isClosed = false;
   readonly #security: Security;
   readonly #timeoutMs: number;
   readonly #links = new Map<string, BrokerLink>();
   /** The user's addresses, then those that the cluster has named. */
   readonly #known = new Map<string, Address>();
   #entry: BrokerLink | undefined;
-  #closed = false;
 
   /** `timeoutMs` is for one connection or one request. */
   constructor(servers: Address[], security: Security, timeoutMs: number) {
@@ -45,9 +33,10 @@ export class Cluster {
   at(address: Address, purpose: 'fetches' | 'questions' = 'questions'): BrokerLink {
     const key = `${purpose} ${showAddress(address)}`;
     let link = this.#links.get(key);
-    if (!link || (link.broken && !this.#closed)) {
+    if (!link || (link.broken && !this.isClosed)) {
       link = new BrokerLink({ host: address.host, port: address.port }, this.#security, this.#timeoutMs);
       this.#links.set(key, link);
+      if (this.isClosed) link.close();
     }
     return link;
   }
@@ -80,7 +69,7 @@ export class Cluster {
   }
 
   close(): void {
-    this.#closed = true;
+    this.isClosed = true;
     for (const link of this.#links.values()) link.close();
   }
 

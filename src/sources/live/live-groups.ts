@@ -2,19 +2,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { GroupDescription } from '../../diagnose/timeline/description.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
 import { formatDuration } from '../../text/duration.ts';
-import { KafkaRebalanceError } from '../../text/error.ts';
+import { invalid, KafkaRebalanceError } from '../../text/error.ts';
 import { didYouMean } from '../../text/suggest.ts';
 import { plural, quote } from '../../text/words.ts';
 import type { GroupSelection } from '../group-selection.ts';
 import { type Address, BrokerFailure, type BrokerLink, showAddress } from './broker-link.ts';
 import { errorName } from './calls.ts';
-import { Cluster, parseServers } from './cluster.ts';
+import { Cluster } from './cluster.ts';
 import { CoordinatorBusy, findCoordinators, only, TopicsDenied } from './coordinators.ts';
 import { committedOffsets, describeGroups, notAConsumerGroup } from './describe-groups.ts';
 import { explainFailure } from './failures.ts';
 import { type Listing, listGroups, OFFSETS_TOPIC } from './list-groups.ts';
 import { type Ends, readEnds, withTraffic } from './offsets.ts';
 import type { Security } from './security.ts';
+import { parseServers } from './servers.ts';
 import { topicsOf, toSnapshot } from './snapshot.ts';
 import { Survey, type SurveyOptions } from './survey.ts';
 
@@ -39,11 +40,20 @@ export class LiveGroups {
   readonly #coordinators = new Map<string, Address>();
 
   constructor(servers: string, security: Security, timeoutMs: number) {
-    this.#servers = parseServers(servers);
+    const addresses = parseServers(servers);
+    if (!addresses)
+      throw invalid('--bootstrap-server must be HOST:PORT, or several with commas. A login goes in --command-config.');
+    this.#servers = addresses;
     this.#security = security;
     this.#timeoutMs = timeoutMs;
     // Half, so that one silent broker leaves time to ask another.
     this.#cluster = new Cluster(this.#servers, security, Math.ceil(timeoutMs / 2));
+  }
+
+  /** Gets a token if one is due, so that a failure is told as such and not as the broker's. */
+  async logIn(): Promise<void> {
+    const { sasl } = this.#security;
+    if (sasl?.mechanism === 'OAUTHBEARER') await sasl.token();
   }
 
   list(): Promise<Listing> {
@@ -170,7 +180,7 @@ export class LiveGroups {
       } catch (error) {
         this.#coordinators.delete(groupId);
         const mayPass = error instanceof CoordinatorBusy || (error instanceof BrokerFailure && address !== undefined);
-        if (!mayPass || Date.now() > deadline) throw error;
+        if (!mayPass || this.#cluster.isClosed || Date.now() > deadline) throw error;
       }
     }
   }

@@ -40,5 +40,5 @@ export async function readMskIam({ get, fault }: LoginConfig, options: string[],
         throw new KafkaRebalanceError('BROKER_REFUSED', message);
       },
     );
-  return { mechanism: 'OAUTHBEARER', token: await renewing(issue) };
+  return { mechanism: 'OAUTHBEARER', token: renewing(issue) };
 }

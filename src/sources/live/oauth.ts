@@ -87,7 +87,7 @@ export async function readOAuth(
   ];
   return {
     mechanism: 'OAUTHBEARER',
-    token: await renewing(issue),
+    token: renewing(issue),
     oauthBearerExtensions: Object.fromEntries(extensions),
   };
 }

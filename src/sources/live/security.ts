@@ -21,15 +21,13 @@ export interface Token {
   expiresAtMs: number;
 }
 
-/** Gets a first token now, so that a failure is told as such and not as the broker's. It is renewed halfway to its end. */
-export async function renewing(issue: () => Promise<Token>): Promise<() => Promise<string>> {
+/** Gets a token when it is first needed, and again halfway to its end. */
+export function renewing(issue: () => Promise<Token>): () => Promise<string> {
   let current: { token: string; renewAtMs: number } | undefined;
-  const provide = async (): Promise<string> => {
+  return async (): Promise<string> => {
     if (current && Date.now() < current.renewAtMs) return current.token;
     const { token, expiresAtMs } = await issue();
     current = { token, renewAtMs: (Date.now() + expiresAtMs) / 2 };
     return token;
   };
-  await provide();
-  return provide;
 }

@@ -20,6 +20,8 @@ export interface SurveyOptions {
   /** How far back the timelines reach. */
   sinceMs: number;
   readsHistory: boolean;
+  /** How many surveys share the process, and so its memory. */
+  clusters?: number | undefined;
   /** For a timeline of another kind, such as one that records its events. */
   newTimeline?: (id: string, bounds: Bounds) => GroupTimeline;
 }
@@ -58,6 +60,13 @@ export class Survey {
   /** By the coordinators' clock, since that dates the history. */
   now(): number {
     return Date.now() + this.#skewMs;
+  }
+
+  /** Each group has what a verdict needs, or cannot be read. */
+  get isWhole(): boolean {
+    return [...this.timelines].every(
+      ([id, each]) => this.faults.has(id) || (each.polls > 1 && !this.#lacksLongerHistory(each)),
+    );
   }
 
   follow(groupIds: Iterable<string>): void {
@@ -145,9 +154,7 @@ export class Survey {
   /** Learns the habits of groups that look late from a longer history, once for each group. */
   async readFurtherBack(mostGroups = Infinity): Promise<void> {
     const { sinceMs } = this.#options;
-    const late = [...this.timelines.values()]
-      .filter((each) => !this.#readFurther.has(each) && needsLongerHistory(each, sinceMs))
-      .slice(0, mostGroups);
+    const late = [...this.timelines.values()].filter((each) => this.#lacksLongerHistory(each)).slice(0, mostGroups);
     for (const each of late) this.#readFurther.add(each);
     await readFurtherBack(late, sinceMs, async (groupIds, longerMs) => {
       const longer = new Survey(this.#cluster, { sinceMs: longerMs, readsHistory: true });
@@ -161,6 +168,10 @@ export class Survey {
       for (const each of late) this.#readFurther.delete(each);
       throw error;
     });
+  }
+
+  #lacksLongerHistory(timeline: GroupTimeline): boolean {
+    return !this.#readFurther.has(timeline) && needsLongerHistory(timeline, this.#options.sinceMs);
   }
 
   #newTimeline(id: string): GroupTimeline {
@@ -201,7 +212,10 @@ export class Survey {
     const partitions = current
       .flatMap(([, { committed }]) => [...committed.values()])
       .reduce((sum, { size }) => sum + size, 0);
-    this.#bounds.mostPoints = Math.max(POINTS.least, Math.min(POINTS.most, Math.floor(POINTS.inAll / partitions)));
+    this.#bounds.mostPoints = Math.max(
+      POINTS.least,
+      Math.min(POINTS.most, Math.floor(POINTS.inAll / (this.#options.clusters ?? 1) / partitions)),
+    );
   }
 
   async #addRetention(leaders: Leaders, readings: GroupPartition[]): Promise<void> {

@@ -17,7 +17,7 @@ const lastCommitMs = ({ partitions }: Context): number | undefined =>
 
 export function abandonedGroup(context: Context, waits: Waits, hasLost: boolean): Observation | undefined {
   const { timeline, nowMs, isNamed, hasHistory, hasMembers, partitions } = context;
-  if (isNamed || hasMembers) return undefined;
+  if (isNamed || context.runsEveryMs || hasMembers) return undefined;
   const isConsole = CONSOLE_GROUP.test(timeline.id);
   const fromMs = Math.max(
     timeline.fromMs,
@@ -43,6 +43,7 @@ function hasConsumerOutside({ timeline, partitions, hasHistory }: Context): bool
 export function isAtWork(context: Context, waits: Waits): boolean {
   const usualMs = mostOf([...waits.values()], (each) => each.usualMs);
   if (hasConsumerOutside(context)) return true;
+  if (context.runsEveryMs) return waits.size > 0 && [...waits.values()].every(({ isLate }) => !isLate);
   const runMs = mostOf(
     context.timeline.members.latest,
     ({ joinedMs = -Infinity, leftMs = Infinity }) => leftMs - joinedMs,

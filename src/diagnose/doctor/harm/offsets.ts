@@ -6,6 +6,7 @@ import { THRESHOLDS } from '../../thresholds.ts';
 import { MARKERS, type PartitionTimeline } from '../../timeline/partition-timeline.ts';
 import type { Context } from '../context.ts';
 import type { Waits } from './waits.ts';
+import { givenDeadlineMs } from './waits.ts';
 
 type Rule = (context: Context, waits: Waits) => Observation | undefined;
 
@@ -55,7 +56,8 @@ const lagTooOld: Rule = ({ nowMs, maxLagMs: limitMs }, waits) => {
 };
 
 /** Partitions that have records and an owner, and no commit. Members without any partition show nothing either. */
-const withoutCommit: Rule = ({ partitions: all, timeline, nowMs, maxLagMs }) => {
+const withoutCommit: Rule = (context) => {
+  const { partitions: all, timeline, nowMs } = context;
   const { description, deniedTopics, members } = timeline;
   const isEmpty = description.members.length === 0;
   // What members left uncommitted is no better once they have gone.
@@ -70,7 +72,7 @@ const withoutCommit: Rule = ({ partitions: all, timeline, nowMs, maxLagMs }) => 
   // A member can start at the end of a partition, so only what was written after its start is sure to be its own.
   const written = partitions.filter(({ ends }) => ends.rate((ownedMs + nowMs) / 2, nowMs));
   const ageMs = mostOf(written, (each) => each.ageOf(Math.ceil(each.ends.at(ownedMs)) + 1, untilMs)) ?? 0;
-  const unreadMs = ageMs > (maxLagMs ?? THRESHOLDS.deadlineWithoutHabitMs) ? ageMs : undefined;
+  const unreadMs = ageMs > (givenDeadlineMs(context) ?? THRESHOLDS.deadlineWithoutHabitMs) ? ageMs : undefined;
   if (isEmpty && unreadMs === undefined) return undefined;
   const isEvery = all.every(({ commits }) => commits.latest === undefined);
   const times = unreadMs !== undefined && { fromMs: untilMs - unreadMs, toMs: nowMs };

@@ -48,6 +48,10 @@ export const transactionOn = ({
 export const onTimeMs = ({ timeline }: Context, usualMs: number | undefined): number =>
   plusUsual(THRESHOLDS.slackMs + timeline.resolutionMs, usualMs);
 
+/** The deadline that the user has set, as a limit or by a schedule. */
+export const givenDeadlineMs = ({ maxLagMs, runsEveryMs }: Context): number | undefined =>
+  maxLagMs ?? (runsEveryMs && THRESHOLDS.graceMs + (1 + THRESHOLDS.runShare) * runsEveryMs);
+
 export function waitsIn(context: Context): Waits {
   const waits = new Map<PartitionTimeline, Wait>();
   const rateOf = ({ ends }: PartitionTimeline): number => ends.rate(context.timeline.fromMs, context.nowMs) ?? 0;
@@ -66,7 +70,8 @@ export function waitsIn(context: Context): Waits {
 }
 
 function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | undefined): Wait {
-  const { nowMs, maxLagMs, hasMembers, timeline } = context;
+  const { nowMs, runsEveryMs, hasMembers, timeline } = context;
+  const givenMs = givenDeadlineMs(context);
   const { commits, ends, isHeldBack, heldBackMs = -Infinity } = partition;
   const knownMs = partition.ageMs(nowMs);
   const ageMs = knownMs ?? nowMs - (partition.waitingSinceMs ?? nowMs);
@@ -75,7 +80,8 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
     nowMs - Math.max(commits.unchangedSinceMs ?? nowMs, isHeldBack ? -Infinity : heldBackMs),
   );
 
-  const intervalMs = commitIntervalIn(context) ?? (isHabit(habit) ? undefined : brokenPaceOf(partition, ageMs, nowMs));
+  const intervalMs =
+    runsEveryMs ?? commitIntervalIn(context) ?? (isHabit(habit) ? undefined : brokenPaceOf(partition, ageMs, nowMs));
   const isPause = isInPause(context, stillMs);
   const usualMs = mostOf([isPause ? habit?.pauseMs : habit?.usualMs, intervalMs], (ms) => ms);
   // A group that the user names is meant to run. One in which no member was seen can have consumers that never join.
@@ -87,7 +93,7 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
     (isHabit(habit) && (!isPause || (habit?.coveredMs ?? 0) >= THRESHOLDS.leastRunMs));
 
   const deadlineMs =
-    maxLagMs ??
+    givenMs ??
     Math.max(dueMsOf(partition, hasHabit), plusUsual(isMissed ? THRESHOLDS.slackMs : THRESHOLDS.graceMs, usualMs));
 
   const unendedMs = partition.habit?.unendedMs;
@@ -108,7 +114,7 @@ function waitOn(context: Context, partition: PartitionTimeline, habit: Habit | u
     deadlineMs,
     isLate: ageMs > deadlineMs,
     isSure:
-      maxLagMs !== undefined ||
+      givenMs !== undefined ||
       ((hasHabit || isDead || ageMs >= sureMs) && !mayAwaitMore && !(isFirst && ageMs < timeoutMs)),
     isOverdue:
       (knownMs === undefined ? nowMs - (commits.unchangedSinceMs ?? nowMs) : stillMs) > onTimeMs(context, usualMs),

@@ -6,11 +6,15 @@ import type { SettingsFile } from '../sources/config/read-settings.ts';
 export async function loadSettingsFiles(
   paths: string[],
   chosen: Client | undefined,
+  signal?: AbortSignal,
 ): Promise<(shown?: Client) => ReadSettings> {
   // The parsers of code are large, so only commands that read settings load them.
   const { loadSettingsFile } = await import('../sources/config/load-settings.ts');
   const { readSettingsFor } = await import('../sources/config/read-settings.ts');
   const files: SettingsFile[] = [];
-  for (const path of new Set(paths)) files.push(await loadSettingsFile(path));
+  for (const path of new Set(paths)) {
+    signal?.throwIfAborted();
+    files.push(await loadSettingsFile(path));
+  }
   return (shown) => readSettingsFor(files, chosen, shown);
 }

@@ -1,0 +1,120 @@
+import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { FindingEvent } from '../../diagnose/monitor/incidents.ts';
+import { ALERT_FORMATS, type AlertFormat } from '../../report/served/alerts.ts';
+import type { Deliveries } from '../../report/served/metrics.ts';
+import type { Receiver } from '../../sources/fleet/fleet.ts';
+import { post, type Refusal } from './post.ts';
+
+export const MOST_QUEUED = 1000;
+/** One event that a receiver always fails on must not hold up the others for ever. */
+const MOST_AGE_MS = 6 * 3_600_000;
+const RETRY_MS = { first: 1000, most: 60_000, mostAskedFor: 300_000 };
+
+export interface NotifierHooks {
+  /** An event for each incident that is open. */
+  open(): FindingEvent[];
+  onQueueChange(): void;
+  /** When deliveries begin to fail, fail for another reason, or work again. */
+  onTrouble(why: string | undefined): void;
+}
+
+/** Delivers the events for one receiver in their order, beside the polls. */
+export class Notifier implements Deliveries {
+  /** The same after a restart, and tells nothing of the URL. */
+  readonly key: string;
+  readonly format: string;
+  failures = 0;
+  dropped = 0;
+  /** The oldest first. An event stays here until it is delivered. */
+  queue: FindingEvent[] = [];
+  readonly #receiver: Receiver;
+  readonly #format: AlertFormat;
+  readonly #hooks: NotifierHooks;
+  #sending: Promise<void> | undefined;
+  #isRepeatDue = false;
+  #trouble: string | undefined;
+
+  constructor(receiver: Receiver, hooks: NotifierHooks) {
+    this.key = createHash('sha256').update(JSON.stringify(receiver)).digest('hex');
+    this.format = receiver.format;
+    this.#receiver = receiver;
+    this.#format = ALERT_FORMATS[receiver.format];
+    this.#hooks = hooks;
+  }
+
+  /** Begins with what the run before left undelivered. */
+  start(undelivered: FindingEvent[]): void {
+    const { repeatsEveryMs } = this.#format;
+    const repeat = (): void => {
+      this.#isRepeatDue = true;
+      this.#wake();
+    };
+    this.tell(undelivered);
+    if (repeatsEveryMs === undefined) return;
+    setInterval(repeat, repeatsEveryMs).unref();
+    repeat();
+  }
+
+  tell(events: FindingEvent[]): void {
+    const all = [...this.queue, ...events.filter((each) => this.#wants(each))];
+    this.queue = all.slice(-MOST_QUEUED);
+    this.dropped += all.length - this.queue.length;
+    this.#wake();
+  }
+
+  /** Ends when nothing is left to deliver. */
+  async drained(): Promise<void> {
+    while (this.#sending) await this.#sending;
+  }
+
+  /** By an incident's worst severity, so that whoever was told of it also hears how it goes on. */
+  #wants({ cluster, group, labels, worst }: FindingEvent): boolean {
+    const own: Record<string, unknown> = { ...labels, cluster, group };
+    return (
+      (worst === 'error' || this.#receiver.severity === 'warning') &&
+      Object.entries(this.#receiver.labels).every(([name, value]) => own[name] === value)
+    );
+  }
+
+  #wake(): void {
+    if (this.#sending || (this.queue.length === 0 && !this.#isRepeatDue)) return;
+    this.#sending = (this.queue.length > 0 ? this.#sendQueued() : this.#repeatOpen()).then(() => {
+      this.#sending = undefined;
+      this.#wake();
+    });
+  }
+
+  async #sendQueued(): Promise<void> {
+    for (let waitMs = RETRY_MS.first; this.queue.length > 0; waitMs = Math.min(2 * waitMs, RETRY_MS.most)) {
+      const events = this.queue.slice(0, this.#format.batch);
+      const refusal = await this.#send(events);
+      const isOld = ({ at }: FindingEvent): boolean => Date.now() - Date.parse(at) > MOST_AGE_MS;
+      const done = new Set(refusal && !refusal.isFinal ? events.filter(isOld) : events);
+      const rest = this.queue.filter((each) => !done.has(each));
+      if (refusal) this.dropped += this.queue.length - rest.length;
+      this.queue = rest;
+      if (done.size > 0) return this.#hooks.onQueueChange();
+      await sleep(Math.max(waitMs, Math.min(refusal?.retryAfterMs ?? 0, RETRY_MS.mostAskedFor)), undefined, {
+        ref: false,
+      });
+    }
+  }
+
+  /** Outside the queue, since the next repeat makes up for one that fails. */
+  async #repeatOpen(): Promise<void> {
+    this.#isRepeatDue = false;
+    const open = this.#hooks.open().filter((each) => this.#wants(each));
+    for (let at = 0; at < open.length; at += this.#format.batch)
+      if (await this.#send(open.slice(at, at + this.#format.batch))) return;
+  }
+
+  async #send(events: FindingEvent[]): Promise<Refusal | undefined> {
+    const { url } = this.#receiver;
+    const refusal = await post(this.#format.endpointOf?.(url) ?? url, this.#format.bodyOf(events, Date.now()));
+    if (refusal) this.failures++;
+    if (refusal?.why !== this.#trouble) this.#hooks.onTrouble(refusal?.why);
+    this.#trouble = refusal?.why;
+    return refusal;
+  }
+}

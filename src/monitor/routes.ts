@@ -1,0 +1,32 @@
+import { joinClusters } from '../diagnose/doctor/clusters.ts';
+import type { Diagnosis } from '../diagnose/doctor/doctor.ts';
+import type { Monitor } from '../diagnose/monitor/monitor.ts';
+import { type Deliveries, METRICS_TYPE, metricsOf } from '../report/served/metrics.ts';
+import { type Reply, type Routes, TEXT } from './server.ts';
+
+export function routesOf(
+  monitors: Monitor[],
+  receivers: Deliveries[],
+  pageOf: (diagnosis: Diagnosis) => Promise<string>,
+): Routes {
+  const diagnosisNow = (): Diagnosis => joinClusters(monitors.map((each) => each.diagnosisAt(Date.now())));
+  return {
+    '/': async () => [200, 'text/html; charset=utf-8', await pageOf(diagnosisNow())],
+    '/status': () => [200, 'application/json', JSON.stringify(diagnosisNow())],
+    '/metrics': async () => [200, METRICS_TYPE, await metricsOf(monitors, receivers, Date.now())],
+    '/healthz': () => readinessOf(monitors, Date.now()),
+    '/livez': () => [200, TEXT, 'ok\n'],
+  };
+}
+
+/** A cluster that is down does not keep the others from being served. */
+function readinessOf(monitors: Monitor[], nowMs: number): Reply {
+  const troubles = monitors.flatMap((monitor) => {
+    const name = monitor.cluster === undefined ? 'The cluster' : `Cluster ${monitor.cluster}`;
+    const failure = monitor.failureAt(nowMs);
+    if (failure !== undefined) return `${name} could not be read: ${failure}\n`;
+    return monitor.hasJudgedAll ? [] : `${name} has groups whose history is still being read.\n`;
+  });
+  const isReady = troubles.length < monitors.length && monitors.every((each) => each.hasJudgedAll || each.hasFailed);
+  return [isReady ? 200 : 503, TEXT, `${isReady ? 'ok\n' : ''}${troubles.join('')}`];
+}
