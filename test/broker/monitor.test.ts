@@ -105,7 +105,11 @@ describe.runIf(tools.java && tools.python)('monitor', { concurrent: true }, () =
       );
       expect(await first.statuses()).toEqual({ [group.id]: 'ok' });
 
-      await group.member('reader').close();
+      // Prometheus sees a counter rise only after it has scraped it once.
+      await until(async () => (await prometheus.query('kafka_rebalance_rebalances_total')).length > 0, 'a scrape');
+      await group.join('second', 'librdkafka', OFTEN);
+      await until(() => group.held().second.t, 'a rebalance');
+      await Promise.all(['reader', 'second'].map((name) => group.member(name).close()));
       const [alert] = await until(
         async () => (await alertmanager.firing()).length > 0 && alertmanager.firing(),
         'the alert',
