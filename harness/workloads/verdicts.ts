@@ -20,7 +20,7 @@ function clusterOf(seed: number): Cluster {
 
 /** An error needs a late record or a departure, so the polls without either are judged only every ten minutes. */
 const skips: NonNullable<Monitoring['skips']> = (timeline, { incidents }) =>
-  incidents.open.length === 0 &&
+  incidents.stored.incidents.length === 0 &&
   timeline.polls % (600 / INTERVAL_SECONDS) > 0 &&
   timeline.nowMs - (timeline.members.rebalances.at(-1)?.atMs ?? -Infinity) > THRESHOLDS.quietMs &&
   ![...waitsIn(contextOf(timeline, {})).values()].some(({ isLate }) => isLate);

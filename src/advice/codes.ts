@@ -69,7 +69,7 @@ const CODES = {
   'known-bug': ['unrelated'],
   'lag-on-one-member': ['needs-timeline', 'delays', 'trend'],
   'lag-on-one-partition': ['needs-timeline'],
-  'lag-too-old': [],
+  'lag-too-old': ['delays'],
   'lag-unknown': ['unread'],
   'leaderless-partitions': ['unread'],
   'lines-not-understood': ['unrelated'],

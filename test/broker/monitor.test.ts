@@ -146,7 +146,10 @@ describe.runIf(tools.java && tools.python)('monitor', { concurrent: true }, () =
       expect(findings[0]).toMatchObject({ incident: opened.incident, from: opened.finding.from });
       await group.join('successor', 'librdkafka', OFTEN);
       await until(async () => (await alertmanager.firing()).length === 0 && slack.taken.length > 1, 'the alert to end');
-      expect(slack.taken.map(({ text }) => text.split(':')[0])).toEqual(['Error', 'Resolved']);
+      expect(slack.taken.map(({ text }) => text.split(' in group')[0])).toEqual([
+        'Error: no-members',
+        'Resolved: no-members',
+      ]);
     },
   );
 

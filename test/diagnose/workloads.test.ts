@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { play, START_MS } from '../../harness/workloads/play.ts';
 import { doctorAt, monitorOver } from '../../harness/workloads/watch.ts';
 import { seededRandom } from '../../src/algorithms/seeded-random.ts';
-import { at, everyRecord, HOUR, MINUTE, STEADY } from '../support/workloads.ts';
+import { alarmsOf, at, everyRecord, HOUR, MINUTE, STEADY } from '../support/workloads.ts';
 
 const [JUDGED_FROM, ONSET, END] = [4 * HOUR, 6 * HOUR + 7, 8 * HOUR];
 const random = seededRandom(1);
@@ -175,5 +175,36 @@ describe.each(Object.entries(TROUBLED))('%s', (_, [code, warningWithin, errorWit
   test('is one error to a doctor that starts cold', async () => {
     for (let after = errorWithin; ONSET + after < end; after = Math.ceil(1.3 * after))
       expect(errorsIn(await doctorAt(played, Math.ceil(ONSET + after))), `after ${after} s`).toEqual([code]);
+  });
+});
+
+test('a hang that passes the limit is one incident, an error with its cause', async () => {
+  const played = play(
+    { ...STEADY, script: (second, { hung }) => second === ONSET && hung.add(0) },
+    ONSET + 10 * MINUTE,
+  );
+  const events = await monitorOver(played, ONSET - MINUTE, ONSET + 10 * MINUTE, { maxLagMs: 120_000 });
+  expect(events).toMatchObject([
+    {
+      event: 'opened',
+      finding: { code: 'stalled', severity: 'error', message: expect.stringContaining('limit of 2m') },
+    },
+  ]);
+});
+
+describe.each([true, false])('a job with a schedule (history: %s)', (hasHistory) => {
+  const input = { maxLagMs: 60_000, policyOf: () => ({ runsEveryMs: 4000 * HOUR }) };
+  const script = (second, { setRunning }) => setRunning(0, second < 9 * HOUR && second % (4 * HOUR) < 30 * MINUTE);
+  const played = play({ ...STEADY, script }, 15 * HOUR);
+
+  test.each([0.5, 3.9, 4.1, 6, 8.05, 12.5])('raises no alarm after %d hours', async (hours) => {
+    expect(alarmsOf(await doctorAt(played, hours * HOUR, { hasHistory }, input))).toEqual([]);
+  });
+
+  test('is ok between its runs if one was seen, and an alarm once it has missed one', async () => {
+    expect((await doctorAt(played, 6 * HOUR, { hasHistory }, input)).status).toBe(hasHistory ? 'ok' : 'empty');
+    expect(alarmsOf(await doctorAt(played, 14 * HOUR, { hasHistory }, input))).toEqual([
+      `${hasHistory ? 'error' : 'warning'} no-members`,
+    ]);
   });
 });

@@ -13,6 +13,7 @@ export interface IncidentData {
   told: Finding;
   worst: Severity;
   partitions: string[];
+  isPastLimit: boolean;
   peakMs: number;
   deadlineMs: number | null;
 }
@@ -26,6 +27,8 @@ export class Incident {
   partitions: ReadonlySet<string>;
   /** The finding of its last event. Undefined until it opens. */
   told: Finding | undefined;
+  /** At the last poll that found it, a record had waited for longer than the user allows. */
+  isPastLimit = false;
   /** The gravest that was told. */
   worst: Severity = 'warning';
   /** After a long time without monitor, a harm that began later than this is another incident. */
@@ -45,17 +48,22 @@ export class Incident {
     this.partitions = new Set(finding.partitions);
   }
 
-  static of({ id, told, worst, partitions, peakMs, deadlineMs }: IncidentData): Incident {
-    const incident = Object.assign(new Incident(id, told), { told, worst, partitions: new Set(partitions) });
+  static of({ id, told, worst, isPastLimit, partitions, peakMs, deadlineMs }: IncidentData): Incident {
+    const incident = Object.assign(new Incident(id, told), {
+      told,
+      worst,
+      isPastLimit,
+      partitions: new Set(partitions),
+    });
     [incident.#peakMs, incident.#deadlineMs] = [peakMs, deadlineMs ?? Infinity];
     return incident;
   }
 
   /** Undefined until it opens. */
   get data(): IncidentData | undefined {
-    const { id, told, worst } = this;
+    const { id, told, worst, isPastLimit } = this;
     const deadlineMs = this.#deadlineMs < Infinity ? this.#deadlineMs : null;
-    return told && { id, told, worst, partitions: [...this.partitions], peakMs: this.#peakMs, deadlineMs };
+    return told && { id, told, worst, isPastLimit, partitions: [...this.partitions], peakMs: this.#peakMs, deadlineMs };
   }
 
   /** Its lag was changing slowly, or was barely late. So it can look fine after one commit, and be back before the next. */
@@ -87,13 +95,17 @@ export class Incident {
     if (found.length === 0 && !isLate && !(told && ageMs > this.#foundAtAgeMs)) return [];
 
     const isLast = ({ code }: Finding): number => Number(code === last.code);
-    const [first = this.#withoutCause(ageMs, atMs), ...others] = gravestFirst(
-      found.toSorted((one, other) => isLast(other) - isLast(one)),
-    );
+    const sorted = gravestFirst(found.toSorted((one, other) => isLast(other) - isLast(one)));
+    // The user's limit measures the harm, and any other finding explains it.
+    const limit = sorted.find(({ code }) => code === 'lag-too-old');
+    const first = sorted.find((each) => each !== limit) ?? limit ?? this.#withoutCause(ageMs, atMs);
+    const others = sorted.filter((each) => each !== first);
+    this.isPastLimit = limit !== undefined;
     if (found.length > 0)
       this.partitions = new Set([...found.flatMap((each) => each.partitions ?? []), ...late.map(nameOfPartition)]);
     this.last = {
       ...first,
+      ...(limit && limit !== first && { severity: limit.severity, message: `${first.message} ${limit.message}` }),
       ...(isLate && last.severity === 'error' && { severity: 'error' }),
       ...(last.from && { from: last.from }),
       incident: this.id,

@@ -73,16 +73,12 @@ export class Incidents {
     );
   }
 
-  /** As the last events told them. */
-  get open(): [group: string | null, finding: Finding][] {
-    return this.stored.incidents.map(({ group, told }) => [group, told]);
-  }
-
   /** Some finding has not lasted long enough to open. */
   get hasUntold(): boolean {
     return [...this.#byGroup.values()].some((own) => own.some(({ told }) => !told));
   }
 
+  /** Those that are open, as their last events told them. */
   get stored(): StoredIncidents {
     const incidents = [...this.#byGroup].flatMap(([group, own]) =>
       own.flatMap(({ data }) => (data ? { group, ...data } : [])),

@@ -76,8 +76,9 @@ export function metricsOf(monitors: Monitor[], receivers: Deliveries[], nowMs: n
         metrics.committed.inc(ofTopic, counts?.committed ?? 0);
       }
     }
-    for (const [group, { code, severity }] of monitor.incidents.open)
-      metrics.finding.set({ ...cluster, group: group ?? '', code, severity }, 1);
+    for (const { group, told, isPastLimit } of monitor.incidents.stored.incidents)
+      for (const { code, severity } of isPastLimit ? [told, { code: 'lag-too-old', severity: 'error' }] : [told])
+        metrics.finding.set({ ...cluster, group: group ?? '', code, severity }, 1);
     for (const [group, { counts }] of monitor.rebalances.byGroup)
       for (const [cause, total] of counts) metrics.rebalances.inc({ ...cluster, group, cause }, total);
   }

@@ -31,11 +31,13 @@ export function abandonedGroup(context: Context, waits: Waits, hasLost: boolean)
 }
 
 /** Commits came after the last member had gone. A single one is as likely to come from the tool that resets offsets. */
-function hasConsumerOutside({ timeline, partitions, hasHistory }: Context): boolean {
+function hasConsumerOutside({ timeline, partitions, hasHistory, runsEveryMs }: Context): boolean {
   const fromMs = (timeline.members.lastLeftMs ?? -Infinity) + timeline.resolutionMs;
   return partitions.some(
     ({ commits, habit }) =>
-      (fromMs === -Infinity && (habit?.waits ?? 0) > 1) || commits.since(fromMs).length >= (hasHistory ? 2 : 1),
+      // The members of a job's last run can have gone before the history begins.
+      (fromMs === -Infinity && !runsEveryMs && (habit?.waits ?? 0) > 1) ||
+      commits.since(fromMs).length >= (hasHistory ? 2 : 1),
   );
 }
 
