@@ -10,6 +10,7 @@ import { appliesTo, type Fleet, fleetOfOne, policyOf } from '../sources/fleet/fl
 import { readFleetFile } from '../sources/fleet/fleet-file.ts';
 import { GroupSelection } from '../sources/group-selection.ts';
 import type { LiveGroups } from '../sources/live/live-groups.ts';
+import { parseServers } from '../sources/live/servers.ts';
 import { feedText } from '../sources/logs/log-text.ts';
 import { displayName } from '../sources/read-text.ts';
 import { invalid, KafkaRebalanceError } from '../text/error.ts';
@@ -83,6 +84,10 @@ export async function fleetOf(
   { servers, commandConfig, fleetFile }: Pick<Request, 'servers' | 'commandConfig' | 'fleetFile'>,
   nameOf: (option: keyof DoctorOptions) => string,
 ): Promise<Fleet | undefined> {
+  if (servers !== undefined && !parseServers(servers))
+    throw invalid(
+      `${nameOf('bootstrapServers')} must be HOST:PORT, or several with commas. A login goes in ${nameOf('commandConfig')}.`,
+    );
   if (fleetFile === undefined)
     return servers === undefined ? undefined : fleetOfOne({ bootstrapServers: servers, commandConfig });
   if (servers === undefined && commandConfig === undefined) return readFleetFile(fleetFile);

@@ -1,5 +1,5 @@
 import type { Diagnosis } from '../diagnose/doctor/doctor.ts';
-import { KafkaRebalanceError } from '../text/error.ts';
+import { invalid, KafkaRebalanceError } from '../text/error.ts';
 import type { CheckResult } from './check.ts';
 import type { CheckOptions, DoctorOptions } from './options.ts';
 
@@ -27,6 +27,8 @@ async function call<Result>(
   work: (engine: Engine) => Promise<Result>,
   signal: AbortSignal | undefined,
 ): Promise<Result> {
+  if (signal && typeof signal.throwIfAborted !== 'function')
+    throw invalid('signal must be an AbortSignal, such as controller.signal.');
   signal?.throwIfAborted();
   let abort = (): void => {};
   const aborted = new Promise<never>((_, reject) => {

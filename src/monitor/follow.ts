@@ -10,6 +10,8 @@ import { KafkaRebalanceError } from '../text/error.ts';
 
 export interface Following extends SurveyOptions {
   selection: GroupSelection;
+  /** The groups that were asked for by their id, and that no other cluster can have. */
+  expected(): string[];
   intervalMs: number;
   /** After each poll, also one that failed. */
   onPoll(events: FindingEvent[]): void;
@@ -26,12 +28,14 @@ export async function follow(groups: LiveGroups, monitor: Monitor, following: Fo
   const { selection, intervalMs, note } = following;
   const survey = groups.newSurvey(following);
   let reading: Promise<void> | undefined;
+  let firstListed: string[] | undefined;
   for (let failure: string | undefined; ; ) {
     const startedMs = Date.now();
     let events: FindingEvent[] = [];
     try {
       await groups.logIn();
       const listed = await groups.followListed(survey, selection);
+      firstListed ??= [...survey.timelines.keys()];
       await groups.poll(survey);
       // A longer history can clear a group, so the verdicts wait for it, but only for one interval. It is then read beside the polls.
       if (!reading) {
@@ -43,10 +47,10 @@ export async function follow(groups: LiveGroups, monitor: Monitor, following: Fo
           });
         await Promise.race([reading, sleep(intervalMs)]);
       }
-      const missing = selection.named.filter((id) => !survey.timelines.has(id));
+      const missing = following.expected().filter((id) => !survey.timelines.has(id));
       // Until its second poll a timeline lacks its past traffic, and would show every old record as new.
       if (survey.polls > 1) {
-        const isWhole = monitor.hasJudgedAll || (!reading && survey.isWhole);
+        const isWhole = monitor.hasJudgedAll || (!reading && survey.hasRead(firstListed));
         const timelines = [...survey.timelines.values()];
         events = await whileServing(monitor.onPoll(timelines, gapsIn(survey, listed, missing), Date.now, isWhole));
       }

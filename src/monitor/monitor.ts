@@ -7,6 +7,7 @@ import { prepareCluster, selectionOn } from '../library/clusters.ts';
 import type { Client } from '../profiles/profile.ts';
 import { type Fleet, policyOf } from '../sources/fleet/fleet.ts';
 import type { LiveGroups } from '../sources/live/live-groups.ts';
+import { plural } from '../text/words.ts';
 import { type Following, follow } from './follow.ts';
 import { Notifier } from './notify/notifier.ts';
 import { routesOf } from './routes.ts';
@@ -14,7 +15,7 @@ import { type Listen, serve } from './server.ts';
 import type { State } from './state-file.ts';
 import { StateKeeper, type StatePlace } from './state-keeper.ts';
 
-export interface MonitorOptions extends Omit<Following, 'onPoll'> {
+export interface MonitorOptions extends Omit<Following, 'onPoll' | 'expected'> {
   timeoutMs: number;
   maxLagMs: number | undefined;
   client: Client | undefined;
@@ -44,7 +45,7 @@ export async function startMonitor(fleet: Fleet, options: MonitorOptions): Promi
     const name = `receiver ${at + 1} (${receiver.format})`;
     return new Notifier(receiver, {
       open: openEvents,
-      onQueueChange: () => void keeper?.save(),
+      onQueueChange: () => keeper?.saveSoon(),
       onTrouble: (why) => note(why ? `An alert did not reach ${name}: ${why}.` : `Alerts reach ${name} again.`),
     });
   });
@@ -54,14 +55,21 @@ export async function startMonitor(fleet: Fleet, options: MonitorOptions): Promi
   });
   const keeper = options.state && new StateKeeper(options.state, stateNow, note);
   const before = await keeper?.load();
-  for (const { name, ...stored } of before?.clusters ?? [])
-    monitors.find(({ cluster }) => cluster === name)?.incidents.restore(stored, Date.now());
+  for (const { name, ...stored } of before?.clusters ?? []) {
+    const monitor = monitors.find(({ cluster }) => cluster === name);
+    if (monitor) monitor.incidents.restore(stored, Date.now());
+    else if (stored.incidents.length > 0)
+      note(
+        `The state file has ${plural(stored.incidents.length, 'open incident')} of a cluster that is no longer watched under that name. Nobody will be told of their end.`,
+      );
+  }
 
   const server = await serve(routesOf(monitors, notifiers, options.pageOf), options.listen, options.onFault);
   const { address, port, family } = server.address() as AddressInfo;
   note(`Serving on http://${family === 'IPv6' ? `[${address}]` : address}:${port}/`);
   for (const event of openEvents()) options.onEvent({ ...event, resumed: true });
-  for (const notifier of notifiers) notifier.start(before?.undelivered[notifier.key] ?? []);
+  // A receiver that is new, or has another URL, has not heard of what is open.
+  for (const notifier of notifiers) notifier.start(before?.undelivered[notifier.key] ?? openEvents());
 
   let savedMs = Date.now();
   const onPoll = (found: FindingEvent[]): void => {
@@ -77,6 +85,8 @@ export async function startMonitor(fleet: Fleet, options: MonitorOptions): Promi
     void follow(clusters[at], monitors[at], {
       ...options,
       selection: selectionOn(fleet, access, options.selection),
+      expected: () =>
+        options.selection.named.filter((id) => monitors.every((each) => each === monitors[at] || each.lacks(id))),
       clusters: clusters.length,
       note: (text) => note(access.name === undefined ? text : `Cluster ${access.name}: ${text}`),
       onPoll,

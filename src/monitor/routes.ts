@@ -10,23 +10,29 @@ export function routesOf(
   pageOf: (diagnosis: Diagnosis) => Promise<string>,
 ): Routes {
   const diagnosisNow = (): Diagnosis => joinClusters(monitors.map((each) => each.diagnosisAt(Date.now())));
+  let hasStarted = false;
   return {
     '/': async () => [200, 'text/html; charset=utf-8', await pageOf(diagnosisNow())],
     '/status': () => [200, 'application/json', JSON.stringify(diagnosisNow())],
     '/metrics': async () => [200, METRICS_TYPE, await metricsOf(monitors, receivers, Date.now())],
-    '/healthz': () => readinessOf(monitors, Date.now()),
+    '/healthz': () => {
+      // A cluster that comes back, and is still being read, must not take the others out of service.
+      hasStarted ||=
+        monitors.every((each) => each.hasJudgedAll || each.hasFailed) && monitors.some((each) => each.hasJudgedAll);
+      return readinessOf(monitors, hasStarted, Date.now());
+    },
     '/livez': () => [200, TEXT, 'ok\n'],
   };
 }
 
 /** A cluster that is down does not keep the others from being served. */
-function readinessOf(monitors: Monitor[], nowMs: number): Reply {
+function readinessOf(monitors: Monitor[], hasStarted: boolean, nowMs: number): Reply {
   const troubles = monitors.flatMap((monitor) => {
     const name = monitor.cluster === undefined ? 'The cluster' : `Cluster ${monitor.cluster}`;
     const failure = monitor.failureAt(nowMs);
     if (failure !== undefined) return `${name} could not be read: ${failure}\n`;
     return monitor.hasJudgedAll ? [] : `${name} has groups whose history is still being read.\n`;
   });
-  const isReady = troubles.length < monitors.length && monitors.every((each) => each.hasJudgedAll || each.hasFailed);
+  const isReady = hasStarted && troubles.length < monitors.length;
   return [isReady ? 200 : 503, TEXT, `${isReady ? 'ok\n' : ''}${troubles.join('')}`];
 }

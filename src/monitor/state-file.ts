@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import type { FindingEvent, StoredIncident } from '../diagnose/monitor/incidents.ts';
 import { fileError } from '../sources/read-text.ts';
 import { invalidAt } from '../text/error.ts';
+import { isMapping } from '../text/shape.ts';
 
 const KIND = 'kafka-rebalance monitor state';
 const VERSION = 1;
@@ -34,7 +35,9 @@ export async function readState(path: string): Promise<State | undefined> {
   );
   if (text === '') return undefined;
   const { kind, version, clusters, undelivered } = Object(await Promise.resolve(text).then(JSON.parse).catch(Object));
-  if (kind === KIND && version === VERSION && Array.isArray(clusters) && undelivered) return { clusters, undelivered };
+  const isWhole =
+    Array.isArray(clusters) && clusters.every((each) => Array.isArray(each?.incidents)) && isMapping(undelivered);
+  if (kind === KIND && version === VERSION && isWhole) return { clusters, undelivered } as State;
   const why =
     kind === KIND && version > VERSION
       ? 'a later release wrote this state file'

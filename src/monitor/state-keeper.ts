@@ -1,6 +1,8 @@
 import { KafkaRebalanceError } from '../text/error.ts';
 import { readState, type State, writeState } from './state-file.ts';
 
+const SOON_MS = 500;
+
 export interface StatePlace {
   path: string;
   /** The user chose it. The default may be on a disk that cannot be written, and monitor then runs without it. */
@@ -14,6 +16,9 @@ export class StateKeeper {
   readonly #note: (text: string) => void;
   #last: Promise<void> = Promise.resolve();
   #isQueued = false;
+  #timer: NodeJS.Timeout | undefined;
+  /** The file that is there could not be read, and may be a later release's. */
+  #isForeign = false;
   #trouble: string | undefined;
 
   constructor(place: StatePlace, stateNow: () => State, note: (text: string) => void) {
@@ -25,14 +30,26 @@ export class StateKeeper {
   /** Writes it back at once, so that a chosen place that cannot be written is refused at the start. */
   async load(): Promise<State | undefined> {
     const { path, isChosen } = this.#place;
-    if (!isChosen) return readState(path).catch((error) => void this.#report(error));
+    if (!isChosen)
+      return readState(path).catch((error) => {
+        this.#isForeign = true;
+        return void this.#report(error);
+      });
     const state = await readState(path);
     await writeState(path, state ?? this.#stateNow());
     return state;
   }
 
+  /** For changes that come in runs, such as deliveries. */
+  saveSoon(): void {
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      void this.save();
+    }, SOON_MS);
+  }
+
   save(): Promise<void> {
-    if (this.#isQueued) return this.#last;
+    if (this.#isQueued || this.#isForeign) return this.#last;
     this.#isQueued = true;
     this.#last = this.#last.then(async () => {
       this.#isQueued = false;

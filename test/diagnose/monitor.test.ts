@@ -66,7 +66,7 @@ test.each([
 test.each([
   ['soon', 60_000, 30_000, []],
   ['hours later, with the same harm', 7_200_000, 0, []],
-  ['hours later, with a harm that began meanwhile', 7_200_000, 3_600_000, ['opened']],
+  ['hours later, with a harm that began meanwhile', 7_200_000, 3_600_000, ['closed', 'opened']],
 ])('an incident goes on after a restart %s', (_, atMs, fromMs, events) => {
   const poll = (incidents, nowMs, ms) => {
     const findings = [{ ...FINDINGS.E, from: new Date(ms).toISOString() }];
@@ -83,6 +83,32 @@ test.each([
   const [{ incident, from }] = next.diagnosis.groups[0].findings;
   expect(next.events.map(({ event }) => event)).toEqual(events);
   expect([incident === finding.incident, from === finding.from]).toEqual([events.length === 0, events.length === 0]);
+});
+
+test('a restored incident stays open while its group may only be missing from the listing', () => {
+  const [before, after] = [new Incidents(10_000), new Incidents(10_000)];
+  for (const atMs of [0, 10_000])
+    before.update({ groups: [{ group: 'g', findings: [FINDINGS.E] }], findings: [] }, atMs, true);
+  after.restore(before.stored, 20_000);
+  const eventsAt = (seconds, findings) =>
+    after
+      .update({ groups: [], findings }, 1000 * seconds, true)
+      .events.flatMap(({ group, event }) => (group ? event : []));
+  const gap = [{ code: 'not-seen', severity: 'warning' }];
+  expect([eventsAt(20, gap), eventsAt(900, gap), eventsAt(910, []), eventsAt(970, [])]).toEqual([
+    [],
+    [],
+    [],
+    ['closed'],
+  ]);
+});
+
+test('a cluster that failed once is waited for, and one that comes back later is not', () => {
+  const monitors = ['a', 'b', 'c'].map((cluster) => new Monitor({ intervalMs: 10_000, timeoutMs: 0, cluster }, 0));
+  const { '/healthz': health } = routesOf(monitors, []);
+  const poll = (at, isWhole) => runToEnd(monitors[at].onPoll([], [], Date.now, isWhole)) && health()[0];
+  for (const monitor of monitors.slice(1)) monitor.onFailure('down', Date.now());
+  expect([poll(1, false), poll(0, true), poll(1, true), poll(2, false)]).toEqual([503, 503, 200, 200]);
 });
 
 test('the lag of a topic stays in the metrics while one partition has no commit', async () => {

@@ -113,7 +113,8 @@ describe.runIf(inject('tools').alertmanager)('a real Alertmanager', { concurrent
     ]);
     await notifier.deliver(eventOf('changed', 'error', { was: { code: 'stalled', severity: 'warning' } }));
     expect(await firing()).toMatchObject([{ labels: { severity: 'error' }, startsAt: FROM }]);
-    await notifier.deliver(eventOf('closed'));
+    // By a clock that is ahead of Alertmanager's.
+    await notifier.deliver(eventOf('closed', 'error', { at: new Date(Date.now() + 10_000).toISOString() }));
     expect([await firing(), notifier.failures]).toEqual([[], 0]);
   });
 

@@ -54,6 +54,17 @@ describe('monitor', { concurrent: true }, () => {
     expect(second.events()).toMatchObject([
       { event: 'opened', resumed: true, cluster: 'prod', incident: hook.taken[0].incident },
     ]);
+
+    second.run.child.kill();
+    await once(second.run.child, 'close');
+    const added = await startHook(context);
+    fleetFile('restart.yaml', { notify: [{ url: hook.url }, { url: added.url }] });
+    await launchMonitor(context, ...args);
+    await until(() => added.taken.length > 0, 'the new receiver to be told');
+    expect([added.taken, hook.taken.length]).toMatchObject([
+      [{ event: 'opened', incident: hook.taken[0].incident }],
+      1,
+    ]);
   });
 
   test('does not take another file for its state', async ({ expect }) => {

@@ -61,6 +61,8 @@ export class Incidents {
   readonly openingMs: number;
   readonly #closingMs: number;
   readonly #prefix: string;
+  /** Those with restored incidents that no poll has shown yet. */
+  readonly #awaited = new Set<string | null>();
   #count = 0;
   #seenMs = 0;
 
@@ -89,6 +91,7 @@ export class Incidents {
   /** Goes on from where an earlier run ended. */
   restore({ seenMs, incidents }: StoredIncidents, nowMs: number): void {
     this.#seenMs = seenMs;
+    for (const { group } of incidents) this.#awaited.add(group);
     const beganByMs = nowMs - seenMs > CLOSING_IN_DOUBT_MS ? seenMs : Infinity;
     for (const [group, own] of groupBy(incidents, (each) => each.group))
       this.#byGroup.set(
@@ -111,8 +114,12 @@ export class Incidents {
       return { ...each, findings: this.#follow(each, atMs, closingMs, events) };
     });
     const present = new Set<string | null>([null, ...groups.map(({ group }) => group)]);
+    for (const group of this.#awaited) if (present.has(group)) this.#awaited.delete(group);
+    // A group that was polled is dropped only when its coordinator says so. Any other can be missing from a listing while that is away.
+    const awaitedMs = findings.some(({ code }) => code === 'not-seen') ? Infinity : this.#closingMs;
     for (const group of this.#byGroup.keys())
-      if (!present.has(group)) this.#follow({ group, findings: [] }, atMs, 0, events);
+      if (!present.has(group))
+        this.#follow({ group, findings: [] }, atMs, this.#awaited.has(group) ? awaitedMs : 0, events);
     return { events, diagnosis: { groups: worstFirst(groups), findings } };
   }
 
@@ -155,7 +162,10 @@ export class Incidents {
       const nextCommitMs = incident.mayRecur ? mostOf(names, (name) => partitions.get(name)?.deadlineMs ?? 0) : 0;
       const goneMs = Math.max(closingMs, isSkipped || isUnread ? CLOSING_IN_DOUBT_MS : 0, nextCommitMs ?? 0);
       const { told } = incident;
-      const event = this.#eventFor(incident, now[0], atMs, goneMs);
+      // It must close before its successor opens, or the last word on the group would be that it has recovered.
+      const isSuperseded =
+        incident.beganByMs < Infinity && grave.some((each) => MATCHES.some((matches) => matches(incident, each)));
+      const event = this.#eventFor(incident, now[0], atMs, isSuperseded ? 0 : goneMs);
       if (event)
         events.push({
           at: new Date(atMs).toISOString(),

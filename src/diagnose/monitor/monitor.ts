@@ -22,7 +22,7 @@ export class Monitor {
   readonly rebalances: RebalanceCounts;
   readonly membersNeeded = new MembersNeeded();
   readonly records = new RecordCounts();
-  /** Some poll has failed. */
+  /** The last poll has failed. */
   hasFailed = false;
   /** What was wrong at the start has opened, so that a finding that is not open shows health. */
   hasToldAll = false;
@@ -43,6 +43,11 @@ export class Monitor {
     this.rebalances = new RebalanceCounts(startedMs);
     this.#given = { maxLagMs: options.maxLagMs, client: options.client, policyOf: options.policyOf };
     this.#recentMs = RECENT_INTERVALS * options.intervalMs + options.timeoutMs;
+  }
+
+  /** The cluster was read, and does not have this group. */
+  lacks(group: string): boolean {
+    return this.hasJudgedAll && !this.hasFailed && !this.#diagnosis.groups.some((each) => each.group === group);
   }
 
   get hasJudgedAll(): boolean {
@@ -93,7 +98,7 @@ export class Monitor {
     yield* this.membersNeeded.update(timelines);
     this.records.update(timelines);
     const atMs = now();
-    [this.lastPollMs, this.#failure] = [atMs, undefined];
+    [this.lastPollMs, this.#failure, this.hasFailed] = [atMs, undefined, false];
     this.rebalances.update(polled);
     const { events, diagnosis } = this.incidents.update(polled, atMs, true);
     this.#diagnosis = onCluster(diagnosis, this.cluster);

@@ -4,9 +4,9 @@ import type { FindingEvent } from '../../diagnose/monitor/incidents.ts';
 import { ALERT_FORMATS, type AlertFormat } from '../../report/served/alerts.ts';
 import type { Deliveries } from '../../report/served/metrics.ts';
 import type { Receiver } from '../../sources/fleet/fleet.ts';
-import { post, type Refusal } from './post.ts';
+import { post, type Refusal, withoutLogin } from './post.ts';
 
-export const MOST_QUEUED = 1000;
+export const MOST_QUEUED = 5000;
 /** One event that a receiver always fails on must not hold up the others for ever. */
 const MOST_AGE_MS = 6 * 3_600_000;
 const RETRY_MS = { first: 1000, most: 60_000, mostAskedFor: 300_000 };
@@ -21,7 +21,7 @@ export interface NotifierHooks {
 
 /** Delivers the events for one receiver in their order, beside the polls. */
 export class Notifier implements Deliveries {
-  /** The same after a restart, and tells nothing of the URL. */
+  /** The same after a restart, and does not show the URL. */
   readonly key: string;
   readonly format: string;
   failures = 0;
@@ -36,7 +36,9 @@ export class Notifier implements Deliveries {
   #trouble: string | undefined;
 
   constructor(receiver: Receiver, hooks: NotifierHooks) {
-    this.key = createHash('sha256').update(JSON.stringify(receiver)).digest('hex');
+    this.key = createHash('sha256')
+      .update(JSON.stringify({ ...receiver, url: withoutLogin(receiver.url) }))
+      .digest('hex');
     this.format = receiver.format;
     this.#receiver = receiver;
     this.#format = ALERT_FORMATS[receiver.format];
@@ -60,6 +62,7 @@ export class Notifier implements Deliveries {
     const all = [...this.queue, ...events.filter((each) => this.#wants(each))];
     this.queue = all.slice(-MOST_QUEUED);
     this.dropped += all.length - this.queue.length;
+    if (all.length > this.queue.length) this.#hooks.onTrouble('its queue is full');
     this.#wake();
   }
 

@@ -11,11 +11,13 @@ export interface Refusal {
 const TIMEOUT_MS = 10_000;
 const BAD_BODY = [400, 413, 422];
 
+export const withoutLogin = (url: URL): URL => Object.assign(new URL(url), { username: '', password: '' });
+
 /** Undefined if the receiver has taken the body. */
 export async function post(url: URL, body: unknown): Promise<Refusal | undefined> {
   const login = url.username || url.password ? percentDecoded(`${url.username}:${url.password}`) : undefined;
   try {
-    const response = await fetch(Object.assign(new URL(url), { username: '', password: '' }), {
+    const response = await fetch(withoutLogin(url), {
       method: 'POST',
       headers: {
         'content-type': 'application/json',

@@ -15,6 +15,8 @@ export interface AlertFormat {
 
 /** Alertmanager resolves an alert that was not repeated for this long. It outlasts a restart of monitor. */
 const ALERT_LIFE_MS = 15 * 60_000;
+/** Alertmanager ignores the end of an active alert unless that is past by its own clock. */
+const CLOCK_SKEW_MS = 30_000;
 const ALERTS_PATH = '/api/v2/alerts';
 
 function subjectOf({ group, cluster }: FindingEvent): string {
@@ -84,11 +86,12 @@ function alertmanagerAlertsOf(events: FindingEvent[], nowMs: number): unknown {
         incident,
       };
       // A start is by the broker's clock, and Alertmanager refuses one that is after the end.
-      const startsAt = finding.from !== undefined && finding.from < at ? finding.from : at;
+      const [startsAt] = [finding.from ?? at, at, endsAt].sort();
       alerts.set(JSON.stringify(labels), { labels, annotations, startsAt, endsAt, generatorURL: url });
     };
-    if (was) add(was, at);
-    add(finding, event === 'closed' ? at : new Date(nowMs + ALERT_LIFE_MS).toISOString());
+    const endedAt = new Date(Date.parse(at) - CLOCK_SKEW_MS).toISOString();
+    if (was) add(was, endedAt);
+    add(finding, event === 'closed' ? endedAt : new Date(nowMs + ALERT_LIFE_MS).toISOString());
   }
   return [...alerts.values()];
 }

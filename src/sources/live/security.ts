@@ -21,13 +21,15 @@ export interface Token {
   expiresAtMs: number;
 }
 
-/** Gets a token when it is first needed, and again halfway to its end. */
+/** Gets a token when it is first needed, and again halfway to its end. If that fails, the old one serves while it lasts. */
 export function renewing(issue: () => Promise<Token>): () => Promise<string> {
-  let current: { token: string; renewAtMs: number } | undefined;
+  let current: (Token & { renewAtMs: number }) | undefined;
   return async (): Promise<string> => {
     if (current && Date.now() < current.renewAtMs) return current.token;
-    const { token, expiresAtMs } = await issue();
-    current = { token, renewAtMs: (Date.now() + expiresAtMs) / 2 };
+    const { token, expiresAtMs } = await issue().catch((error) =>
+      current && Date.now() < current.expiresAtMs ? current : Promise.reject(error),
+    );
+    current = { token, expiresAtMs, renewAtMs: (Date.now() + expiresAtMs) / 2 };
     return token;
   };
 }

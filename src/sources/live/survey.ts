@@ -62,11 +62,12 @@ export class Survey {
     return Date.now() + this.#skewMs;
   }
 
-  /** Each group has what a verdict needs, or cannot be read. */
-  get isWhole(): boolean {
-    return [...this.timelines].every(
-      ([id, each]) => this.faults.has(id) || (each.polls > 1 && !this.#lacksLongerHistory(each)),
-    );
+  /** Each of these groups has what a verdict needs, cannot be read, or is gone. */
+  hasRead(groupIds: string[]): boolean {
+    return groupIds.every((id) => {
+      const timeline = this.timelines.get(id);
+      return !timeline || this.faults.has(id) || (timeline.polls > 1 && !this.#lacksLongerHistory(timeline));
+    });
   }
 
   follow(groupIds: Iterable<string>): void {
