@@ -1,12 +1,19 @@
 import { advise } from '../advice/advise.ts';
-import { about, type Problem } from '../advice/finding.ts';
+import { about, type Finding } from '../advice/finding.ts';
 import { act } from '../advice/remedy.ts';
 import { joinClusters, onCluster, unreadCluster } from '../diagnose/doctor/clusters.ts';
 import { type Diagnosis, diagnose } from '../diagnose/doctor/doctor.ts';
 import { examine, waitOf } from '../diagnose/doctor/examine.ts';
 import { type DoctorInput, type GroupPolicy, limitsOn, NO_FILES } from '../diagnose/doctor/input.ts';
 import type { Client } from '../profiles/profile.ts';
-import { appliesTo, type Fleet, fleetOfOne, policyOf } from '../sources/fleet/fleet.ts';
+import {
+  appliesTo,
+  doubtsAboutReceivers,
+  type Fleet,
+  fleetOfOne,
+  type GroupEntry,
+  policyOf,
+} from '../sources/fleet/fleet.ts';
 import { readFleetFile } from '../sources/fleet/fleet-file.ts';
 import { GroupSelection } from '../sources/group-selection.ts';
 import type { LiveGroups } from '../sources/live/live-groups.ts';
@@ -160,11 +167,12 @@ export async function runDoctor(options: DoctorOptions, caller: Caller = {}): Pr
   });
   const diagnosis = joinClusters(await Promise.all(diagnoses));
   if (failures.length === fleet.clusters.length) throw failures[0];
-  if (!diagnosis.findings.some(({ code }) => code === 'not-seen')) {
-    requireMatches(request.selection, diagnosis);
-    if (request.selection.isEverything)
-      diagnosis.findings.push(...unusedEntries(fleet, diagnosis).map((each) => advise(each, [])));
-  }
+  const unread = diagnosis.findings.flatMap(({ code, cluster }) => (code === 'not-seen' ? [cluster] : []));
+  if (unread.length === 0) requireMatches(request.selection, diagnosis);
+  // An entry can only be called unused if every group that it could match was read.
+  const isRead = ({ cluster }: GroupEntry): boolean =>
+    request.selection.isEverything && unread.every((name) => (cluster ?? name) !== name);
+  diagnosis.findings.push(...doubtsAbout(fleet, diagnosis, isRead));
   return { diagnosis, isBlank: false, failures };
 }
 
@@ -192,13 +200,17 @@ function requireMatches(selection: GroupSelection, { groups }: Diagnosis): void 
     );
 }
 
-function unusedEntries(fleet: Fleet, { groups }: Diagnosis): Problem[] {
-  const unused = fleet.groups.filter(
-    (entry) => !entry.ignore && !groups.some(({ cluster, group }) => appliesTo(entry, cluster, group ?? '')),
+/** What may be a slip in the fleet file. */
+function doubtsAbout(fleet: Fleet, { groups }: Diagnosis, isRead: (entry: GroupEntry) => boolean): Finding[] {
+  const unused = fleet.groups
+    .filter(
+      (entry) =>
+        !entry.ignore && isRead(entry) && !groups.some(({ cluster, group }) => appliesTo(entry, cluster, group ?? '')),
+    )
+    .map(({ match }) => quote(match));
+  const ofGroups = unused.length > 0 ? [`No group that is watched matches ${listSome(unused)}.`] : [];
+  const remedies = [act('Check the spelling in the fleet file. Only * is a wildcard there.')];
+  return [...ofGroups, ...doubtsAboutReceivers(fleet)].map((message) =>
+    advise({ code: 'missing-evidence', severity: 'info', subject: about('input'), message, remedies }, []),
   );
-  const message = `No group that is watched matches ${listSome(unused.map(({ match }) => quote(match)))} in the fleet file.`;
-  const remedies = [act('Check the spelling and the cluster. In match, only * is a wildcard.')];
-  return unused.length > 0
-    ? [{ code: 'missing-evidence', severity: 'info', subject: about('input'), message, remedies }]
-    : [];
 }

@@ -60,7 +60,7 @@ export function asTexts(value: unknown, name: string): string[] {
 
 /** Reads options from a program that may have no types. Each reader gives undefined for one that is absent. */
 export function readerOf<Options extends object>(given: Options, keys: (keyof Options & string)[]) {
-  const options = asMapping(given, ['options'], "{ processing: '800ms' }");
+  const options = asMapping(given, ['options'], `{ ${keys[0]}: … }`);
   checkKeys(options, keys, []);
   const reader =
     <Value>(expected: string, parse: (value: unknown, key: string) => Value | undefined) =>

@@ -5,9 +5,8 @@ import type { FindingEvent } from '../diagnose/monitor/incidents.ts';
 import { Monitor } from '../diagnose/monitor/monitor.ts';
 import { prepareCluster, selectionOn } from '../library/clusters.ts';
 import type { Client } from '../profiles/profile.ts';
-import { type Fleet, policyOf } from '../sources/fleet/fleet.ts';
+import { doubtsAboutReceivers, type Fleet, policyOf } from '../sources/fleet/fleet.ts';
 import type { LiveGroups } from '../sources/live/live-groups.ts';
-import { plural } from '../text/words.ts';
 import { type Following, follow } from './follow.ts';
 import { Notifier } from './notify/notifier.ts';
 import { routesOf } from './routes.ts';
@@ -39,37 +38,32 @@ export async function startMonitor(fleet: Fleet, options: MonitorOptions): Promi
     ({ name }) =>
       new Monitor({ ...options, cluster: name, policyOf: (group) => policyOf(fleet, name, group) }, Date.now()),
   );
-  const openEvents = (): FindingEvent[] =>
-    monitors.flatMap((monitor) => monitor.openEvents(Date.now())).map((each) => withLink(each, fleet.pageUrl));
   const notifiers = fleet.notify.map((receiver, at) => {
     const name = `receiver ${at + 1} (${receiver.format})`;
     return new Notifier(receiver, {
-      open: openEvents,
       onQueueChange: () => keeper?.saveSoon(),
       onTrouble: (why) => note(why ? `An alert did not reach ${name}: ${why}.` : `Alerts reach ${name} again.`),
     });
   });
   const stateNow = (): State => ({
     clusters: monitors.map(({ cluster, incidents }) => ({ name: cluster, ...incidents.stored })),
-    undelivered: Object.fromEntries(notifiers.map(({ key, queue }) => [key, queue])),
+    receivers: Object.fromEntries(notifiers.map(({ key, stored }) => [key, stored])),
   });
   const keeper = options.state && new StateKeeper(options.state, stateNow, note);
   const before = await keeper?.load();
-  for (const { name, ...stored } of before?.clusters ?? []) {
-    const monitor = monitors.find(({ cluster }) => cluster === name);
-    if (monitor) monitor.incidents.restore(stored, Date.now());
-    else if (stored.incidents.length > 0)
-      note(
-        `The state file has ${plural(stored.incidents.length, 'open incident')} of a cluster that is no longer watched under that name. Nobody will be told of their end.`,
-      );
-  }
+  for (const { name, ...stored } of before?.clusters ?? [])
+    monitors.find(({ cluster }) => cluster === name)?.incidents.restore(stored, Date.now());
 
   const server = await serve(routesOf(monitors, notifiers, options.pageOf), options.listen, options.onFault);
   const { address, port, family } = server.address() as AddressInfo;
   note(`Serving on http://${family === 'IPv6' ? `[${address}]` : address}:${port}/`);
-  for (const event of openEvents()) options.onEvent({ ...event, resumed: true });
-  // A receiver that is new, or has another URL, has not heard of what is open.
-  for (const notifier of notifiers) notifier.start(before?.undelivered[notifier.key] ?? openEvents());
+  for (const doubt of doubtsAboutReceivers(fleet)) note(doubt);
+  const open = monitors
+    .flatMap((monitor) => monitor.openEvents(Date.now()))
+    .map((each) => withLink(each, fleet.pageUrl));
+  for (const event of open) options.onEvent({ ...event, resumed: true });
+  for (const notifier of notifiers)
+    notifier.start(before?.receivers[notifier.key] ?? { undelivered: [], open: [] }, open);
 
   let savedMs = Date.now();
   const onPoll = (found: FindingEvent[]): void => {

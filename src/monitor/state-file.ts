@@ -2,10 +2,11 @@ import { createHash } from 'node:crypto';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { FindingEvent, StoredIncident } from '../diagnose/monitor/incidents.ts';
+import type { StoredIncident } from '../diagnose/monitor/incidents.ts';
 import { fileError } from '../sources/read-text.ts';
 import { invalidAt } from '../text/error.ts';
 import { isMapping } from '../text/shape.ts';
+import type { StoredDeliveries } from './notify/notifier.ts';
 
 const KIND = 'kafka-rebalance monitor state';
 const VERSION = 1;
@@ -15,7 +16,7 @@ export interface State {
   /** Without a fleet file the one cluster has no name. */
   clusters: { name?: string | undefined; seenMs: number; incidents: StoredIncident[] }[];
   /** By `Notifier.key`. */
-  undelivered: Record<string, FindingEvent[]>;
+  receivers: Record<string, StoredDeliveries>;
 }
 
 /** Monitors that differ in any of `identity` get a file each. */
@@ -34,10 +35,10 @@ export async function readState(path: string): Promise<State | undefined> {
     error.code === 'ENOENT' ? '' : Promise.reject(fileError(path, error)),
   );
   if (text === '') return undefined;
-  const { kind, version, clusters, undelivered } = Object(await Promise.resolve(text).then(JSON.parse).catch(Object));
+  const { kind, version, clusters, receivers } = Object(await Promise.resolve(text).then(JSON.parse).catch(Object));
   const isWhole =
-    Array.isArray(clusters) && clusters.every((each) => Array.isArray(each?.incidents)) && isMapping(undelivered);
-  if (kind === KIND && version === VERSION && isWhole) return { clusters, undelivered } as State;
+    Array.isArray(clusters) && clusters.every((each) => Array.isArray(each?.incidents)) && isMapping(receivers);
+  if (kind === KIND && version === VERSION && isWhole) return { clusters, receivers } as State;
   const why =
     kind === KIND && version > VERSION
       ? 'a later release wrote this state file'

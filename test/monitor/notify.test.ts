@@ -12,19 +12,18 @@ const eventOf = (event, severity = 'error', more = {}) => ({
   group: 'billing',
   cluster: 'prod',
   labels: { team: 'payments' },
-  worst: severity,
   finding: { code: 'stalled', severity, message: 'It hangs.', fix: 'Restart it.', from: FROM },
   ...more,
 });
 
-function notifierFor(url, receiver = {}, open = []) {
+function notifierFor(url, receiver = {}, told = [], open = told) {
   const troubles = [];
-  const hooks = { open: () => open, onQueueChange() {}, onTrouble: (why) => troubles.push(why) };
+  const hooks = { onQueueChange() {}, onTrouble: (why) => troubles.push(why) };
   const notifier = new Notifier(
     { url: new URL(url), format: 'json', labels: {}, severity: 'warning', ...receiver },
     hooks,
   );
-  notifier.start([]);
+  notifier.start({ undelivered: [], open: told }, open);
   const deliver = (...events) => {
     notifier.tell(events);
     return notifier.drained();
@@ -67,11 +66,7 @@ describe('a receiver', { concurrent: true }, () => {
 
   test("of a team's errors hears how each ends, and nothing else", async (context) => {
     const hook = await startHook(context);
-    const wanted = [
-      eventOf('changed'),
-      eventOf('changed', 'warning', { worst: 'error' }),
-      eventOf('closed', 'warning', { worst: 'error' }),
-    ];
+    const wanted = [eventOf('changed'), eventOf('changed', 'warning'), eventOf('closed', 'warning')];
     const others = [
       eventOf('opened', 'warning'),
       eventOf('opened', 'error', { labels: {} }),
@@ -82,6 +77,19 @@ describe('a receiver', { concurrent: true }, () => {
       ...wanted,
     );
     context.expect(hook.taken).toEqual(wanted);
+  });
+
+  test('hears of the end of what is no longer its own after a restart, and of what now is', async (context) => {
+    const hook = await startHook(context);
+    const owned = (incident, team) => eventOf('opened', 'error', { incident, labels: { team } });
+    const told = [owned('same', 'pay-eu'), owned('given', 'pay-eu'), owned('removed', 'pay-eu')];
+    const open = [owned('same', 'pay-eu'), owned('given', 'other'), owned('taken', 'pay-us')];
+    await notifierFor(hook.url, { labels: { team: 'pay-*' } }, told, open).drained();
+    context.expect(hook.taken.map(({ event, incident, unresolved }) => [event, incident, unresolved])).toEqual([
+      ['closed', 'given', true],
+      ['closed', 'removed', true],
+      ['opened', 'taken', undefined],
+    ]);
   });
 
   test('in Slack gets the cause, the fix and the link, with a name that stays text', async (context) => {

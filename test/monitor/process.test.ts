@@ -83,7 +83,7 @@ describe('monitor', { concurrent: true }, () => {
     [['--bootstrap-server', NOWHERE, '--fleet', 'fleet.yaml'], /--fleet takes the place of --bootstrap-server/],
     [
       ['--fleet', fleetFile('login.yaml', { clusters: { a: { bootstrapServers: NOWHERE, commandConfig: 'none' } } })],
-      /none: there is no such file/,
+      /login.yaml:1: commandConfig names no file/,
     ],
   ])('and doctor refuse %j before anything starts', async ([args, message], { expect }) => {
     for (const command of ['monitor', 'doctor'])

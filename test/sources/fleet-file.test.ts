@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { loadAll } from 'js-yaml';
 import { beforeEach, expect, test, vi } from 'vitest';
-import { policyOf } from '../../src/sources/fleet/fleet.ts';
+import { doubtsAboutReceivers, policyOf } from '../../src/sources/fleet/fleet.ts';
 import { readFleetFile } from '../../src/sources/fleet/fleet-file.ts';
 import { scratchFile } from '../support/cli.ts';
 
@@ -36,8 +36,17 @@ test('a later entry takes a group back from those that are ignored, and adds to 
 });
 
 test("reads the manifest's file, and finds a login beside it", async () => {
+  const login = scratchFile('prod.properties', '');
   const [{ data }] = loadAll(readFileSync('examples/deploy/kubernetes.yaml', 'utf8'));
-  expect((await read(data['fleet.yaml'])).clusters).toMatchObject([{ commandConfig: scratchFile('prod.properties') }]);
+  expect((await read(data['fleet.yaml'])).clusters).toMatchObject([{ commandConfig: login }]);
+});
+
+test('doubts a receiver whose labels no group can have', async () => {
+  const notify = ['team: pay', 'team: p*', 'group: a', 'team: pya', 'teem: pay'].map(
+    (label) => `- { url: 'http://a', labels: { ${label} } }`,
+  );
+  const fleet = await read(`${CLUSTERS}groups: [{ match: a, labels: { team: pay } }]\nnotify:\n${notify.join('\n')}`);
+  expect(doubtsAboutReceivers(fleet).map((text) => text.split(' can')[0])).toEqual(['Receiver 4', 'Receiver 5']);
 });
 
 test('takes a list of brokers, and sections with nothing in them', async () => {
@@ -62,6 +71,9 @@ test.each([
   ],
   ['notify:\n- https://hooks.example/s3cret', /:4: notify\[0\] must be a mapping/],
   ['notify:\n- { https://hooks.example/s3cret }', /:4: unknown key/],
+  ['  other: { bootstrapServers: ${env:B} }', /:3: inside \{ \}, put quotes/],
+  ['  other: { bootstrapServers: a:1,b:2 }', /:3: inside \{ \}, put quotes/],
+  ['  other: { bootstrapServers: a:1, commandConfig: none }', /:3: commandConfig names no file/],
   ['pageUrl: https://me:s3cret@page.example', /:3: .*must not hold a login/],
   ["  other: { bootstrapServers: 'me:s3cret@b:9092' }", /:3: clusters.other.bootstrapServers must be/],
   ["  prod: { bootstrapServers: 'b:9092' }", /:3: .*(twice|duplicate)/],

@@ -1,5 +1,5 @@
 import { hasTrait } from '../../advice/codes.ts';
-import { type Finding, gravestFirst, type Severity } from '../../advice/finding.ts';
+import { type Finding, gravestFirst } from '../../advice/finding.ts';
 import { mostOf } from '../../algorithms/aggregates.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { listSome } from '../../text/words.ts';
@@ -11,7 +11,6 @@ import { nameOfPartition } from '../timeline/events.ts';
 export interface IncidentData {
   id: string;
   told: Finding;
-  worst: Severity;
   partitions: string[];
   isPastLimit: boolean;
   peakMs: number;
@@ -29,8 +28,6 @@ export class Incident {
   told: Finding | undefined;
   /** At the last poll that found it, a record had waited for longer than the user allows. */
   isPastLimit = false;
-  /** The gravest that was told. */
-  worst: Severity = 'warning';
   /** After a long time without monitor, a harm that began later than this is another incident. */
   beganByMs = Infinity;
   /** The first of the polls in a row that have not agreed with `told`. */
@@ -48,10 +45,10 @@ export class Incident {
     this.partitions = new Set(finding.partitions);
   }
 
-  static of({ id, told, worst, isPastLimit, partitions, peakMs, deadlineMs }: IncidentData): Incident {
+  static of({ id, told, isPastLimit, partitions, peakMs, deadlineMs }: IncidentData): Incident {
     const incident = Object.assign(new Incident(id, told), {
       told,
-      worst,
+
       isPastLimit,
       partitions: new Set(partitions),
     });
@@ -61,9 +58,9 @@ export class Incident {
 
   /** Undefined until it opens. */
   get data(): IncidentData | undefined {
-    const { id, told, worst, isPastLimit } = this;
+    const { id, told, isPastLimit } = this;
     const deadlineMs = this.#deadlineMs < Infinity ? this.#deadlineMs : null;
-    return told && { id, told, worst, isPastLimit, partitions: [...this.partitions], peakMs: this.#peakMs, deadlineMs };
+    return told && { id, told, isPastLimit, partitions: [...this.partitions], peakMs: this.#peakMs, deadlineMs };
   }
 
   /** Its lag was changing slowly, or was barely late. So it can look fine after one commit, and be back before the next. */

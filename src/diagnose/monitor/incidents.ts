@@ -1,5 +1,5 @@
 import { hasTrait } from '../../advice/codes.ts';
-import { type Finding, gravestFirst, type Severity } from '../../advice/finding.ts';
+import { type Finding, gravestFirst } from '../../advice/finding.ts';
 import { mostOf } from '../../algorithms/aggregates.ts';
 import { groupBy } from '../../algorithms/group-by.ts';
 import { type Diagnosis, type GroupDiagnosis, worstFirst } from '../doctor/doctor.ts';
@@ -16,12 +16,12 @@ export interface FindingEvent {
   /** With a fleet file. */
   cluster?: string | undefined;
   labels?: Record<string, string> | undefined;
-  /** The gravest that the incident has been. */
-  worst: Severity;
   /** On `changed`: what the event before told. */
   was?: Pick<Finding, 'code' | 'severity'> | undefined;
   /** On `opened`: the incident had opened before monitor restarted. */
   resumed?: true;
+  /** On `closed`: it is no longer followed, and nothing shows that it has recovered. */
+  unresolved?: true | undefined;
   /** Of its group's page, if the fleet file has `pageUrl`. */
   url?: string;
   finding: Finding;
@@ -172,7 +172,7 @@ export class Incidents {
           event,
           incident: incident.id,
           group,
-          worst: incident.worst,
+          unresolved: (event === 'closed' && group !== null && !window) || undefined,
           was: event === 'changed' && told ? { code: told.code, severity: told.severity } : undefined,
           finding: incident.told as Finding,
         });
@@ -205,7 +205,6 @@ export class Incidents {
         : differsMs >= this.openingMs;
     if (!isDue) return undefined;
     [incident.told, incident.differsFromMs] = [finding, undefined];
-    if (finding.severity === 'error') incident.worst = 'error';
     return told ? 'changed' : 'opened';
   }
 }

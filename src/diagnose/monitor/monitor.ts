@@ -82,8 +82,8 @@ export class Monitor {
   /** An `opened` event for each open incident. */
   openEvents(nowMs: number): FindingEvent[] {
     const at = new Date(nowMs).toISOString();
-    return this.incidents.stored.incidents.map(({ id, group, worst, told }) =>
-      this.#withOwner({ at, event: 'opened', incident: id, group, worst, finding: told }),
+    return this.incidents.stored.incidents.map(({ id, group, told }) =>
+      this.#withOwner({ at, event: 'opened', incident: id, group, finding: told }),
     );
   }
 

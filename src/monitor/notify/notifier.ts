@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { FindingEvent } from '../../diagnose/monitor/incidents.ts';
 import { ALERT_FORMATS, type AlertFormat } from '../../report/served/alerts.ts';
 import type { Deliveries } from '../../report/served/metrics.ts';
 import type { Receiver } from '../../sources/fleet/fleet.ts';
+import { matches } from '../../sources/group-selection.ts';
 import { post, type Refusal, withoutLogin } from './post.ts';
 
 export const MOST_QUEUED = 5000;
@@ -12,11 +14,22 @@ const MOST_AGE_MS = 6 * 3_600_000;
 const RETRY_MS = { first: 1000, most: 60_000, mostAskedFor: 300_000 };
 
 export interface NotifierHooks {
-  /** An event for each incident that is open. */
-  open(): FindingEvent[];
   onQueueChange(): void;
   /** When deliveries begin to fail, fail for another reason, or work again. */
   onTrouble(why: string | undefined): void;
+}
+
+export interface StoredDeliveries {
+  undelivered: FindingEvent[];
+  open: FindingEvent[];
+}
+
+function wants({ severity, labels: wanted }: Receiver, { cluster, group, labels, finding }: FindingEvent): boolean {
+  const own: Record<string, unknown> = { ...labels, cluster, group };
+  return (
+    (finding.severity === 'error' || severity === 'warning') &&
+    Object.entries(wanted).every(([name, pattern]) => typeof own[name] === 'string' && matches(pattern, own[name]))
+  );
 }
 
 /** Delivers the events for one receiver in their order, beside the polls. */
@@ -31,6 +44,8 @@ export class Notifier implements Deliveries {
   readonly #receiver: Receiver;
   readonly #format: AlertFormat;
   readonly #hooks: NotifierHooks;
+  /** The last event of each incident that it was told of, and that has not closed. */
+  readonly #open = new Map<string, FindingEvent>();
   #sending: Promise<void> | undefined;
   #isRepeatDue = false;
   #trouble: string | undefined;
@@ -45,39 +60,48 @@ export class Notifier implements Deliveries {
     this.#hooks = hooks;
   }
 
-  /** Begins with what the run before left undelivered. */
-  start(undelivered: FindingEvent[]): void {
-    const { repeatsEveryMs } = this.#format;
+  get stored(): StoredDeliveries {
+    return { undelivered: this.queue, open: [...this.#open.values()] };
+  }
+
+  /** Goes on from the run before, whose fleet file may have had other clusters, owners and receivers. */
+  start({ undelivered, open }: StoredDeliveries, openNow: FindingEvent[]): void {
+    const now = new Map(openNow.map((each) => [each.incident, each]));
+    const at = new Date().toISOString();
+    this.queue = undelivered;
+    for (const each of open) this.#open.set(each.incident, each);
+    const ended = open.filter(
+      ({ incident, labels }) => !now.has(incident) || !isDeepStrictEqual(now.get(incident)?.labels, labels),
+    );
+    this.tell(ended.map((each) => ({ ...each, at, event: 'closed', was: undefined, unresolved: true })));
+    this.tell(openNow.filter(({ incident }) => !this.#open.has(incident)));
+
     const repeat = (): void => {
       this.#isRepeatDue = true;
       this.#wake();
     };
-    this.tell(undelivered);
-    if (repeatsEveryMs === undefined) return;
-    setInterval(repeat, repeatsEveryMs).unref();
+    if (this.#format.repeatsEveryMs === undefined) return;
+    setInterval(repeat, this.#format.repeatsEveryMs).unref();
     repeat();
   }
 
+  /** Whoever was told of an incident also hears how it goes on. */
   tell(events: FindingEvent[]): void {
-    const all = [...this.queue, ...events.filter((each) => this.#wants(each))];
-    this.queue = all.slice(-MOST_QUEUED);
-    this.dropped += all.length - this.queue.length;
-    if (all.length > this.queue.length) this.#hooks.onTrouble('its queue is full');
+    for (const each of events) {
+      if (!this.#open.has(each.incident) && (each.event === 'closed' || !wants(this.#receiver, each))) continue;
+      if (each.event === 'closed') this.#open.delete(each.incident);
+      else this.#open.set(each.incident, each);
+      this.queue.push(each);
+    }
+    const { length } = this.queue.splice(0, this.queue.length - MOST_QUEUED);
+    this.dropped += length;
+    if (length > 0) this.#hooks.onTrouble('its queue is full');
     this.#wake();
   }
 
   /** Ends when nothing is left to deliver. */
   async drained(): Promise<void> {
     while (this.#sending) await this.#sending;
-  }
-
-  /** By an incident's worst severity, so that whoever was told of it also hears how it goes on. */
-  #wants({ cluster, group, labels, worst }: FindingEvent): boolean {
-    const own: Record<string, unknown> = { ...labels, cluster, group };
-    return (
-      (worst === 'error' || this.#receiver.severity === 'warning') &&
-      Object.entries(this.#receiver.labels).every(([name, value]) => own[name] === value)
-    );
   }
 
   #wake(): void {
@@ -107,7 +131,7 @@ export class Notifier implements Deliveries {
   /** Outside the queue, since the next repeat makes up for one that fails. */
   async #repeatOpen(): Promise<void> {
     this.#isRepeatDue = false;
-    const open = this.#hooks.open().filter((each) => this.#wants(each));
+    const open = [...this.#open.values()].map((each) => ({ ...each, was: undefined }));
     for (let at = 0; at < open.length; at += this.#format.batch)
       if (await this.#send(open.slice(at, at + this.#format.batch))) return;
   }

@@ -34,7 +34,8 @@ export function lineOf(told: FindingEvent): string {
     finding: { severity, code, message, fix },
   } = told;
   const where = group === null && cluster === undefined ? '' : ` in ${subjectOf(told)}`;
-  const what = event === 'closed' ? '' : `: ${message} Fix: ${fix}`;
+  const what =
+    event === 'closed' ? (told.unresolved ? ', which is no longer followed' : '') : `: ${message} Fix: ${fix}`;
   return printable(`${at} ${event} ${severity} ${code}${where}${resumed ? ', from before the restart' : ''}${what}`);
 }
 
@@ -51,7 +52,7 @@ function slackMessageOf(told: FindingEvent): unknown {
   } = told;
   const lines =
     event === 'closed'
-      ? [`Resolved: ${code} in ${subjectOf(told)}.`]
+      ? [`${told.unresolved ? 'No longer followed' : 'Resolved'}: ${code} in ${subjectOf(told)}.`]
       : [
           `${severity === 'error' ? 'Error' : 'Warning'}: ${code} in ${subjectOf(told)}.${was ? ` It was the ${was.severity} ${was.code}.` : ''}`,
           message,

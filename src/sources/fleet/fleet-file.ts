@@ -1,8 +1,9 @@
 // Any text in a fleet file can come from the environment and be a secret, so no message repeats a value.
 
+import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parseDuration } from '../../text/duration.ts';
-import { checkLimit, invalid, type Path } from '../../text/error.ts';
+import { checkLimit, invalid, invalidAt, type KafkaRebalanceError, type Path } from '../../text/error.ts';
 import { asList, asMapping, asName, checkKeys, isMapping, type Mapping, mustBe } from '../../text/shape.ts';
 import { didYouMean } from '../../text/suggest.ts';
 import { quoteName } from '../../text/words.ts';
@@ -14,6 +15,8 @@ import { type ClusterAccess, type Fleet, FORMATS, type GroupEntry, type Labels, 
 const EXAMPLE = "clusters: { prod: { bootstrapServers: 'HOST:9092' } }";
 const MOST = { clusters: 100, groups: 10_000, notify: 1000 };
 const VARIABLE = /\$\{([^}]*)\}?/g;
+/** YAML ends such a value at its brace or comma, and then finds fault with the rest. */
+const NEEDS_QUOTES = /^[^{]*\{.{0,500}: [^'"\s{]{0,500}(\$\{|:\d+, ?[\w.-]+:\d)/;
 /** What Prometheus and Alertmanager accept as the name of a label. */
 const LABEL_NAME = /^(?!__)[a-zA-Z_]\w*$/;
 /** monitor or Prometheus gives these to each alert. */
@@ -21,7 +24,14 @@ const TAKEN_LABELS = ['alertname', 'cluster', 'code', 'group', 'instance', 'job'
 
 export async function readFleetFile(path: string): Promise<Fleet> {
   const parse = (value: unknown): Fleet => parseFleet(withEnvironment(value, []), dirname(path));
-  return readYaml(await readText(path), displayName(path), parse, `Add ${EXAMPLE}.`);
+  const text = await readText(path);
+  try {
+    return readYaml(text, displayName(path), parse, `Add ${EXAMPLE}.`);
+  } catch (error) {
+    const { line = 0 } = error as KafkaRebalanceError;
+    if (!NEEDS_QUOTES.test(text.split('\n')[line - 1] ?? '')) throw error;
+    throw invalidAt(displayName(path), line, `inside { }, put quotes around a value that has a comma or \${env:NAME}.`);
+  }
 }
 
 function withEnvironment(value: unknown, path: Path): unknown {
@@ -88,7 +98,11 @@ function parseCluster(name: string, value: unknown, path: Path, folder: string):
       if (parseServers(text)) return text;
       throw mustBe("'HOST:PORT', or several with commas, without a login", servers, at);
     }),
-    commandConfig: optional('commandConfig', (file, at) => resolve(folder, asName(file, at))),
+    commandConfig: optional('commandConfig', (file, at) => {
+      const found = resolve(folder, asName(file, at));
+      if (existsSync(found)) return found;
+      throw invalid('commandConfig names no file. Give its path from the folder of the fleet file.', at);
+    }),
   };
 }
 
@@ -112,7 +126,7 @@ const RECEIVER_EXAMPLE = `{ url: '\${env:HOOK}', format: slack }`;
 function parseReceiver(value: unknown, path: Path, clusters: string[]): Receiver {
   const { required, optional } = fieldsOf(value, path, ['url', 'format', 'labels', 'severity'], RECEIVER_EXAMPLE);
   const labels = optional('labels', (all, at) => asLabels(all, at, ['cluster', 'group'])) ?? {};
-  if (labels.cluster !== undefined) asCluster(labels.cluster, [...path, 'labels', 'cluster'], clusters);
+  if (labels.cluster?.includes('*') === false) asCluster(labels.cluster, [...path, 'labels', 'cluster'], clusters);
   return {
     url: required('url', asUrl),
     format: optional('format', (format, at) => oneOf(FORMATS, format, at)) ?? 'json',

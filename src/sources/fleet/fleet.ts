@@ -54,3 +54,16 @@ export function policyOf({ groups }: Fleet, cluster: string | undefined, group: 
     labels: cluster === undefined ? undefined : Object.assign({}, ...entries.map(({ labels }) => labels)),
   };
 }
+
+/** A slip in a receiver's labels would silence it for ever. It is no error, since a team's receiver can come before its groups. */
+export function doubtsAboutReceivers({ groups, notify }: Fleet): string[] {
+  const isGiven = ([name, pattern]: [string, string]): boolean =>
+    ['cluster', 'group'].includes(name) ||
+    groups.some(({ labels = {} }) => Object.hasOwn(labels, name) && matches(pattern, labels[name]));
+  return notify.flatMap(({ labels }, at) => {
+    const [name] = Object.entries(labels).find((label) => !isGiven(label)) ?? [];
+    return name
+      ? `Receiver ${at + 1} can get no alert, since no entry under groups gives the label ${name} the value that it asks for.`
+      : [];
+  });
+}
