@@ -7,6 +7,8 @@ import type { Context } from '../doctor/context.ts';
 import type { PartitionTimeline } from '../timeline/partition-timeline.ts';
 
 const TRAFFIC_MS = 30_000;
+/** A topic's last poll counts in place of the average if it is this many times as high, since the average takes three polls to follow. */
+const SURGE = 1.25;
 /** A backlog counts as the traffic that would write it in this time. */
 const CATCH_UP_MS = 300_000;
 
@@ -25,17 +27,16 @@ const mostOfOne = (rates: number[], size: number): number =>
   sumOf(rates.slice(0, Math.ceil(rates.length / size)), (rate) => rate);
 
 /** `tooMuch` is the rate from which a partition overloads a member by itself. */
-export function loadIn(context: Context, tooMuch: number): GroupLoad {
+export function loadIn(context: Context, tooMuch: number, countsBacklog: boolean): GroupLoad {
   const { description, members } = context.timeline;
   const topics = [...groupBy(context.partitions, ({ topic }) => topic).values()].map((partitions) =>
-    demandsOn(context, partitions, tooMuch),
+    demandsOn(context, partitions, tooMuch, countsBacklog),
   );
   const hasHotPartition = topics.some((each) => each.hasHotPartition);
   const all = busiestFirst(topics.flatMap(({ rates }) => rates));
   if (description.type === 'share') {
-    const length = Math.max(all.length, description.members.length);
     const total = sumOf(all, (rate) => rate);
-    return { sizes: Array.from({ length }, (_, at) => at + 1), busiestAt: (size) => total / size, hasHotPartition };
+    return { sizes: all.map((_, at) => at + 1), busiestAt: (size) => total / size, hasHotPartition };
   }
   const ofEachTopic = (size: number): number => sumOf(topics, ({ rates }) => mostOfOne(rates, size));
   // Range gives the first member a part of every topic, and nothing to those past the largest.
@@ -60,9 +61,11 @@ function demandsOn(
   { nowMs, timeline }: Context,
   partitions: PartitionTimeline[],
   tooMuch: number,
+  countsBacklog: boolean,
 ): { rates: number[]; hasHotPartition: boolean } {
   const ratesOver = (spanMs: number): number[] => partitions.map(({ ends }) => ends.rate(nowMs - spanMs, nowMs) ?? 0);
   const [traffic, latest] = [ratesOver(TRAFFIC_MS), ratesOver(1)];
+  const earlier = partitions.map(({ ends }) => ends.rate(nowMs - 2 * TRAFFIC_MS, nowMs - TRAFFIC_MS));
   const [usual, usualLatest] = [medianOf(traffic), medianOf(latest)];
   // The last poll's rate counts too, or a hot partition would look merely busy while its average rises and falls.
   const isHot = (at: number): boolean =>
@@ -70,11 +73,14 @@ function demandsOn(
     (traffic[at] > Math.max(tooMuch, HOT * usual) ||
       latest[at] > Math.max(tooMuch, HOT * usualLatest) ||
       // So would one that has just cooled down.
-      (traffic[at] > HOT * usual &&
-        (partitions[at].ends.rate(nowMs - 2 * TRAFFIC_MS, nowMs - TRAFFIC_MS) ?? 0) > tooMuch));
-  const catchUp = (1000 * medianOf(partitions.map(backlogOn))) / CATCH_UP_MS;
+      (traffic[at] > HOT * usual && (earlier[at] ?? 0) > tooMuch));
+  // A partition that rises alone counts only once that has lasted, since it may be turning hot.
+  const lasting = (rate: number, at: number): number =>
+    rate > HOT * usual ? Math.min(rate, Math.max(usual, earlier[at] ?? rate)) : rate;
+  const surge = usual > 0 && usualLatest > SURGE * usual ? usualLatest / usual : 1;
+  const catchUp = countsBacklog ? (1000 * medianOf(partitions.map(backlogOn))) / CATCH_UP_MS : 0;
   return {
-    rates: busiestFirst(traffic.map((rate, at) => (isHot(at) ? usual : rate) + catchUp)),
+    rates: busiestFirst(traffic.map((rate, at) => (isHot(at) ? usual : lasting(rate, at)) * surge + catchUp)),
     hasHotPartition: traffic.some((_, at) => isHot(at)),
   };
 }

@@ -70,7 +70,11 @@ function recentSpanOf({ nowMs }: Context, own: PartitionTimeline[], assignedMs: 
 function rateOver(context: Context, own: PartitionTimeline[], [fromMs, toMs]: Span): number {
   const records = sumOf(own, (partition) => {
     const handledAt = handledOn(context, partition);
-    const [from, to] = [handledAt(fromMs), handledAt(toMs)];
+    // A commit after a pause can hold the work of the whole pause, or skip records.
+    const resumed = partition.finished
+      .since(fromMs)
+      .findLast(({ atMs, previous }) => atMs <= toMs && atMs - (previous?.atMs ?? atMs) > RECENT_MS);
+    const [from, to] = [handledAt(resumed?.atMs ?? fromMs), handledAt(toMs)];
     return from === undefined || to === undefined ? 0 : Math.max(0, to - from);
   });
   return (1000 * records) / (toMs - fromMs);

@@ -1,62 +1,71 @@
 // The size that an autoscaler should give each group. docs/autoscaling.md states every rule and number.
 
 import { type Context, contextOf } from '../doctor/context.ts';
-import { THRESHOLDS } from '../thresholds.ts';
 import type { GroupTimeline } from '../timeline/group-timeline.ts';
 import { type GroupLoad, loadIn } from './group-load.ts';
-import { speedsIn } from './member-speed.ts';
+import { CHOSEN_LOAD, SpeedEstimate, type StoredSpeed } from './speed-estimate.ts';
 
-/** A size is chosen to load its busiest member up to the first part of its speed, and kept up to the second. */
-const [CHOSEN_LOAD, MOST_LOAD] = [0.7, 0.9];
+/** A size is kept until its busiest member needs this part of its speed. */
+const MOST_LOAD = 0.65;
+/** A partition that takes this part of a member's speed is not helped by more members. */
+const HOT_LOAD = 0.9;
 /** Fewer members must have been enough for this long, since each change costs a rebalance and the next burst a wait. */
-const FALL_MS = 1_800_000;
+const FALL_MS = 3_600_000;
 /** What is wanted at the start of that time still has the old traffic and its backlog in it. */
 const SETTLE_MS = 300_000;
-/** A speed that was measured during a slow spell must not hold a group large for ever. */
-const SPEED_LASTS_MS = 86_400_000;
+
+interface StoredSize extends StoredSpeed {
+  needed: number;
+}
+
+/** By group. */
+export type StoredMembersNeeded = Record<string, StoredSize>;
 
 /** One group's number, from poll to poll. */
 class GroupSize {
-  needed: number;
-  /** Records a second of one member. Until it is measured, it is a guess that makes the most they have done a fair load. */
-  #speed = 0;
-  #measuredMs: number | undefined;
-  #changedMs: number;
+  #needed: number;
+  /** The number is known to be within the partitions, and would not stop members that have work. */
+  #isUsable = false;
+  readonly #estimate: SpeedEstimate;
   /** Since when fewer have been enough, and the most that were wanted in that time. */
   #fewer: { sinceMs: number; size: number } | undefined;
 
-  constructor({ description, nowMs }: GroupTimeline) {
-    this.needed = description.members.length;
-    this.#changedMs = nowMs;
+  constructor(stored: StoredSize) {
+    this.#needed = stored.needed;
+    this.#estimate = new SpeedEstimate(stored);
+  }
+
+  get needed(): number | undefined {
+    return this.#isUsable ? this.#needed : undefined;
+  }
+
+  get stored(): StoredSize {
+    return { needed: this.#needed, ...this.#estimate.stored };
   }
 
   see(context: Context): void {
     const { timeline, partitions, nowMs } = context;
-    const { members, settled } = timeline.description;
+    const { members, settled, type } = timeline.description;
     // Traffic that cannot be seen is no reason to stop members.
     if (partitions.length === 0 || timeline.deniedTopics.length > 0) {
-      if (settled) this.#set(members.length, nowMs);
+      if (settled) this.#set(members.length);
+      this.#isUsable = this.#needed <= partitions.length;
       return;
     }
-    if (settled) this.#learnSpeed(context);
-    const load = loadIn(context, this.#measuredMs === undefined ? Infinity : MOST_LOAD * this.#speed);
-    this.needed = Math.min(this.needed, load.sizes[load.sizes.length - 1]);
+    // All members of a share group work, so a number that is capped at the partitions would stop some that are needed.
+    this.#isUsable = type !== 'share' || members.length <= partitions.length;
+    if (settled) this.#estimate.learn(context, this.#needed > 1);
+    const { speed, isMeasured } = this.#estimate;
+    // A backlog that did not show the speed is one that the members keep on purpose.
+    const load = loadIn(context, HOT_LOAD * speed || Infinity, isMeasured);
+    this.#needed = Math.min(this.#needed, load.sizes[load.sizes.length - 1]);
     if (!settled || partitions.some(({ fault }) => fault)) return;
 
     const wanted = this.#wantedFor(context, load);
-    if (wanted > this.needed) this.#rise(wanted, context, load);
+    if (wanted > this.#needed) this.#rise(wanted, members.length, load);
     // With fewer members, the owner of a hot partition would get more to do.
-    if (wanted >= this.needed || load.hasHotPartition) this.#fewer = undefined;
+    if (wanted >= this.#needed || load.hasHotPartition) this.#fewer = undefined;
     else this.#fall(wanted, nowMs);
-    if (this.#measuredMs === undefined) this.#tryFewer(context, load);
-  }
-
-  #learnSpeed(context: Context): void {
-    const { shown, full } = speedsIn(context);
-    if (full !== undefined) [this.#speed, this.#measuredMs] = [full, context.nowMs];
-    else if (this.#measuredMs === undefined) this.#speed = Math.max(this.#speed, shown / CHOSEN_LOAD);
-    else if (context.nowMs - this.#measuredMs > SPEED_LASTS_MS) this.#measuredMs = undefined;
-    else this.#speed = Math.max(this.#speed, shown);
   }
 
   #wantedFor({ partitions }: Context, { sizes, busiestAt }: GroupLoad): number {
@@ -64,35 +73,24 @@ class GroupSize {
     const least = busiestAt(most);
     if (least === 0)
       return partitions.every(({ lag, firstWaiting }) => lag !== undefined && firstWaiting === undefined) ? 0 : 1;
-    return sizes.find((size) => busiestAt(size) <= Math.max(least, CHOSEN_LOAD * this.#speed)) ?? most;
+    return sizes.find((size) => busiestAt(size) <= Math.max(least, CHOSEN_LOAD * this.#estimate.speed)) ?? most;
   }
 
-  #rise(wanted: number, { timeline, nowMs }: Context, { busiestAt }: GroupLoad): void {
-    if (this.needed > 0 && busiestAt(this.needed) <= MOST_LOAD * this.#speed) return;
-    // A guess never asks for more members than there are.
-    const most =
-      this.#measuredMs === undefined ? Math.max(1, this.needed, timeline.description.members.length) : wanted;
-    this.#set(Math.min(wanted, most), nowMs);
+  #rise(wanted: number, members: number, { busiestAt }: GroupLoad): void {
+    const { speed } = this.#estimate;
+    if (this.#needed > 0 && busiestAt(this.#needed) <= MOST_LOAD * speed) return;
+    // Until a member has been seen to work, nothing says that more would help.
+    this.#set(speed > 0 ? wanted : Math.min(wanted, Math.max(1, this.#needed, members)));
   }
 
   #fall(wanted: number, nowMs: number): void {
     const { sinceMs = nowMs, size = 0 } = this.#fewer ?? {};
     this.#fewer = { sinceMs, size: nowMs - sinceMs < SETTLE_MS ? wanted : Math.max(size, wanted) };
-    if (nowMs - sinceMs >= FALL_MS) this.#set(this.#fewer.size, nowMs);
+    if (nowMs - sinceMs >= FALL_MS) this.#set(this.#fewer.size);
   }
 
-  /** Members that never fall behind never show their speed. If the smaller group does, it is measured. */
-  #tryFewer({ timeline, partitions, nowMs }: Context, { sizes, busiestAt }: GroupLoad): void {
-    const smaller = sizes.findLast((size) => size < this.needed);
-    const isDue = nowMs - this.#changedMs >= FALL_MS && timeline.description.members.length === this.needed;
-    if (!isDue || smaller === undefined || partitions.some((each) => (each.ageMs(nowMs) ?? 0) > THRESHOLDS.graceMs))
-      return;
-    this.#speed = Math.max(this.#speed, busiestAt(smaller) / CHOSEN_LOAD);
-    this.#set(smaller, nowMs);
-  }
-
-  #set(needed: number, nowMs: number): void {
-    if (needed !== this.needed) [this.needed, this.#changedMs, this.#fewer] = [needed, nowMs, undefined];
+  #set(needed: number): void {
+    if (needed !== this.#needed) [this.#needed, this.#fewer] = [needed, undefined];
   }
 }
 
@@ -101,20 +99,31 @@ export class MembersNeeded {
   #sizes = new Map<string, GroupSize>();
   #byGroup = new Map<string, number>();
 
-  /** Every group that a poll has seen, and that has not been deleted. */
+  /** Every group that a poll has read and that has not been deleted, unless no number within its partitions would be safe. */
   get byGroup(): ReadonlyMap<string, number> {
     return this.#byGroup;
   }
 
+  /** What a restart must not lose, as plain JSON. */
+  get stored(): StoredMembersNeeded {
+    return Object.fromEntries([...this.#sizes].map(([group, { stored }]) => [group, stored]));
+  }
+
+  /** Call it before the first update. A group's number is served again once a poll has read its partitions. */
+  restore(stored: StoredMembersNeeded): void {
+    this.#sizes = new Map(Object.entries(stored).map(([group, each]) => [group, new GroupSize(each)]));
+  }
+
   /** Takes all groups of a poll, and yields after each. One that could not be read keeps its number. */
   *update(timelines: readonly GroupTimeline[]): Generator<void, void> {
-    const sizes = new Map<string, GroupSize>();
-    for (const timeline of timelines.filter(({ polls }) => polls > 0)) {
-      const size = this.#sizes.get(timeline.id) ?? new GroupSize(timeline);
-      if (!timeline.fault) size.see(contextOf(timeline, {}));
-      yield void sizes.set(timeline.id, size);
+    const [sizes, byGroup] = [new Map<string, GroupSize>(), new Map<string, number>()];
+    for (const timeline of timelines.filter(({ id, polls }) => polls > 0 || this.#sizes.has(id))) {
+      const { id, polls, fault, description } = timeline;
+      const size = this.#sizes.get(id) ?? new GroupSize({ needed: description.members.length, speed: 0 });
+      if (polls > 0 && !fault) size.see(contextOf(timeline, {}));
+      if (size.needed !== undefined) byGroup.set(id, size.needed);
+      yield void sizes.set(id, size);
     }
-    this.#sizes = sizes;
-    this.#byGroup = new Map([...sizes].map(([group, { needed }]) => [group, needed]));
+    [this.#sizes, this.#byGroup] = [sizes, byGroup];
   }
 }
