@@ -4,10 +4,10 @@ import { KINDS, workloadOf } from '../harness/autoscaling/workloads.ts';
 import { atMost, figure, markdownTable, type Section } from './section.ts';
 
 /** No rule was written with these seeds in view. Whoever mends a rule for one of them moves on to new ones. */
-const SEEDS = [1000, 1001, 1002];
+const SEEDS = [2000, 2001, 2002];
 const HOURS = 4;
-/** members_needed waits 30 minutes before it falls, and the autoscaler can be told to do that with lag too. */
-const PATIENT = { seconds: [3, 5], windowMs: 1_800_000 };
+/** members_needed waits an hour before it falls, and the autoscaler can be told to do that with lag too. */
+const PATIENT = { seconds: [1.5, 2, 3, 5], windowMs: 3_600_000 };
 const TITLES = ['Rebalances', 'Mean wait, s', '99th percentile, s', 'Member-hours'];
 
 const cellsOf = ({ rebalances, meanWaitMs, p99WaitMs, memberHours }: Outcome): string[] => [
@@ -38,7 +38,7 @@ export async function benchAutoscaling(): Promise<Section> {
             ...cellsOf(totalOf(all.map(({ lags }) => lags[at]))),
           ]),
           ...PATIENT.seconds.map((seconds) => [
-            `Lag, ${seconds} s, 30 min window`,
+            `Lag, ${seconds} s, 1 h window`,
             ...cellsOf(totalOf(workloads.flat().map((each) => runOnLag(each, seconds, PATIENT.windowMs)))),
           ]),
         ],

@@ -23,9 +23,11 @@ test('a wait runs from the writing of a record', () => {
   expect(waits.figures).toEqual({ meanWaitMs: 10_000, p99WaitMs: 15_000 });
 });
 
-// The waits are longer than on lag, which docs/autoscaling.md reports as a miss.
-test('scaling on members_needed gives at most half the rebalances of the best fair lag threshold', () => {
-  const all = KINDS.map((kind) => compareOn(workloadOf(kind, 500, 1.5), [2, 3]));
+// The waits are not reliably as short as on lag, which docs/autoscaling.md reports. These bounds keep them close.
+test('scaling on members_needed gives at most half the rebalances of the best fair lag threshold, and similar waits', () => {
+  const all = KINDS.map((kind) => compareOn(workloadOf(kind, 500, 1.5), [1, 1.5, 2, 3]));
   const [needed, best] = [totalOf(all.map((each) => each.needed)), totalOf(all.map((each) => each.best))];
   expect(needed.rebalances).toBeLessThanOrEqual(best.rebalances / 2);
+  expect(needed.meanWaitMs).toBeLessThanOrEqual(1.1 * best.meanWaitMs);
+  expect(needed.p99WaitMs).toBeLessThanOrEqual(best.p99WaitMs + 500);
 }, 60_000);
