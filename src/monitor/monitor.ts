@@ -46,13 +46,20 @@ export async function startMonitor(fleet: Fleet, options: MonitorOptions): Promi
     });
   });
   const stateNow = (): State => ({
-    clusters: monitors.map(({ cluster, incidents }) => ({ name: cluster, ...incidents.stored })),
+    clusters: monitors.map(({ cluster, incidents, membersNeeded }) => ({
+      name: cluster,
+      ...incidents.stored,
+      sizes: membersNeeded.stored,
+    })),
     receivers: Object.fromEntries(notifiers.map(({ key, stored }) => [key, stored])),
   });
   const keeper = options.state && new StateKeeper(options.state, stateNow, note);
   const before = await keeper?.load();
-  for (const { name, ...stored } of before?.clusters ?? [])
-    monitors.find(({ cluster }) => cluster === name)?.incidents.restore(stored, Date.now());
+  for (const { name, sizes, ...stored } of before?.clusters ?? []) {
+    const monitor = monitors.find(({ cluster }) => cluster === name);
+    monitor?.incidents.restore(stored, Date.now());
+    monitor?.membersNeeded.restore(sizes);
+  }
 
   const server = await serve(routesOf(monitors, notifiers, options.pageOf), options.listen, options.onFault);
   const { address, port, family } = server.address() as AddressInfo;

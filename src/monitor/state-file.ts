@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { StoredIncident } from '../diagnose/monitor/incidents.ts';
+import type { StoredIncidents } from '../diagnose/monitor/incidents.ts';
+import type { StoredMembersNeeded } from '../diagnose/monitor/members-needed.ts';
 import { fileError } from '../sources/read-text.ts';
 import { invalidAt } from '../text/error.ts';
 import { isMapping } from '../text/shape.ts';
@@ -14,7 +15,7 @@ const VERSION = 1;
 /** What a restart must not lose. It holds no URL and no login. */
 export interface State {
   /** Without a fleet file the one cluster has no name. */
-  clusters: { name?: string | undefined; seenMs: number; incidents: StoredIncident[] }[];
+  clusters: (StoredIncidents & { name?: string | undefined; sizes: StoredMembersNeeded })[];
   /** By `Notifier.key`. */
   receivers: Record<string, StoredDeliveries>;
 }
@@ -37,7 +38,9 @@ export async function readState(path: string): Promise<State | undefined> {
   if (text === '') return undefined;
   const { kind, version, clusters, receivers } = Object(await Promise.resolve(text).then(JSON.parse).catch(Object));
   const isWhole =
-    Array.isArray(clusters) && clusters.every((each) => Array.isArray(each?.incidents)) && isMapping(receivers);
+    Array.isArray(clusters) &&
+    clusters.every((each) => Array.isArray(each?.incidents) && isMapping(each.sizes)) &&
+    isMapping(receivers);
   if (kind === KIND && version === VERSION && isWhole) return { clusters, receivers } as State;
   const why =
     kind === KIND && version > VERSION
