@@ -67,42 +67,37 @@ async function costOf(clusters: Watched[], groups: number, intervalMs: number): 
   child.stderr.on('data', (text) => {
     log += text;
   });
-  const [seconds, scrapes]: number[][] = [[], []];
-  const scrape = async (): Promise<string> => {
+  const scrapes: number[] = [];
+  const seconds = new Map<object, number>();
+  const scrape = async (): Promise<void> => {
     const startedMs = performance.now();
     const metrics = await (await fetch(`http://127.0.0.1:${listenPort}/metrics`)).text();
     scrapes.push(performance.now() - startedMs);
-    return metrics;
+    if (metrics.match(/status="ok"/g)?.length !== groups * clusters.length)
+      throw new Error('monitor did not find every group to be ok');
+    const ends = [...metrics.matchAll(/^kafka_rebalance_last_poll_timestamp_seconds\S* (.*)/gm)].map(
+      ([, end]) => 1000 * Number(end),
+    );
+    for (const [at, { polls }] of clusters.entries()) {
+      // The first two fill the window.
+      const poll = polls.slice(2).findLast(({ fromMs }) => fromMs < ends[at]);
+      if (poll) seconds.set(poll, (ends[at] - poll.fromMs) / 1000);
+    }
   };
   try {
-    // The first two fill the window.
-    for (let at = 2; at < 2 + POLLS; at++) {
-      await until(
-        () => clusters.some(({ polls }) => polls.length > at),
-        () => log,
-      );
-      const fromMs = Date.now();
-      // One scrape falls into the poll, each time at another point of it.
-      await sleep((at % 10) * 60 * clusters.length);
-      await scrape();
-      await sleep(fromMs + 0.8 * intervalMs - Date.now());
-      const secondsIn = (text: string): number[] =>
-        [...text.matchAll(/^kafka_rebalance_last_poll_timestamp_seconds\S* (.*)/gm)].map(
-          ([, end], cluster) => Number(end) - (clusters[cluster].polls[at]?.fromMs ?? Infinity) / 1000,
-        );
-      let metrics = await scrape();
-      while (Math.min(...secondsIn(metrics)) < 0) metrics = await sleep(500).then(scrape);
-      if (metrics.match(/status="ok"/g)?.length !== groups * clusters.length)
-        throw new Error('monitor did not find every group to be ok');
-      seconds.push(...secondsIn(metrics));
-    }
+    await until(
+      () => clusters.every(({ polls }) => polls.length > 2),
+      () => log,
+    );
+    // More than one in each interval, so that the end of every poll is seen, and each time at another point of it.
+    while (clusters[0].polls.length < 2 + POLLS) await Promise.all([scrape(), sleep(0.43 * intervalMs)]);
   } finally {
     child.kill();
     await once(child, 'close');
   }
   return {
-    pollSeconds: Math.max(...seconds),
-    usualPollSeconds: median(seconds),
+    pollSeconds: Math.max(...seconds.values()),
+    usualPollSeconds: median([...seconds.values()]),
     peerSeconds: clusters.length * (await describeSeconds(clusters[0].broker, '--all-groups')),
     scrapeMs: Math.max(...scrapes),
     usualScrapeMs: median(scrapes),

@@ -69,7 +69,7 @@ async function run(options: Options): Promise<void> {
   } = options;
   const fleet = await fleetOf({ servers, commandConfig, fleetFile }, flagOf);
   if (!fleet) throw invalid('monitor needs --bootstrap-server or --fleet.');
-  // Where memory is plenty, V8 lets the heap grow to four times what is live before it collects.
+  // Where memory is plenty, V8 lets the heap grow to four times what is live before it collects. At 15% it never stops collecting.
   setFlagsFromString('--heap-growing-percent=25');
   outliveClosedOutput();
 
