@@ -13,8 +13,6 @@ export interface Following extends SurveyOptions {
   /** The groups that were asked for by their id, and that no other cluster can have. */
   expected(): string[];
   intervalMs: number;
-  /** The part of the interval at which this cluster is polled, up to 1. Polls that take turns need less memory, and each ends sooner. */
-  turn: number;
   /** After each poll, also one that failed. */
   onPoll(events: FindingEvent[]): void;
   note(text: string): void;
@@ -66,8 +64,7 @@ export async function follow(groups: LiveGroups, monitor: Monitor, following: Fo
       events = monitor.onFailure(failure, Date.now());
     }
     following.onPoll(events);
-    const periodMs = survey.polls === 2 && failure === undefined ? following.turn * intervalMs : intervalMs;
-    const waitMs = survey.polls === 1 && failure === undefined ? SECOND_POLL_MS : startedMs + periodMs - Date.now();
+    const waitMs = survey.polls === 1 && failure === undefined ? SECOND_POLL_MS : startedMs + intervalMs - Date.now();
     await sleep(Math.max(SECOND_POLL_MS, waitMs));
   }
 }

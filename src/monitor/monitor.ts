@@ -14,7 +14,7 @@ import { type Listen, serve } from './server.ts';
 import type { State } from './state-file.ts';
 import { StateKeeper, type StatePlace } from './state-keeper.ts';
 
-export interface MonitorOptions extends Omit<Following, 'onPoll' | 'expected' | 'turn'> {
+export interface MonitorOptions extends Omit<Following, 'onPoll' | 'expected'> {
   timeoutMs: number;
   maxLagMs: number | undefined;
   client: Client | undefined;
@@ -89,7 +89,6 @@ export async function startMonitor(fleet: Fleet, options: MonitorOptions): Promi
       expected: () =>
         options.selection.named.filter((id) => monitors.every((each) => each === monitors[at] || each.lacks(id))),
       clusters: clusters.length,
-      turn: (at + 1) / clusters.length,
       note: (text) => note(access.name === undefined ? text : `Cluster ${access.name}: ${text}`),
       onPoll,
     });
