@@ -17,7 +17,7 @@ import {
 import { readFleetFile } from '../sources/fleet/fleet-file.ts';
 import { GroupSelection } from '../sources/group-selection.ts';
 import type { LiveGroups } from '../sources/live/live-groups.ts';
-import { parseServers } from '../sources/live/servers.ts';
+import { requireServers } from '../sources/live/servers.ts';
 import { feedText } from '../sources/logs/log-text.ts';
 import { displayName } from '../sources/read-text.ts';
 import { invalid, KafkaRebalanceError } from '../text/error.ts';
@@ -91,10 +91,7 @@ export async function fleetOf(
   { servers, commandConfig, fleetFile }: Pick<Request, 'servers' | 'commandConfig' | 'fleetFile'>,
   nameOf: (option: keyof DoctorOptions) => string,
 ): Promise<Fleet | undefined> {
-  if (servers !== undefined && !parseServers(servers))
-    throw invalid(
-      `${nameOf('bootstrapServers')} must be HOST:PORT, or several with commas. A login goes in ${nameOf('commandConfig')}.`,
-    );
+  if (servers !== undefined) requireServers(servers, nameOf('bootstrapServers'), nameOf('commandConfig'));
   if (fleetFile === undefined)
     return servers === undefined ? undefined : fleetOfOne({ bootstrapServers: servers, commandConfig });
   if (servers === undefined && commandConfig === undefined) return readFleetFile(fleetFile);

@@ -22,8 +22,6 @@ export class Monitor {
   readonly rebalances: RebalanceCounts;
   readonly membersNeeded = new MembersNeeded();
   readonly records = new RecordCounts();
-  /** The last poll has failed. */
-  hasFailed = false;
   /** What was wrong at the start has opened, so that a finding that is not open shows health. */
   hasToldAll = false;
   /** The last that saw the cluster. */
@@ -32,7 +30,8 @@ export class Monitor {
   readonly #recentMs: number;
   #diagnosis: Diagnosis = { groups: [], findings: [] };
   #judgedMs: number | undefined;
-  #failure: string | undefined = 'the first poll has not ended yet.';
+  /** Why the last poll failed. */
+  #failure: string | undefined;
 
   constructor(
     options: { intervalMs: number; timeoutMs: number; cluster?: string | undefined } & Given,
@@ -50,13 +49,18 @@ export class Monitor {
     return this.hasJudgedAll && !this.hasFailed && !this.#diagnosis.groups.some((each) => each.group === group);
   }
 
+  get hasFailed(): boolean {
+    return this.#failure !== undefined;
+  }
+
   get hasJudgedAll(): boolean {
     return this.#judgedMs !== undefined;
   }
 
   /** Why the cluster cannot be read. Undefined while it can. */
   failureAt(nowMs: number): string | undefined {
-    const ageMs = nowMs - (this.lastPollMs ?? nowMs);
+    if (this.lastPollMs === undefined) return this.#failure ?? 'the first poll has not ended yet.';
+    const ageMs = nowMs - this.lastPollMs;
     return this.#failure ?? (ageMs > this.#recentMs ? `the last poll ended ${formatDuration(ageMs)} ago.` : undefined);
   }
 
@@ -98,7 +102,7 @@ export class Monitor {
     yield* this.membersNeeded.update(timelines);
     this.records.update(timelines);
     const atMs = now();
-    [this.lastPollMs, this.#failure, this.hasFailed] = [atMs, undefined, false];
+    [this.lastPollMs, this.#failure] = [atMs, undefined];
     this.rebalances.update(polled);
     const { events, diagnosis } = this.incidents.update(polled, atMs, true);
     this.#diagnosis = onCluster(diagnosis, this.cluster);
@@ -109,7 +113,7 @@ export class Monitor {
   }
 
   onFailure(message: string, atMs: number): FindingEvent[] {
-    [this.#failure, this.hasFailed] = [message, true];
+    this.#failure = message;
     return this.incidents.update(this.diagnosisAt(atMs), atMs, false).events.map((each) => this.#withOwner(each));
   }
 

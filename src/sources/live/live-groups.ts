@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { GroupDescription } from '../../diagnose/timeline/description.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
 import { formatDuration } from '../../text/duration.ts';
-import { invalid, KafkaRebalanceError } from '../../text/error.ts';
+import { KafkaRebalanceError } from '../../text/error.ts';
 import { didYouMean } from '../../text/suggest.ts';
 import { plural, quote } from '../../text/words.ts';
 import type { GroupSelection } from '../group-selection.ts';
@@ -15,7 +15,7 @@ import { explainFailure } from './failures.ts';
 import { type Listing, listGroups, OFFSETS_TOPIC } from './list-groups.ts';
 import { type Ends, readEnds, withTraffic } from './offsets.ts';
 import type { Security } from './security.ts';
-import { parseServers } from './servers.ts';
+import { requireServers } from './servers.ts';
 import { topicsOf, toSnapshot } from './snapshot.ts';
 import { Survey, type SurveyOptions } from './survey.ts';
 
@@ -40,10 +40,7 @@ export class LiveGroups {
   readonly #coordinators = new Map<string, Address>();
 
   constructor(servers: string, security: Security, timeoutMs: number) {
-    const addresses = parseServers(servers);
-    if (!addresses)
-      throw invalid('--bootstrap-server must be HOST:PORT, or several with commas. A login goes in --command-config.');
-    this.#servers = addresses;
+    this.#servers = requireServers(servers, '--bootstrap-server', '--command-config');
     this.#security = security;
     this.#timeoutMs = timeoutMs;
     // Half, so that one silent broker leaves time to ask another.
