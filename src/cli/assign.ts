@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { settle } from '../assignors/assignor.ts';
-import { random, usesTraffic, withTolerance } from '../assignors/strategies.ts';
+import { BUILT_IN, random, usesTraffic, withTolerance } from '../assignors/strategies.ts';
 import { Assignment } from '../group/assignment.ts';
 import { mergeAlikeTopics } from '../group/classes.ts';
 import { measure, measureWork } from '../group/figures.ts';
@@ -41,7 +41,8 @@ export function addAssign(program: Command): void {
 }
 
 async function run(file: string | undefined, options: Options): Promise<void> {
-  const assignor = withTolerance(await loadStrategy(options.strategy), options.tolerance);
+  const named = await loadStrategy(options.strategy);
+  const assignor = withTolerance(named, options.tolerance);
   const sample = options.sample ?? (options.bootstrapServer && usesTraffic(assignor) ? SHORT_SAMPLE_MS : undefined);
   const [snapshot] = await loadGroup(file, { ...options, sample });
   const group = indexSnapshot(snapshot);
@@ -49,7 +50,11 @@ async function run(file: string | undefined, options: Options): Promise<void> {
   const owners = assignor.solve(group, seed, note);
   if (assignor === random && snapshot.seed === undefined) note(`Repeat this result with --seed ${seed}.`);
   if (usesTraffic(assignor) && !group.traffic)
-    note('No traffic is known, so members keep their partitions, and the others are assigned by partition count.');
+    note(
+      BUILT_IN.includes(named)
+        ? 'No traffic is known, so members keep their partitions, and the others are assigned by partition count.'
+        : `No traffic is known, so the traffic that ${assignor.name} is given is undefined.`,
+    );
   const work = group.traffic && measureWork(group, group.traffic.work, settle(assignor, group, seed));
   const shares = work && Object.fromEntries(group.members.map(({ id }, member) => [id, work.shares[member]]));
   if (options.json)

@@ -77,7 +77,10 @@ export const PROGRESS_WORDINGS: Wordings<BehindCode | 'steady-lag'> = {
     ...BEHIND,
     meaning: ({ rates, size, speed, recordMs }) =>
       speed !== undefined &&
-      `The group receives ${recordsPerSecond(totalOf(rates))}, and ${plural(size, 'member')} can handle ${perSecond(size * speed)} at best${recordMs ? `, at ${formatDuration(recordMs)} a record` : ''}.`,
+      // The summary has the rates of a group's only member.
+      (size === 1
+        ? recordMs !== undefined && `Each record takes ${formatDuration(recordMs)}.`
+        : `The group receives ${recordsPerSecond(totalOf(rates))}, and ${plural(size, 'member')} can handle ${perSecond(size * speed)} at best${recordMs ? `, at ${formatDuration(recordMs)} a record` : ''}.`),
     remedies: (seen) => [
       ...curesOf(seen),
       curesOf(seen).length === 0 &&

@@ -217,7 +217,7 @@ const growthUnseen: RunRule = ({ all, rebalances, assignment, plan }) => {
     code: 'new-partitions-unseen',
     severity: 'warning',
     subject: about('topic', topic),
-    message: `No member is assigned ${plural(partitions - owned, 'new partition')} of ${topic} when the run ends.${why}`,
+    message: `The run ends with ${plural(partitions - owned, 'new partition')} of ${topic} not assigned to any member.${why}`,
     remedies: [
       ...(inTime ? [SOON_ENOUGH] : []),
       ...(restart

@@ -55,7 +55,7 @@ const unownedPartitions: GroupRule = ({ group, classes, perPartition }) => {
     unowned.length > 0 && {
       code: 'unowned-partitions',
       severity: 'warning',
-      message: `No member is assigned ${plural(unowned.length, 'partition')}: ${namePartitions(group, unowned)}.${behind > 0 ? ` Their lag is ${count(behind)}.` : ''}`,
+      message: `${plural(unowned.length, 'partition')} ${unowned.length > 1 ? 'are' : 'is'} not assigned to any member: ${namePartitions(group, unowned)}.${behind > 0 ? ` ${unowned.length > 1 ? 'Their' : 'Its'} lag is ${count(behind)}.` : ''}`,
       remedies: [REASSIGN],
     }
   );

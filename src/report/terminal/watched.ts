@@ -25,7 +25,7 @@ export function showWatched({
       : `It took at most ${formatDuration(durationMs)}.`;
   const names = moves.filter(({ from }) => from !== null).map(({ topic, partition }) => `${topic}-${partition}`);
   const details = [
-    ...(joined.length > 0 ? [`Joined: ${listSome(joined, 3)}`] : []),
+    ...(joined.some((id) => id !== member) ? [`Joined: ${listSome(joined, 3)}`] : []),
     ...(left.length > 0 ? [`Left: ${listSome(left, 3)}`] : []),
     moved > 0 ? `Moved ${plural(moved, 'partition')}: ${listSome(names, 8)}` : 'Nothing moved.',
     `${took} The group has ${plural(members, 'member')}.`,
