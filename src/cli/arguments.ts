@@ -49,3 +49,6 @@ export function duration(text: string): number {
 
 export const clientOption = (help = 'the Kafka client or framework, if it was not detected correctly'): Option =>
   new Option('--client <name>', help).choices(CLIENTS);
+
+export const failOnOption = (choices: readonly string[]): Option =>
+  new Option('--fail-on <least>', 'the lowest severity that gives exit status 1').choices(choices).default('error');

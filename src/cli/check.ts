@@ -14,7 +14,7 @@ import { isInside, withSlashes } from '../sources/folder/walk.ts';
 import { displayName } from '../sources/read-text.ts';
 import { invalid, KafkaRebalanceError } from '../text/error.ts';
 import { plural } from '../text/words.ts';
-import { addExamples, clientOption, duration } from './arguments.ts';
+import { addExamples, clientOption, duration, failOnOption } from './arguments.ts';
 import { print, printJson } from './output.ts';
 
 const FAIL_ON = ['error', 'warning'] as const;
@@ -41,9 +41,7 @@ export function addCheck(program: Command): void {
         .default(DEFAULT_RESTART_MS, '30s'),
     )
     .addOption(clientOption())
-    .addOption(
-      new Option('--fail-on <least>', 'the lowest severity that gives exit status 1').choices(FAIL_ON).default('error'),
-    )
+    .addOption(failOnOption(FAIL_ON))
     .addOption(
       new Option('--format <name>', "text, SARIF, or GitHub's annotations")
         .choices(FORMATS)

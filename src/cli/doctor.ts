@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { SEVERITIES } from '../advice/finding.ts';
 import type { Diagnosis } from '../diagnose/doctor/doctor.ts';
 import { runDoctor } from '../library/doctor.ts';
@@ -6,7 +6,7 @@ import { FILE_KINDS, type FileKind } from '../library/options.ts';
 import type { Client } from '../profiles/profile.ts';
 import { showDiagnosis } from '../report/terminal/diagnosis.ts';
 import { invalid } from '../text/error.ts';
-import { addExamples, clientOption, duration, keyAndValue, refuseOverwritingInput } from './arguments.ts';
+import { addExamples, clientOption, duration, failOnOption, keyAndValue, refuseOverwritingInput } from './arguments.ts';
 import { htmlOption, savePage } from './html.ts';
 import { addFleetOptions, type FleetOptions, flagOf, sampleOption } from './live.ts';
 import { print, printJson } from './output.ts';
@@ -43,9 +43,7 @@ export function addDoctor(program: Command): void {
     .addOption(sampleOption('watch the group for this long; by default, only if its history is not enough'))
     .option('--processing <time>', 'the time to process one record, such as 800ms', duration)
     .addOption(clientOption())
-    .addOption(
-      new Option('--fail-on <least>', 'the lowest severity that gives exit status 1').choices(FAIL_ON).default('error'),
-    )
+    .addOption(failOnOption(FAIL_ON))
     .option('--json', 'print JSON')
     .addOption(htmlOption())
     .action(run);

@@ -1,9 +1,10 @@
 import { writeFile } from 'node:fs/promises';
 import { Assignment } from '../group/assignment.ts';
-import { printable, wrap } from '../report/terminal/text.ts';
+import { wrap } from '../report/terminal/text.ts';
 import { fileError } from '../sources/read-text.ts';
 import { writeYaml } from '../sources/yaml.ts';
 import { isMapping } from '../text/shape.ts';
+import { printable } from '../text/words.ts';
 
 export function print(lines: readonly string[]): void {
   process.stdout.write(`${lines.join('\n')}\n`);

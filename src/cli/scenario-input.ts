@@ -14,9 +14,8 @@ import type { Settings } from '../profiles/settings.ts';
 import { NO_PROCESSING, type Start, scenarioOf, withSettings, withStrategyOf } from '../scenario/from-group.ts';
 import { override } from '../scenario/override.ts';
 import { asProfile } from '../scenario/parse-values.ts';
-import type { Scenario } from '../scenario/scenario.ts';
+import { readScenarioText } from '../sources/group-text.ts';
 import { displayName, readText } from '../sources/read-text.ts';
-import { readYaml } from '../sources/yaml.ts';
 import { formatDuration } from '../text/duration.ts';
 import { invalid, invalidAt } from '../text/error.ts';
 import { listSome, quote } from '../text/words.ts';
@@ -128,15 +127,13 @@ export async function withScenario<Result>(
   const consumerFor = (shown: unknown): ConsumerConfig | undefined =>
     config && read && consumerIn(read(CLIENTS.find((name) => name === String(shown).toLowerCase())), config, group);
   if (path !== undefined) {
-    const text = await readText(path);
-    if (text.trim() === '')
-      throw invalidAt(displayName(path), undefined, 'this is empty. Start from one of examples/scenarios.');
-    const own = consumer && consumerFor(readYaml(text, displayName(path), (value) => (value as Scenario).client));
+    const [text, file] = [await readText(path), displayName(path)];
+    const own = consumer && consumerFor(readScenarioText(text, file, ({ client }) => client));
     const settings = own?.settings;
-    return readYaml(text, displayName(path), (value) =>
+    return readScenarioText(text, file, (scenario) =>
       use(
         {
-          ...withStrays(withSettings(value as Scenario, settings, false), own),
+          ...withStrays(withSettings(scenario, settings, false), own),
           group: group ?? consumer?.groupId,
           unreadConcurrency: unreadValueIn(settings, overridesOf(options)),
         },

@@ -3,12 +3,11 @@ import type { Problem } from '../advice/finding.ts';
 import type { Strategy } from '../assignors/strategies.ts';
 import { BUILT_IN } from '../assignors/strategies.ts';
 import { type Simulation, simulate, strategiesFor, withAssumed } from '../diagnose/simulation/simulate.ts';
-import type { ScenarioContent } from '../report/html/content.ts';
+import { type ScenarioContent, scenarioContent } from '../report/html/content.ts';
 import { recordRun } from '../report/lanes.ts';
 import { showSideBySide, showSimulation } from '../report/terminal/simulation.ts';
 import { flags } from '../scenario/command-options.ts';
 import { isUsed, override } from '../scenario/override.ts';
-import { onUnusedSettings, withoutUnusedSettings } from '../scenario/plan-scenario.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import type { SimulationEvent } from '../simulator/events.ts';
 import { addExamples, refuseOverwritingInput, repeatable } from './arguments.ts';
@@ -48,23 +47,22 @@ function pageOf(
   assumed: Problem[],
 ): ScenarioContent {
   const { seed, config, group, client } = options;
-  // One that no run reads may be a password.
-  const set = Object.fromEntries(Object.entries(overridesOf(options)).filter(([name]) => isUsed(name)));
+  const given = Object.entries(overridesOf(options));
+  const [set, unused] = [true, false].map((used) =>
+    Object.fromEntries(given.filter(([name]) => isUsed(name) === used)),
+  );
+  const content = scenarioContent(
+    { ...override(file, { set: unused }), ...(seed !== undefined && { seed }) },
+    path === undefined
+      ? undefined
+      : [fileArgument(path), ...flags({ config: config?.map(fileArgument), group, client: config && client, seed })],
+  );
   return {
-    kind: 'scenario',
-    file: { ...withoutUnusedSettings(file), ...(seed !== undefined && { seed }) },
-    // A recorded run has its own finding on them.
-    assumed:
-      typeof strategy === 'object'
-        ? assumed
-        : [...assumed, ...onUnusedSettings(override(file, { set: overridesOf(options) }))],
+    ...content,
+    assumed,
     options: { set, ...(typeof strategy === 'string' && { strategy }) },
-    source:
-      path === undefined
-        ? undefined
-        : [fileArgument(path), ...flags({ config: config?.map(fileArgument), group, client: config && client, seed })],
     strategies: runs.length > 1 || typeof strategy === 'object' ? options.strategy : undefined,
-    recorded: typeof strategy === 'object' ? recordRun(file, { set, seed, strategy }) : undefined,
+    recorded: typeof strategy === 'object' ? recordRun(content.file, { set, strategy }) : undefined,
     sideBySide:
       runs.length > 1 ? runs.map(([name, { rebalances, totals }]) => [name, { rebalances, totals }]) : undefined,
   };

@@ -16,7 +16,7 @@ const MOST_ROWS = 12;
 const MOST_CHIPS = 40;
 
 const MOST_LOAD_BANDS = 6;
-export const TOPIC_COLOURS = 8;
+const TOPIC_COLOURS = 8;
 
 export interface Scales {
   mostLoad: number;

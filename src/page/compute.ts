@@ -5,6 +5,8 @@ import { type Inspection, inspectGroup, partitionLags } from '../diagnose/snapsh
 import type { Group } from '../group/group.ts';
 import { type GroupContent, type ScenarioContent, snapshotIn } from '../report/html/content.ts';
 import { type RecordedRun, recordRun } from '../report/lanes.ts';
+import type { Scenario } from '../scenario/scenario.ts';
+import type { Applied } from './changes/changes.ts';
 
 /** `isStale`: the settings have changed since the strategies were played side by side. */
 export type Task = GroupContent | (ScenarioContent & { isStale: boolean });
@@ -17,6 +19,17 @@ export const groupTask = (
   ...content,
   ...(isChanged && { custom: undefined, inspecting: false }),
   snapshot: { ...content.snapshot, group: value },
+});
+
+/** What was assumed is dropped after a change, which may give that very value. */
+export const scenarioTask = (
+  content: ScenarioContent,
+  { value, isChanged, listed }: Applied<object, Scenario>,
+): Task => ({
+  ...content,
+  ...(isChanged && { assumed: content.assumed?.filter(({ code }) => code === 'not-simulated') }),
+  file: value,
+  isStale: listed.some(({ item }) => !('strategy' in item)),
 });
 
 export interface GroupResult {

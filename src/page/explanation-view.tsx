@@ -69,6 +69,7 @@ export function LoggedRebalances({
     ]),
   );
   const shown = rebalances.filter((each) => found.has(each));
+  const hasWitnesses = rebalances.some(({ witnesses }) => witnesses.length > 0);
   return (
     <>
       <div class="controls">
@@ -95,14 +96,14 @@ export function LoggedRebalances({
       {shown.some(({ at, hasZone }) => at && !hasZone) && <p>{NO_ZONE}</p>}
       <Table
         name="Rebalances"
-        titles={['At', 'Group', 'Cause', 'Caused by', 'Only seen by', 'Evidence']}
+        titles={['At', 'Group', 'Cause', 'Caused by', ...(hasWitnesses ? ['Only seen by'] : []), 'Evidence']}
         rows={shown}
         cells={(each) => [
           <code key="at">{loggedTimeOf(each)}</code>,
           each.group ?? '?',
           <code key="cause">{each.cause}</code>,
           <code key="member">{each.member ?? '?'}</code>,
-          listSome(each.witnesses, 3),
+          ...(hasWitnesses ? [listSome(each.witnesses, 3)] : []),
           <EvidenceLine key="evidence" {...each.evidence[0]} />,
         ]}
       />

@@ -6,6 +6,7 @@ import { Findings } from './findings.tsx';
 import type { FileResult, FileTask } from './judge-file.ts';
 import { useKept } from './kept.ts';
 import { Field, Pending, Table } from './parts.tsx';
+import { CommandOffer } from './same-command.tsx';
 import { useResult } from './use-result.ts';
 import { useSettled } from './use-settled.ts';
 
@@ -19,6 +20,7 @@ export function FileView({ content }: { content: Omit<FileTask, 'processing'> })
       <section class="panel controls">
         <Field label="Time per record, such as 800ms" value={typed} onInput={setTyped} />
       </section>
+      <div class="changes">{result && <CommandOffer {...result.command} />}</div>
       <Pending outcome={outcome} isTyping={isTyping}>
         {result && 'diagnosis' in result && <DiagnosisView diagnosis={result.diagnosis} />}
         {result && 'consumers' in result && (

@@ -3,7 +3,7 @@ import { useContext } from 'preact/hooks';
 import type { Evidence, Finding } from '../advice/finding.ts';
 import type { FurtherInput } from '../advice/remedy.ts';
 import { piecesOf } from '../report/fix.ts';
-import { InPlayground, LineLink, useGrowing } from './parts.tsx';
+import { InPlayground, LineLink, Lines, useGrowing } from './parts.tsx';
 
 const SIGNS = { error: '✕', warning: '▲', info: '●' };
 
@@ -60,7 +60,9 @@ export function Findings({ findings, whenNone, controls }: Props): JSX.Element {
                   </p>
                   {lines.length > 0 && (
                     <p>
-                      <kbd>{lines.join('\n')}</kbd>
+                      <kbd>
+                        <Lines lines={lines} />
+                      </kbd>
                     </p>
                   )}
                 </Fragment>

@@ -2,6 +2,7 @@ import { type ComponentChildren, type Context, createContext, type JSX } from 'p
 import { useContext, useId, useState } from 'preact/hooks';
 import { partitionList } from '../report/headline.ts';
 import { count, plural } from '../text/words.ts';
+import { withFieldName } from './field-names.ts';
 import type { TaskState } from './use-result.ts';
 
 const ROWS_AT_A_TIME = 50;
@@ -109,7 +110,7 @@ export function Pending({
   const error = busy ? undefined : outcome.error;
   return (
     <>
-      {error && <Fault message={error} hasResults={outcome.result !== undefined} />}
+      {error && <Fault message={withFieldName(error)} hasResults={outcome.result !== undefined} />}
       <p class="status" role="status">
         {busy ? 'Working…' : ''}
       </p>
@@ -224,6 +225,10 @@ export function Download({
     </button>
   );
 }
+
+/** Each line break is a text of its own, since one inside a text is escaped. */
+export const Lines = ({ lines }: { lines: string[] }): ComponentChildren =>
+  lines.flatMap((line) => ['\n', line]).slice(1);
 
 export function Figures({ figures }: { figures: [title: string, value: string][] }): JSX.Element {
   return (

@@ -8,7 +8,7 @@ import { FileView } from './file-view.tsx';
 import { GroupView } from './group-view.tsx';
 import { InputName, keep, recall } from './kept.ts';
 import { OwnTexts } from './own-texts.ts';
-import { Fault, Field, InPlayground, InputPending, Picker } from './parts.tsx';
+import { Fault, InPlayground, InputPending, Picker } from './parts.tsx';
 import { readInput } from './read-input.ts';
 import { ScenarioView } from './scenario-view.tsx';
 import { useSettled } from './use-settled.ts';
@@ -74,10 +74,10 @@ export function Playground({ examples }: { examples: Example[] }): JSX.Element {
   };
 
   const [settled, isTyping] = useSettled(source, source.isTyped);
-  const reading = useMemo(
-    () => ({ ...readInput(settled.text, settled.group, settled.kind), input: `${settled.input} ${settled.group}` }),
-    [settled],
-  );
+  const reading = useMemo(() => {
+    const parsed = readInput(settled.text, settled.group, settled.kind);
+    return { ...parsed, input: `${settled.input} ${parsed.group ?? ''}` };
+  }, [settled]);
   const lastGood = useRef(reading);
   if (reading.content) lastGood.current = reading;
   const { content, input } = lastGood.current;
@@ -110,11 +110,12 @@ export function Playground({ examples }: { examples: Example[] }): JSX.Element {
             value={source.kind ?? reading.kind}
             onPick={(kind) => update({ ...source, kind: kind as InputKind, isTyped: false })}
           />
-          {groups && (
-            <Field
+          {groups.length > 0 && (
+            <Picker
               label="Group"
-              value={source.group}
-              onInput={(group) => update({ ...source, group, isTyped: true })}
+              options={groups}
+              value={reading.group}
+              onPick={(group) => update({ ...source, group, isTyped: false })}
             />
           )}
         </div>

@@ -7,7 +7,7 @@ import { editsFor } from '../scenario/edits.ts';
 import { ChangeList, LeftOut } from './changes/change-list.tsx';
 import { changeableScenario, withAdvice } from './changes/scenario-changes.ts';
 import { useChanges } from './changes/use-changes.ts';
-import type { ScenarioResult, Task } from './compute.ts';
+import { type ScenarioResult, scenarioTask } from './compute.ts';
 import { Download, Pending, Table } from './parts.tsx';
 import { RunView } from './run-view.tsx';
 import { ScenarioControls } from './scenario-controls.tsx';
@@ -25,17 +25,8 @@ export function ScenarioView({ content }: { content: ScenarioContent }): JSX.Ele
     content.kind,
     useMemo(() => changeableScenario(content), [content]),
   );
-  const { changes, change, listed, isChanged, value: file, isTyping } = changed;
-  const task = useMemo((): Task => {
-    const isStale = listed.some(({ item }) => !('strategy' in item));
-    // A change may give the very value that was assumed.
-    return {
-      ...content,
-      file,
-      isStale,
-      ...(isChanged && { assumed: content.assumed?.filter(({ code }) => code === 'not-simulated') }),
-    };
-  }, [content, listed]);
+  const { changes, change, listed, value: file, isTyping } = changed;
+  const task = useMemo(() => scenarioTask(content, changed), [content, listed]);
   const outcome = useResult<ScenarioResult>(task);
   const { run, sideBySide } = outcome.result ?? {};
   const controls = ({ remedies }: Finding): ComponentChildren =>

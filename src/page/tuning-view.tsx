@@ -4,7 +4,7 @@ import { percent } from '../text/words.ts';
 import type { Tuning } from '../tune/tune.ts';
 import { Findings } from './findings.tsx';
 import { LineChart } from './line-chart.tsx';
-import { Table } from './parts.tsx';
+import { Lines, Table } from './parts.tsx';
 
 export function TuningView({ tuning }: { tuning: Tuning }): JSX.Element {
   const { lines, sizes, findings, headroom, members } = tuning;
@@ -14,7 +14,11 @@ export function TuningView({ tuning }: { tuning: Tuning }): JSX.Element {
     <div id="result" aria-busy={false}>
       <p>{questionIn(tuning)}</p>
       <h2>{answerOf(tuning)}</h2>
-      {lines.length > 0 && <pre>{lines.join('\n')}</pre>}
+      {lines.length > 0 && (
+        <pre>
+          <Lines lines={lines} />
+        </pre>
+      )}
       <Findings findings={findings} whenNone="" />
       {runs.length > 0 && (
         <>

@@ -5,8 +5,8 @@ import { about, type Evidence, type Finding, gravestFirst } from '../advice/find
 import { act } from '../advice/remedy.ts';
 import { groupBy } from '../algorithms/group-by.ts';
 import type { Check } from '../diagnose/settings/check.ts';
+import { printable } from '../text/words.ts';
 import { notRead } from './consumers.ts';
-import { printable } from './terminal/text.ts';
 
 /** A file's path from the root of its repository, with forward slashes. Undefined for standard input. */
 export type PathOf = (file: string) => string | undefined;

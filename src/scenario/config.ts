@@ -63,9 +63,11 @@ function playableValue(name: string, key: Key, text: string): Value | Syntax<Val
 const NO_BEARING =
   /^(ssl|sasl|security|bootstrap|config|metadata\.broker)\.|serializers?$|^(group|client)\.?id$|^(bootstrapB|b)rokers$|^(eachMessage|topics)$/i;
 
+export const couldChangeARealRun = (name: string): boolean => !NO_BEARING.test(name);
+
 /** A finding on those of these settings that could change a real run. */
 export function notSimulated(names: readonly string[]): Problem[] {
-  const left = [...new Set(names)].filter((name) => !NO_BEARING.test(name)).map(plainName);
+  const left = [...new Set(names)].filter(couldChangeARealRun).map(plainName);
   if (left.length === 0) return [];
   return [
     {

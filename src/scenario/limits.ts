@@ -1,14 +1,14 @@
 import type { Amount } from '../group/traffic.ts';
 import { totalOf } from '../group/traffic.ts';
 import { timeoutsOf } from '../profiles/settings.ts';
-import { checkLimit, KafkaRebalanceError } from '../text/error.ts';
+import { checkLimit, KafkaRebalanceError, type Path } from '../text/error.ts';
 import { count } from '../text/words.ts';
 import { type Plan, plansOf } from './plan.ts';
 
 export const MAX_SIMULATED_MEMBERS = 10_000;
-export const MAX_SIMULATED_PARTITIONS = 200_000;
+const MAX_SIMULATED_PARTITIONS = 200_000;
 export const MAX_ACTIONS = 50_000;
-export const MAX_DURATION_DAYS = 7;
+const MAX_DURATION_DAYS = 7;
 export const MAX_REBALANCES = 100_000;
 export const MAX_STEPS = 400_000_000;
 
@@ -37,8 +37,8 @@ function tooMuchWork(needs: string): KafkaRebalanceError {
 
 const sum = (amounts: Iterable<Amount>): number => totalOf([...amounts].map(totalOf));
 
-export const checkDuration = (durationMs: number): void =>
-  checkLimit(Math.ceil(durationMs / 86_400_000), MAX_DURATION_DAYS, 'days in a scenario', ['duration'], 'days');
+export const checkDuration = (durationMs: number, path: Path): void =>
+  checkLimit(Math.ceil(durationMs / 86_400_000), MAX_DURATION_DAYS, 'days in a scenario', path, 'days');
 
 /** Refuses at once what would run for many minutes. A step is about the work of one poll. */
 export function checkSize(scenario: Plan): void {
@@ -49,7 +49,6 @@ export function checkSize(scenario: Plan): void {
   const plans = [...new Map(plansOf(scenario).map((plan) => [plan.id, plan])).values()];
   checkLimit(partitions, MAX_SIMULATED_PARTITIONS, 'partitions in a scenario', ['topics']);
   checkLimit(plans.length, MAX_SIMULATED_MEMBERS, 'members in a scenario', ['members']);
-  checkDuration(durationMs);
 
   const rates = new Map(scenario.produce);
   let records = (sum(rates.values()) * durationMs) / 1000 + sum(scenario.backlog.values());

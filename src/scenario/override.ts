@@ -27,7 +27,7 @@ function asSize(value: unknown, path: Path): number {
   return size;
 }
 
-const asLength = (value: unknown, path: Path): void => checkDuration(asDuration(value, path));
+const asLength = (value: unknown, path: Path): void => checkDuration(asDuration(value, path), path);
 
 const DIRECT = { client: asProfile, processing: asProcessing, duration: asLength, members: asSize };
 

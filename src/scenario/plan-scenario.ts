@@ -1,12 +1,9 @@
-import type { Problem } from '../advice/finding.ts';
 import type { Assignor } from '../assignors/assignor.ts';
 import { readTraffic } from '../group/read-traffic.ts';
-import { keyInAnyClient } from '../profiles/settings.ts';
 import { formatDuration } from '../text/duration.ts';
 import { checkLimit, invalid } from '../text/error.ts';
-import { asWholeNumber, isMapping, type Mapping, mustBe } from '../text/shape.ts';
-import { notSimulated } from './config.ts';
-import { checkSize, MAX_SIMULATED_MEMBERS } from './limits.ts';
+import { asWholeNumber, type Mapping, mustBe } from '../text/shape.ts';
+import { checkDuration, checkSize, MAX_SIMULATED_MEMBERS } from './limits.ts';
 import { PLAN_KEYS, Planner } from './member-plan.ts';
 import { parseGroup } from './parse-group.ts';
 import { asKeys } from './parse-keys.ts';
@@ -15,6 +12,7 @@ import type { Plan } from './plan.ts';
 import type { Scenario } from './scenario.ts';
 import { Script } from './script.ts';
 import { withThreads } from './threads.ts';
+import { withoutUnusedSettings } from './unused-settings.ts';
 
 /** What a scenario file has beyond a group file. */
 export const SCENARIO_EXTRAS = {
@@ -41,6 +39,7 @@ export function planScenario(scenario: Scenario, custom: readonly Assignor[] = [
   const durationMs =
     file.duration == null ? (last?.atMs ?? 0) + DEFAULT_TAIL_MS : asDuration(file.duration, ['duration']);
   if (durationMs === 0) throw mustBe('more than 0', 0, ['duration']);
+  checkDuration(durationMs, last && file.duration == null ? last.path : ['duration']);
   if (last && last.atMs > durationMs) {
     const times = `is at ${formatDuration(last.atMs)}, after the duration of ${formatDuration(durationMs)}`;
     throw invalid(`this event ${times}. Make the duration longer.`, last.path);
@@ -65,32 +64,4 @@ export function planScenario(scenario: Scenario, custom: readonly Assignor[] = [
 export function parseScenario(value: unknown, custom: readonly Assignor[] = []): Scenario {
   planScenario(value as Scenario, custom);
   return withoutUnusedSettings(value as Scenario);
-}
-
-/** The finding that a run of a valid scenario loses along with its unused settings. */
-export function onUnusedSettings({ config, members, events }: Scenario): Problem[] {
-  const holders: unknown[] = [
-    { config },
-    members,
-    ...(events ?? []).map((event) => 'join' in event && event.join),
-  ].flat();
-  const names = holders.flatMap((holder) => Object.keys((isMapping(holder) && holder.config) || {}));
-  return notSimulated(names.filter((name) => !keyInAnyClient(name)));
-}
-
-export function withoutUnusedSettings(scenario: Scenario): Scenario {
-  const pruned = <Holder>(holder: Holder): Holder => {
-    if (!isMapping(holder) || !('config' in holder)) return holder;
-    const kept = Object.entries(holder.config ?? {}).filter(([name]) => keyInAnyClient(name));
-    const { config: _, ...rest } = holder;
-    return (kept.length > 0 ? { ...holder, config: Object.fromEntries(kept) } : rest) as Holder;
-  };
-  const { members, events } = scenario;
-  return {
-    ...pruned(scenario),
-    members: Array.isArray(members) ? members.map(pruned) : members,
-    ...(events && {
-      events: events.map((event) => ('join' in event ? { ...event, join: pruned(event.join) } : event)),
-    }),
-  };
 }

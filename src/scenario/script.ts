@@ -1,6 +1,7 @@
 import { indexGroup } from '../group/index-group.ts';
 import { asAmounts } from '../group/read-traffic.ts';
 import { knownTopic } from '../group/topics.ts';
+import { formatDuration } from '../text/duration.ts';
 import { checkLimit, invalid, type Path } from '../text/error.ts';
 import { asList, asMapping, asName, asWholeNumber, checkKeys, isMapping, type Mapping } from '../text/shape.ts';
 import { didYouMean } from '../text/suggest.ts';
@@ -77,7 +78,7 @@ export class Script {
     } else if (kind === 'rollingRestart')
       this.#restartAll(asMapping(value, path, '{ every: 30s, down: 5s }'), atMs, path);
     else {
-      const plan = this.#running(asName(value, path), path);
+      const plan = this.#running(asName(value, path), `the ${kind} event at ${formatDuration(atMs)}`, path);
       const member = plan.id;
       if (kind === 'pause')
         this.actions.push({ type: kind, atMs, member, forMs: asDuration(event.for, [...eventPath, 'for']) });
@@ -101,13 +102,13 @@ export class Script {
     return this.#planner.plan(member, value, path);
   }
 
-  #running(id: string, path: Path): MemberPlan {
+  #running(id: string, event: string, path: Path): MemberPlan {
     const plan = this.#admission.present.get(id);
     if (plan) return plan;
     const hint = this.#known.has(id)
       ? 'Let it join again first.'
-      : didYouMean(id, this.#known.keys(), 'Add it to members.');
-    throw invalid(`no member ${quoteName(id)} is running at that time. ${hint}`, path);
+      : didYouMean(id, this.#known.keys(), 'Add it to members, or remove the event.');
+    throw invalid(`${event} names ${quoteName(id)}, which is not running at that time. ${hint}`, path);
   }
 
   #grow(sizes: Mapping, atMs: number, path: Path): void {

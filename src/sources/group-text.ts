@@ -8,16 +8,17 @@ import type { Scenario } from '../scenario/scenario.ts';
 import { invalid, invalidAt } from '../text/error.ts';
 import { asWholeNumber, isMapping } from '../text/shape.ts';
 import { DESCRIBE_COMMAND, readDescribeOutput } from './describe/describe.ts';
+import { firstLineOf } from './first-line.ts';
 import { readYaml } from './yaml.ts';
 
 /** Reads a group file, the group of a scenario, or describe output; the content tells which. */
 export function readGroupText(text: string, file: string, groupId?: string): Snapshot {
   const advice = `Give a group file with topics and members, or the output of: ${DESCRIBE_COMMAND}`;
-  if (text.trim() === '') throw invalidAt(file, undefined, `this is empty. ${advice}`);
+  if (text.trim() === '') throw invalidAt(file, 1, `this is empty. ${advice}`);
   const described = readDescribeOutput(text, file, groupId);
   if (described) return described;
   const notAGroup = `this is not a group. ${advice}. Of other tools' output, only that of rpk group describe is read.`;
-  if (!/(?:[Tt]opics|TOPICS|members)["']?\s*:/.test(text)) throw invalidAt(file, undefined, notAGroup);
+  if (!/(?:[Tt]opics|TOPICS|members)["']?\s*:/.test(text)) throw invalidAt(file, firstLineOf(text), notAGroup);
   return readYaml(text, file, (value) => {
     const foreign = isMapping(value) && Object.keys(value).find((key) => /^(?:state|group ?id)$/i.test(key));
     if (foreign) throw invalid(notAGroup, [foreign]);
@@ -36,3 +37,12 @@ export function readGroupText(text: string, file: string, groupId?: string): Sna
     };
   });
 }
+
+/** Gives `use` a scenario that is not checked yet, since an override may mend it. The errors of `use` get their line. */
+export const readScenarioText = <Result>(text: string, file: string, use: (scenario: Scenario) => Result): Result =>
+  readYaml(
+    text,
+    file,
+    (value) => use(value as Scenario),
+    'Add topics and members, or start from one of examples/scenarios.',
+  );

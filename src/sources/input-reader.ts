@@ -10,6 +10,7 @@ import { invalidAt } from '../text/error.ts';
 import { DumpScanner } from './config/java-dump.ts';
 import { MOST_CHARACTERS, readSettingsFor, type SettingsFile } from './config/read-settings.ts';
 import { DESCRIBE_COMMAND, readEachDescribed } from './describe/describe.ts';
+import { firstLineOf } from './first-line.ts';
 import { GroupSelection } from './group-selection.ts';
 import { readGroupText } from './group-text.ts';
 import { type InputKind, kindOfText } from './input-kind.ts';
@@ -33,7 +34,8 @@ const emptyFile = (file: string): Problem => ({
 
 export function describedIn(text: string, file: string, group?: string): Snapshot[] {
   const all = readEachDescribed(text, file, group);
-  if (!all) throw invalidAt(file, undefined, `this has no table of a group. Save the output of: ${DESCRIBE_COMMAND}`);
+  if (!all)
+    throw invalidAt(file, firstLineOf(text), `this has no table of a group. Save the output of: ${DESCRIBE_COMMAND}`);
   return all;
 }
 

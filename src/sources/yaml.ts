@@ -2,6 +2,7 @@ import yaml from 'js-yaml';
 import type { ErrorCode } from '../text/error.ts';
 import { invalidAt, KafkaRebalanceError, type Path } from '../text/error.ts';
 import { count } from '../text/words.ts';
+import { firstLineOf } from './first-line.ts';
 import { expandedSize, MOST_VALUES } from './yaml-aliases.ts';
 import { Faults } from './yaml-faults.ts';
 import type { Lines } from './yaml-lines.ts';
@@ -37,8 +38,8 @@ export function loadDocuments(text: string, file: string, lines?: Lines, faults 
     const { line, message } = faults.of(error);
     throw invalidAt(file, line, `this is not valid YAML or JSON: ${message}`);
   }
-  const message = `${file}: its aliases stand for more than the limit of ${count(MOST_VALUES)} values. Use fewer.`;
-  throw new KafkaRebalanceError('LIMIT_EXCEEDED', message);
+  const message = `its aliases stand for more than the limit of ${count(MOST_VALUES)} values. Use fewer.`;
+  throw invalidAt(file, firstLineOf(text), message, 'LIMIT_EXCEEDED');
 }
 
 const NOT_THE_FILES: ErrorCode[] = ['INVALID_OVERRIDE', 'UNKNOWN_STRATEGY', 'ASSIGNOR_FAULT'];
@@ -55,32 +56,30 @@ export function readYaml<T>(
   const documents = loadDocuments(text, file, undefined, faults);
   const joined = faults.joinedEntries;
   if (joined) throw invalidAt(file, joined.line, joined.message);
-  if (documents.length === 0) throw invalidAt(file, undefined, `the file has only comments. ${ifEmpty}`);
-  if (documents.length > 1)
-    throw invalidAt(file, lineOf(text, [], 1) ?? separatorIn(text), 'a second YAML document starts here. Keep one.');
+  if (documents.length === 0)
+    throw invalidAt(file, 1, `${pasted.trim() === '' ? 'this is empty' : 'the file has only comments'}. ${ifEmpty}`);
+  if (documents.length > 1) throw invalidAt(file, separatorIn(text), 'a second YAML document starts here. Keep one.');
   try {
     return parse(documents[0]);
   } catch (error) {
     if (!(error instanceof KafkaRebalanceError) || NOT_THE_FILES.includes(error.code)) throw error;
-    // What is past a limit is never a missing key.
-    const line = error.path && lineOf(text, error.path, 0, error.code !== 'LIMIT_EXCEEDED');
-    throw new KafkaRebalanceError(error.code, `${file}${line ? `:${line}` : ''}: ${error.message}`, { line });
+    // A missing key belongs beside the first one. A deeper path that the text lacks came from an override.
+    const { path = [], message, code } = error;
+    throw invalidAt(file, lineOf(text, path) ?? (path.length > 1 ? undefined : firstLineOf(text)), message, code);
   }
 }
 
 /** The line of the mark that ends the first document. */
 function separatorIn(text: string): number {
-  const lines = text.split(/\r\n?|\n/);
-  const first = lines.findIndex((line) => /^(?!---)\s*[^\s#%]/.test(line));
-  return lines.findIndex((line, at) => at > first && /^(---|\.\.\.)/.test(line)) + 1;
+  const first = firstLineOf(text);
+  return text.split(/\r\n?|\n/).findIndex((line, at) => at >= first && /^(---|\.\.\.)/.test(line)) + 1;
 }
 
 /** Parses again with positions, which only an error needs. Ends at the deepest step that the text has. */
-function lineOf(text: string, path: Path, document = 0, mayBeMissing = true): number | undefined {
+function lineOf(text: string, path: Path): number | undefined {
   const lines: Lines = new Map();
-  let holder = loadDocuments(text, '', lines)[document] as Record<string, unknown>;
-  // A key that is missing belongs beside the first one. A deeper path that the text lacks came from an override.
-  let line = path.length > 1 || !mayBeMissing ? undefined : [...(lines.get(holder)?.values() ?? [])][0];
+  let holder = loadDocuments(text, '', lines)[0] as Record<string, unknown>;
+  let line: number | undefined;
   for (const step of path) {
     line = lines.get(holder)?.get(String(step)) ?? line;
     holder = holder?.[step] as Record<string, unknown>;

@@ -44,8 +44,13 @@ export function invalid(message: string, path?: Path): KafkaRebalanceError {
 }
 
 /** An error that names its place as compilers do. */
-export function invalidAt(file: string, line: number | undefined, message: string): KafkaRebalanceError {
-  return new KafkaRebalanceError('INVALID_INPUT', `${file}${line ? `:${line}` : ''}: ${message}`, { line });
+export function invalidAt(
+  file: string,
+  line: number | undefined,
+  message: string,
+  code: ErrorCode = 'INVALID_INPUT',
+): KafkaRebalanceError {
+  return new KafkaRebalanceError(code, `${file}${line ? `:${line}` : ''}: ${message}`, { line });
 }
 
 export function checkLimit(amount: number, limit: number, what: string, path?: Path, unit = ''): void {

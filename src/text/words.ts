@@ -59,6 +59,13 @@ export const perSecond = (rate: number): string => (rate >= 10 ? count(rate) : S
 
 export const lowerFirst = (text: string): string => text[0].toLowerCase() + text.slice(1);
 
+/** Users' text must not steer a terminal or reorder a line: control and direction characters are shown as escapes. */
+export const printable = (text: string): string =>
+  text.replace(
+    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
 /** What a terminal or a page would not show as it is. */
 const UNSEEN = /(?! )[\s\p{Cc}\p{Bidi_Control}]/gu;
 

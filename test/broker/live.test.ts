@@ -64,6 +64,16 @@ describe.runIf(inject('tools').java)('a live group', { concurrent: true }, () =>
     },
   );
 
+  test('is simulated as another client with the equivalent of its strategy', async (context) => {
+    const group = await realGroup(context, { a: 2 });
+    await group.join('only', 'kafkajs');
+    await group.settled();
+    const asJava = ['--client', 'java', '--processing', '1ms', '--sample', '1s', '--json'];
+    const { stdout, stderr } = await cli(['simulate', ...on(group), ...asJava]);
+    context.expect(stderr).toContain('The group uses');
+    context.expect(JSON.parse(stdout).strategy).toBe('roundrobin');
+  });
+
   test('in mid-rebalance gets its own answer', async (context) => {
     const group = await realGroup(context, { a: 2 });
     await group.join('stuck', 'kafkajs', { config: { 'session.timeout.ms': 30_000 } });

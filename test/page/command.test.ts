@@ -30,7 +30,7 @@ describe.runIf(inject('tools').chromium)('the page and the command', () => {
   test("the playground's command names the group that was chosen", async () => {
     const { page, paste } = await open(PLAYGROUND);
     await paste(readFileSync(SEVERAL, 'utf8'));
-    await page.getByLabel('Group', { exact: true }).fill('shop');
+    await page.getByLabel('Group', { exact: true }).selectOption('shop');
     await page.getByText('Group shop:').waitFor();
     await click(page, 'Add a member');
     await page.getByText('save the input as FILE and run kafka-rebalance compare FILE --group shop --add 1').waitFor();
@@ -113,6 +113,43 @@ describe.runIf(inject('tools').chromium)('the page and the command', () => {
     expect([await listOn(group.page), await listOn(run.page)]).toEqual([[], []]);
   });
 
+  test('the strategy that is the default anyway is not listed as a change, and another is', async () => {
+    const { page, atRest } = await open(['simulate', CRASH]);
+    const listAfter = async (strategy) => {
+      await page.getByLabel('Strategy').selectOption({ value: strategy });
+      await atRest();
+      return listOn(page);
+    };
+    expect(await listAfter('cooperative-sticky')).toEqual(['The strategy is cooperative-sticky.']);
+    expect(await listAfter('range')).toEqual([]);
+  });
+
+  test('an error names the field, and the playground shows only the newest error', async () => {
+    const run = await open(['simulate', CRASH]);
+    await run.page.getByLabel('Length of the run').fill('long');
+    expect(await run.page.getByRole('alert').textContent()).toContain('The length of the run must be a time');
+
+    const { page, paste } = await open(PLAYGROUND);
+    await paste(readFileSync('examples/application.yml', 'utf8'));
+    await page.getByLabel('Time per record').fill('soon');
+    await page.getByText('The time per record must be a time').waitFor();
+    await page.locator('#editor').fill('');
+    await page.getByText('this is empty').waitFor();
+    expect(await page.locator('.fault:visible').allTextContents()).toEqual([
+      expect.stringMatching(/^Line 1: this is empty/),
+    ]);
+  });
+
+  test('a name with hidden characters reads as it does in a terminal', async () => {
+    const group = JSON.stringify({ topics: { t: 1 }, members: ['a\u202eb\u0007c'] });
+    const { page, atRest } = await open(['compare', '-'], group);
+    await atRest();
+    expect((await cli(['assign', '-'], group)).stdout).toContain('a\\u202eb\\u0007c');
+    const text = await page.locator('main').textContent();
+    expect(text).toContain('a\\u202eb\\u0007c');
+    expect(text).not.toContain('\u202e');
+  });
+
   test('"Remove it" picks nobody else, and no Undo drops the focus', async () => {
     const { page, paste } = await open(PLAYGROUND);
     const focused = () => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
@@ -163,6 +200,7 @@ describe.runIf(inject('tools').chromium)('the page and the command', () => {
   ])('a phone shows every column of the table %s of %s', async (name, ...args) => {
     const { page } = await open(args, '', { viewport: { width: 360, height: 740 } });
     const box = page.locator('.scroll', { has: page.getByRole('table', { name }) });
-    expect(await box.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0);
+    const hidden = await box.evaluate((it) => [it.scrollWidth - it.clientWidth, it.scrollHeight - it.clientHeight]);
+    expect(hidden).toEqual([0, 0]);
   });
 });

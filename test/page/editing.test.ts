@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, inject, test } from 'vitest';
 import { cliJson } from '../support/cli.ts';
-import { compared, TYPING, useChromium } from '../support/page.ts';
+import { compared, useChromium } from '../support/page.ts';
 import { seeds } from '../support/random-group.ts';
 
 const SLOW = 'examples/scenarios/slow-batch.yaml';
@@ -185,6 +185,8 @@ spring:
     expect(await page.getByRole('alert').textContent()).toMatch(/^Line 93: .*"\{" on line 92 is still open/);
     await page.getByRole('button', { name: 'line 92' }).click();
     const line = page.locator('.cm-line', { hasText: 'id: open' });
+    // The editor scrolls in the next frame, and not in the click.
+    await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(drawn)));
     const [box, editor] = [await line.boundingBox(), await page.locator('.editor').boundingBox()];
     expect(box.y).toSatisfy((y) => y >= editor.y && y < editor.y + editor.height);
   });
@@ -192,7 +194,7 @@ spring:
   test('a leftover search or group name hides nothing of the next input', async () => {
     const { page, paste, retype, rows } = await open(PLAYGROUND);
     await paste(readFileSync('test/fixtures/describe/all-groups.txt', 'utf8'));
-    await page.getByLabel('Group', { exact: true }).pressSequentially('shop', TYPING);
+    await page.getByLabel('Group', { exact: true }).selectOption('shop');
     await page.getByText('Group shop:').waitFor();
     await retype('Find members', 'zebra');
     await page.getByText('No match').waitFor();

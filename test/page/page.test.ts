@@ -103,7 +103,7 @@ describe.runIf(inject('tools').chromium)('in Chromium', () => {
 
     const several = 'test/fixtures/describe/all-groups.txt';
     await page.locator('#editor').fill(readFileSync(several, 'utf8'));
-    await page.getByLabel('Group', { exact: true }).fill('shop');
+    await page.getByLabel('Group', { exact: true }).selectOption('shop');
     await page.getByText('Group shop:').waitFor();
     expect(await strategies()).toEqual(await compared([several, '--group', 'shop']));
     expect(await compared(['-'], await download())).toEqual(await strategies());

@@ -5,7 +5,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import yaml from 'js-yaml';
 import { expect, test, vi } from 'vitest';
+import { addCheck } from '../../src/cli/check.ts';
 import { addCompare } from '../../src/cli/compare.ts';
+import { addDoctor } from '../../src/cli/doctor.ts';
 import { savePage } from '../../src/cli/html.ts';
 import { addInspect } from '../../src/cli/inspect.ts';
 import { printJson } from '../../src/cli/output.ts';
@@ -21,7 +23,8 @@ import {
   withStep,
 } from '../../src/page/changes/group-changes.ts';
 import { changeableScenario, withAdvice, withEdit } from '../../src/page/changes/scenario-changes.ts';
-import { compute, groupTask } from '../../src/page/compute.ts';
+import { compute, groupTask, scenarioTask } from '../../src/page/compute.ts';
+import { judgeFile, NAME } from '../../src/page/judge-file.ts';
 import { readInput } from '../../src/page/read-input.ts';
 import { CLIENTS } from '../../src/profiles/clients.ts';
 import { editsFor } from '../../src/scenario/edits.ts';
@@ -38,8 +41,12 @@ const asJson = (value) => JSON.parse(JSON.stringify(value));
 async function run(args) {
   vi.clearAllMocks();
   const program = new Command().exitOverride();
-  for (const add of [addCompare, addInspect, addSimulate]) add(program);
-  await program.parseAsync([...args, '--json'], { from: 'user' });
+  for (const add of [addCheck, addCompare, addDoctor, addInspect, addSimulate]) add(program);
+  // A command that cannot judge prints its findings, and then fails.
+  await program.parseAsync([...args, '--json'], { from: 'user' }).catch((error) => {
+    if (!error.message.startsWith('could not judge')) throw error;
+  });
+  process.exitCode = undefined;
   return asJson(printJson.mock.lastCall[0]);
 }
 
@@ -48,12 +55,16 @@ async function pageMadeBy(args) {
   return { printed, content: asJson(savePage.mock.lastCall[1]) };
 }
 
-/** What the page's command prints when it is pasted into a shell, and what its download gives. */
+/** The arguments of a command that is pasted into a shell. */
+const argumentsIn = ({ line }) =>
+  execFileSync('bash', ['-c', `printf '%s\\0' ${line}`], { encoding: 'utf8' })
+    .split('\0')
+    .slice(1, -1);
+
+/** What the page's command prints, and what its download gives. */
 async function offersOf({ command, download }, file) {
   const saved = scratchFile(download.name, download.text());
-  const [, name, ...words] = execFileSync('bash', ['-c', `printf '%s\\0' ${command.line}`], { encoding: 'utf8' })
-    .split('\0')
-    .slice(0, -1);
+  const [name, ...words] = argumentsIn(command);
   const paths = new Map([
     ['FILE', file],
     [download.name, saved],
@@ -131,7 +142,7 @@ test("every command and download on a group's page gives the page's figures", as
     const { topics, members } = pasted.content.snapshot.group;
     const [topic, size] = pick(Object.entries(topics));
     const some = (...options) => options.filter(() => chance(0.4)).flat();
-    const source = [file, ...(pasted.groups ? ['--group', 'shop'] : []), ...some(['--client', pick(CLIENTS)])];
+    const source = [file, ...(pasted.group ? ['--group', pasted.group] : []), ...some(['--client', pick(CLIENTS)])];
     const whatIfs = some(
       ['--add', `${1 + below(3)}`],
       members.length > 0 ? ['--remove', pick(members).id] : [],
@@ -222,21 +233,75 @@ test('a page from a cluster offers its download, which leaves out traffic that w
 
 test("a page's command keeps a custom assignor, also on a download", async () => {
   const module = scratchFile('mine.mjs', "export default { name: 'mine', assign: () => ({ c1: { t: [0] } }) };");
-  const { content } = await pageMadeBy(['compare', '--members', '1', '--partitions', 't=1', '--strategy', module]);
-  for (const each of [content, { ...content, source: undefined }])
-    expect(applyChanges(changeableGroup(each), withNewMember([], each)).command.line).toContain(`--strategy ${module}`);
+  const made = await pageMadeBy(['compare', '--members', '1', '--partitions', 't=1', '--strategy', module]);
+  for (const content of [made.content, { ...made.content, source: undefined }]) {
+    const unchanged = applyChanges(changeableGroup(content), []);
+    expect((await offersOf(unchanged))[0]).toEqual(comparedOn(content, unchanged));
+    const [changed] = await offersOf(applyChanges(changeableGroup(content), withNewMember([], content)));
+    expect(changed.strategies.at(-1)).toMatchObject({ strategy: 'mine', idle: 1 });
+  }
 });
 
-test("a page's command keeps --strategy all", async () => {
-  const file = scratchFile('all.yaml', 'topics: { t: 2 }\nmembers: 2\nduration: 20s');
-  const { content } = await pageMadeBy(['simulate', file, '--strategy', 'all']);
-  const { command } = applyChanges(changeableScenario(content), withEdit([], { scope: 'all', set: { members: '3' } }));
-  expect(command.line).toBe(`kafka-rebalance simulate ${file} --set members=3 --strategy all`);
+test("the page of a custom assignor's run shows what its command prints", async () => {
+  const file = scratchFile(
+    'custom.yaml',
+    'topics: { t: 2 }\nmembers: 2\nduration: 20s\nconfig: { fetch.min.bytes: 9 }',
+  );
+  const options = ['--strategy', 'examples/failover-assignor.js', '--seed', '3', '--set', 'members=3'];
+  const { content, printed } = await pageMadeBy(['simulate', file, ...options]);
+  const applied = applyChanges(changeableScenario(content), []);
+  expect([playedOn(content, applied.value), await run(argumentsIn(applied.command))]).toEqual([printed, printed]);
 });
 
-test("a scenario's page says what is not simulated", async () => {
-  const text = 'topics: { t: 2 }\nmembers: 2\nconfig: { fetch.min.bytes: 9 }';
-  const { content, printed } = await pageMadeBy(['simulate', scratchFile('unused.yaml', text)]);
-  expect(printed.findings.map(({ code }) => code)).toContain('not-simulated');
-  expect(playedOn(content, content.file)).toEqual(printed);
+test("with --strategy all, a page's command gives each strategy's figures after any change", async () => {
+  for (const seed of seeds(15)) {
+    const file = scratchFile('all.yaml', JSON.stringify(randomScenario(seed, true).scenario));
+    const { content } = await pageMadeBy(['simulate', file, '--strategy', 'all']);
+    const applied = randomScenarioChanges(seed, content);
+    const { sideBySide } = compute(scenarioTask(content, applied));
+    const [{ runs }] = await offersOf(applied, file);
+    // The command lists first the strategy that was picked.
+    const byName = (all) =>
+      Object.fromEntries(all.map(([name, { rebalances, totals }]) => [name, { rebalances, totals }]));
+    expect(asJson(byName(sideBySide)), `seed ${seed}`).toEqual(byName(runs.map((each) => [each.strategy, each])));
+  }
+});
+
+test("a scenario's page and its download say what is not simulated, as the command does", async () => {
+  const text = 'topics: { t: 2 }\nmembers: 2\nproduce: { t: 1 }\nconfig: { fetch.min.bytes: 9, fetch.max.wait.ms: 9 }';
+  const file = scratchFile('unused.yaml', text);
+  const { content, printed } = await pageMadeBy(['simulate', file]);
+  expect(printed.findings.map(({ code }) => code)).toEqual(['not-simulated']);
+  for (const each of [content, readInput(text, '', undefined).content]) {
+    const applied = applyChanges(changeableScenario(each), []);
+    expect([playedOn(each, applied.value), ...(await offersOf(applied, file))]).toEqual([printed, printed, printed]);
+  }
+});
+
+const PASTED = ['cases/settings', 'cases/logs', 'settings'].flatMap((folder) =>
+  readdirSync(`test/fixtures/${folder}`, { recursive: true, withFileTypes: true })
+    .filter((each) => each.isFile() && each.name !== 'expected.json')
+    .map(({ parentPath, name }) => `${parentPath}/${name}`),
+);
+
+test("the playground's command for settings or a log gives the page's findings, or its error", async () => {
+  const saved = scratchFile(NAME);
+  const here = (value) => JSON.parse(JSON.stringify(value).replaceAll(saved, NAME));
+  const outcomeOf = (work) => work().catch(({ message }) => here(message));
+  let judged = 0;
+  for (const [seed, path] of PASTED.entries()) {
+    const text = readFileSync(path, 'utf8');
+    scratchFile(NAME, text);
+    for (const kind of ['settings', 'log']) {
+      const processing = dice(seed).pick(['', '800ms', ' 2 s ']);
+      const shown = await outcomeOf(async () => asJson(judgeFile({ kind, text, processing })));
+      const args = shown.command ? argumentsIn(shown.command) : ['check', 'FILE'];
+      const printed = await outcomeOf(async () => here(await run(args.map((word) => word.replace('FILE', saved)))));
+      expect(shown.diagnosis ?? shown.findings ?? shown, `${path} as ${kind}`).toEqual(
+        kind === 'log' ? printed : (printed.findings ?? printed),
+      );
+      if (kind === 'settings' && shown.consumers?.length > 0) judged++;
+    }
+  }
+  expect(judged).toBeGreaterThan(40);
 });

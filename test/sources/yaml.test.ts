@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { readGroupText } from '../../src/sources/group-text.ts';
+import { planScenario } from '../../src/scenario/plan-scenario.ts';
+import { readGroupText, readScenarioText } from '../../src/sources/group-text.ts';
 
 const LIST = 'topics: { t: 1 }\nmembers:\n';
 
@@ -34,18 +35,32 @@ test.each([
   [3, 'members is indented under topics', 'topics:\n  orders: 6\n  members: 3'],
   [2, 'members is missing', '# no members\ntopics:\n  orders: 6'],
   [1, 'topics is missing', 'members: 3'],
-  [4, 'a second YAML document', 'topics: { t: 1 }\nmembers: 1\n---\nmembers: 2'],
+  [3, 'a second YAML document', 'topics: { t: 1 }\nmembers: 1\n---\nmembers: 2'],
   [3, 'a second YAML document', 'topics: { t: 1 }\nmembers: 1\n---\n{}'],
   [4, 'they are indented by 4 and 5', `${LIST}  - id: a\n     rack: x`],
   [4, 'they are indented by 4 and 3', `${LIST}  - id: a\n   rack: x`],
   [3, 'a quote on this line is never closed', `${LIST}  - id: "a\n  - id: "b"\n`],
   [3, 'a quote on this line is never closed', `${LIST}  - { id: 'a }\n  - { id: 'b' }\n`],
   [2, 'f:2: this is not a group', 'members: []\nstate: Stable'],
+  [4, 'this is not a group', '# mine\n\n---\nname: shop'],
+  [1, 'this is empty', '\n\n'],
+  [1, 'the file has only comments', '# topics: { t: 1 }\n# members: 2'],
 ])('an error is at line %i: %s', (line, message, text) => {
   for (const each of [text, text.replaceAll('\n', '\r\n')])
     expect(() => readGroupText(each, 'f')).toThrow(
       expect.objectContaining({ line, message: expect.stringContaining(message) }),
     );
+});
+
+test.each([
+  [2, 'the input must be a mapping', '# mine\nhello'],
+  [4, '26 days in a scenario', 'topics: { t: 1 }\nmembers: 1\nevents:\n  - { at: 25d, crash: c1 }'],
+  [2, 'million steps', '# mine\ntopics: { t: 9000 }\nmembers: 9000\nevents: [{ at: 6d, crash: c1 }]'],
+  [3, 'the crash event at 1m names "c2"', 'topics: { t: 1 }\nmembers: 1\nevents: [{ at: 1m, crash: c2 }]'],
+])('an error in a scenario is at line %i: %s', (line, message, text) => {
+  expect(() => readScenarioText(text, 'f', planScenario)).toThrow(
+    expect.objectContaining({ line, message: expect.stringContaining(message) }),
+  );
 });
 
 test('a name may hold a dash between spaces', () => {

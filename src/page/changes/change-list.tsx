@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { listSome } from '../../text/words.ts';
+import { CommandOffer } from '../same-command.tsx';
 import type { Change } from './changes.ts';
 import type { Changed } from './use-changes.ts';
 
@@ -9,11 +10,7 @@ export function ChangeList<Item extends Change>({ changed }: { changed: Changed<
   const { listed, change, command, isTyping } = changed;
   const box = useRef<HTMLElement>(null);
   const [hasUndone, setUndone] = useState(false);
-  const offer = (
-    <p class="muted">
-      For the same figures, {command.first}run <kbd>{command.line}</kbd>
-    </p>
-  );
+  const offer = <CommandOffer {...command} />;
   if (listed.length === 0 && !hasUndone) return <div class="changes">{offer}</div>;
   const undo = (left: Item[], isLastButton: boolean): void => {
     // The focus would go with the button, so the list stays and takes it.

@@ -1,6 +1,6 @@
-import { NO_FILE } from '../../report/html/content.ts';
 import { flags } from '../../scenario/command-options.ts';
-import { shellWord } from '../../text/words.ts';
+import { withFieldName } from '../field-names.ts';
+import { type SameCommand, sameCommand } from '../same-command.tsx';
 import { attempt } from '../use-settled.ts';
 
 /** What one control asks for. The input itself never changes: the library applies the whole list anew each time. */
@@ -27,8 +27,7 @@ export interface Applied<Item, Value> {
   /** The changes that are in force, and those that `value` is without, with the reason. */
   listed: { item: Item; text: string; fault: string | undefined }[];
   isChanged: boolean;
-  /** The command for the figures of `value`, and what to do before running it. */
-  command: { first: string; line: string };
+  command: SameCommand;
   download: { name: string; text(): string };
 }
 
@@ -50,16 +49,10 @@ export function applyChanges<Item extends Change, Value>(
     listed: changes
       .filter((item) => refused.has(item) || inForce.includes(item))
       .map((item) => ({ item, text: input.describe(item, value), fault: refused.get(item) })),
-    command: {
-      first: words
-        ? source.includes(NO_FILE)
-          ? `save the input as ${NO_FILE} and `
-          : ''
-        : `download ${download.name} and `,
-      line: ['kafka-rebalance', input.command, ...(words ?? [download.name]), ...flags({ strategy: input.strategies })]
-        .map(shellWord)
-        .join(' '),
-    },
+    command: sameCommand(
+      [input.command, ...(words ?? [download.name]), ...flags({ strategy: input.strategies })],
+      words ? undefined : download.name,
+    ),
     download: { name: download.name, text: () => download.textOf(value) },
   };
 }
@@ -86,7 +79,7 @@ function refusedAmong<Item>(changes: readonly Item[], apply: (changes: readonly 
     for (const change of [...refused.keys()]) {
       const tried = attempt(() => apply(changes.filter((each) => each === change || !refused.has(each))));
       if (tried.error === undefined) refused.delete(change);
-      else refused.set(change, tried.error);
+      else refused.set(change, withFieldName(tried.error));
     }
   }
   return refused;

@@ -11,17 +11,12 @@ import type { Scenario } from '../../scenario/scenario.ts';
 import { writeYaml } from '../../sources/yaml.ts';
 import { invalid } from '../../text/error.ts';
 import { plural } from '../../text/words.ts';
+import { FIELD_NAMES } from '../field-names.ts';
 import { type Change, type Changeable, withChange } from './changes.ts';
 
 /** One setting, the strategy or static membership, for one member or for the group. */
 export type ScenarioChange = Change & Edit;
 type Changes = readonly ScenarioChange[];
-
-const FIELD_NAMES = new Map([
-  ['members', 'The number of members'],
-  ['processing', 'The time per record'],
-  ['duration', 'The length of the run'],
-]);
 
 /** Kafka's key, so that a client's own name for a setting finds the same change. */
 function settingIn(edit: Edit): string {
@@ -103,12 +98,16 @@ export const changeableScenario = (content: ScenarioContent): Changeable<Scenari
   apply: (changes) => applyAll(content, changes),
   essenceOf(scenario) {
     const plan = planScenario(scenario);
-    const members = plansOf(plan).map(({ id, processing, settings, assignors }) => [
-      id,
-      processing,
-      settings.profile.withPlugin !== undefined,
-      { ...settings.values, [STRATEGY]: assignors.map(({ name }) => name) },
-    ]);
+    const plans = plansOf(plan);
+    const lists = plans.map(({ assignors }) => assignors.map(({ name }) => name).join());
+    const isOneList = new Set(lists).size === 1;
+    const members = plans.map(({ id, processing, settings, assignors }, at) => {
+      // Members with the same list agree on its first strategy, and are cooperative only if all on it are.
+      const strategy = isOneList
+        ? [assignors.at(0)?.name, assignors.every(({ cooperative }) => cooperative)]
+        : lists[at];
+      return [id, processing, settings.profile.withPlugin !== undefined, { ...settings.values, [STRATEGY]: strategy }];
+    });
     return [plan.durationMs, members];
   },
   describe: (change, { events }) => describe(change, (content.file.events?.length ?? 0) - (events?.length ?? 0)),

@@ -6,6 +6,7 @@ import type { AssignmentJson } from '../../group/assignment.ts';
 import type { Snapshot } from '../../group/snapshot.ts';
 import type { GroupOptions, RunOptions } from '../../scenario/command-options.ts';
 import type { Scenario } from '../../scenario/scenario.ts';
+import { withoutUnusedValues } from '../../scenario/unused-settings.ts';
 import type { Tuning } from '../../tune/tune.ts';
 import type { RecordedRun } from '../lanes.ts';
 
@@ -69,6 +70,13 @@ export function groupContent(
     options,
   };
 }
+
+export const scenarioContent = (scenario: Scenario, source: string[] | undefined): ScenarioContent => ({
+  kind: 'scenario',
+  file: withoutUnusedValues(scenario),
+  source,
+  options: {},
+});
 
 export function snapshotIn({ snapshot }: GroupContent): Snapshot {
   return { ...snapshot, lag: asMap(snapshot.lag), ends: asMap(snapshot.ends) };

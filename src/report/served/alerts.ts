@@ -2,7 +2,7 @@
 
 import type { Finding } from '../../advice/finding.ts';
 import type { FindingEvent } from '../../diagnose/monitor/incidents.ts';
-import { printable } from '../terminal/text.ts';
+import { printable } from '../../text/words.ts';
 
 export interface AlertFormat {
   /** The most events in one request. */

@@ -2,9 +2,9 @@ import type { StrategyOutcome } from '../../diagnose/balance/recommend.ts';
 import { loadRange } from '../../diagnose/balance/recommend.ts';
 import { Assignment } from '../../group/assignment.ts';
 import type { IndexedGroup } from '../../group/indexed-group.ts';
-import { count, percent, plural, timesOver } from '../../text/words.ts';
+import { count, percent, plural, printable, timesOver } from '../../text/words.ts';
 import { groupHeadline, partitionList } from '../headline.ts';
-import { paint, printable, shorten, wrap } from './text.ts';
+import { paint, shorten, wrap } from './text.ts';
 
 const MOST_MEMBERS = 50;
 const MOST_TOPICS = 8;

@@ -1,6 +1,7 @@
 import type { Finding } from '../../advice/finding.ts';
+import { printable } from '../../text/words.ts';
 import { piecesOf } from '../fix.ts';
-import { paint, printable, wrap } from './text.ts';
+import { paint, wrap } from './text.ts';
 
 const COLOURS = { error: 'red', warning: 'yellow', info: 'cyan' } as const;
 

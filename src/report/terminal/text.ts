@@ -1,14 +1,7 @@
 import { styleText } from 'node:util';
-import { plural } from '../../text/words.ts';
+import { plural, printable } from '../../text/words.ts';
 
 const WIDTH = 80;
-
-/** Users' text must not steer the terminal: control and direction characters are shown as escapes. */
-export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
-    return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  });
-}
 
 export function paint(style: 'bold' | 'dim' | 'red' | 'yellow' | 'cyan', text: string): string {
   const coloured = process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb';

@@ -1,8 +1,8 @@
-import { percent } from '../../text/words.ts';
+import { percent, printable } from '../../text/words.ts';
 import type { Tuning } from '../../tune/tune.ts';
 import { answerOf, beforeAndAfter, DRILL, drillRows, questionIn, sizeTitle } from '../tuning.ts';
 import { showFindings } from './findings.ts';
-import { paint, paragraphs, printable, table, wrap } from './text.ts';
+import { paint, paragraphs, table, wrap } from './text.ts';
 
 export function showTuning(tuning: Tuning): string[] {
   const { lines, findings, headroom } = tuning;
