@@ -96,6 +96,8 @@ export const LIBRDKAFKA: Profile = {
   workLimit: { key: 'max.poll.interval.ms', factor: 1 },
   heartbeats: 'background',
   recipes: { shareConsumer: 'librdkafka 2.15 has a share consumer, as a preview.' },
+  // In .NET, Python and Go. They all end in rd_kafka_offsets_store.
+  storeCalls: ['StoreOffset', 'store_offsets', 'StoreMessage', 'StoreOffsets'],
   marksOffsets: 'on-delivery',
   play: { loop: 'records', joinsInPoll: false, commitsOnRevoke: true, refreshesToLead: true },
   shows: ({ id }) => /^rdkafka(-|$)/.test(id),

@@ -131,6 +131,8 @@ export interface Profile {
   withCall?: { call: RegExp; profile: Profile };
   /** The call that commits a record as it returns it, and what to do instead. */
   commitsOnRead?: { call: string; instead: string };
+  /** The methods that store an offset. They fail while the client does that by itself. */
+  storeCalls?: readonly string[];
   /** The line of code that gives it this package's `processing` option, and the function and the module that this comes from. */
   takesProcessing?: { name: string; from: string; line(option: string, strategies: readonly string[]): string };
   /** What it offers for a backlog, besides its settings. */

@@ -99,6 +99,47 @@ test.each([
   expect(codes.includes('committed-before-handled')).toBe(commits);
 });
 
+const dotnet = (options, call = 'reader.StoreOffset(result);') => ({
+  'Tolls.cs': `using Confluent.Kafka;
+var config = new ConsumerConfig { GroupId = "tolls", ${options} };
+using var reader = new ConsumerBuilder<Ignore, string>(config).Build();
+${call}`,
+});
+const confluentPython = (options, call = 'self.c.store_offsets(message)') => ({
+  'tolls.py': `from confluent_kafka import Consumer\nself.c = Consumer({"group.id": "tolls", ${options}})\n${call}`,
+});
+const confluentGo = (options, call) => ({
+  'tolls.go': `c, err := kafka.NewConsumer(&kafka.ConfigMap{"group.id": "tolls", ${options}})\n_, err = ${call}`,
+});
+
+// rd_kafka_offsets_store returns INVALID_ARG while enable.auto.offset.store is on, whatever enable.auto.commit is.
+test.each([
+  ['StoreOffset', dotnet('')],
+  ['StoreOffset', dotnet('EnableAutoCommit = false')],
+  ['StoreOffset', dotnet('EnableAutoOffsetStore = true', '_consumer?.StoreOffset(result);')],
+  ['store_offsets', confluentPython('')],
+  ['StoreMessage', confluentGo('', 'c.StoreMessage(m)')],
+  ['StoreOffsets', confluentGo('', 'w.consumer.StoreOffsets(offsets)')],
+])('%s is an error while librdkafka stores offsets by itself', async (call, files) => {
+  const { grave, findings } = await checked(files);
+  expect(grave).toEqual(['error invalid-value']);
+  expect(findings[0].message).toContain(`The code calls ${call}()`);
+  expect(findings[0].set).toEqual({ 'enable.auto.offset.store': false });
+});
+
+test.each([
+  ['the store is off in .NET', dotnet('EnableAutoOffsetStore = false')],
+  ['the store is off in Python', confluentPython('"enable.auto.offset.store": False')],
+  ['the store is off in Go', confluentGo('"enable.auto.offset.store": false', 'c.StoreMessage(m)')],
+  ['its value is not known', dotnet('EnableAutoOffsetStore = Decide()')],
+  ['more settings come from outside', confluentPython('"session.timeout.ms": 45000, **more')],
+  ['the call is a comment', dotnet('', '// reader.StoreOffset(result);')],
+  ["the method is a database's", confluentPython('', 'db.store_offsets(self.c.position())')],
+  ['the method is only defined', dotnet('', 'void StoreOffset(long offset) {}')],
+])('storing an offset is no error where %s', async (_, files) => {
+  expect(await checked(files)).toMatchObject({ grave: [], files: Object.keys(files) });
+});
+
 test("the GROUP_ID of Debezium's worker is no consumer's", async () => {
   const text =
     'services:\n  cdc:\n    environment:\n      BOOTSTRAP_SERVERS: k:9092\n      GROUP_ID: workers\n      CONFIG_STORAGE_TOPIC: configs\n';

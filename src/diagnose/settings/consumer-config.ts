@@ -6,7 +6,9 @@ import type { Settings } from '../../profiles/settings.ts';
 export interface Handler {
   takesBatches: boolean;
   /** It calls `heartbeat()`. Undefined where its code was not seen. */
-  heartbeats: boolean | undefined;
+  heartbeats?: boolean | undefined;
+  /** The call by which it stores an offset for the next commit. */
+  storesBy?: string | undefined;
 }
 
 export type OptionName =

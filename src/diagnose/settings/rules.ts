@@ -87,6 +87,16 @@ const surelyLoops = (facts: SettingsFacts): boolean =>
 
 const ERRORS: Rule<SettingsFacts>[] = [
   {
+    code: 'invalid-value',
+    keys: ['enable.auto.offset.store'],
+    judge: (facts) =>
+      facts.handler?.storesBy !== undefined &&
+      facts.values['enable.auto.offset.store'] && {
+        message: `The code calls ${facts.handler.storesBy}(), and ${stated(facts, 'enable.auto.offset.store')}. ${facts.profile.title} then fails each such call with "Local: Invalid argument or configuration", and stores each offset itself before the record is handled.`,
+        remedies: [{ kind: 'set', key: 'enable.auto.offset.store', to: false }],
+      },
+  },
+  {
     code: 'fetch-outlasts-session',
     keys: ['fetch.max.wait.ms', 'session.timeout.ms'],
     judge: (facts) =>

@@ -107,7 +107,7 @@ export function toConsumer(
       };
     },
   );
-  const handler = code?.handler ?? { takesBatches: own.some(({ key }) => key === 'eachBatch'), heartbeats: undefined };
+  const handler = code?.handler ?? { takesBatches: own.some(({ key }) => key === 'eachBatch') };
   const groupEntry = own.findLast(({ key }) => key === 'group.id' || key === 'groupId');
   const groupId = groupEntry?.value;
   // A listener's group is as sure where it is taken from the application's file as where it is written there.

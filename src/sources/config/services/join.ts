@@ -53,7 +53,7 @@ function listenerUnit(listeners: Member[], chain: Chain, application: Unit | und
   const passed = { passedOver: chain.isOpen ? [] : passedOver.map(({ entry }) => entry) };
   if (application && !chain.isOpen && (chain.takesBootsConsumer || chain.takesBootsListener))
     return { ...application, ...shared, ...passed, entries: [...ofBoot.filter(isTaken), ...inCode] };
-  const handler = { takesBatches: false, heartbeats: undefined };
+  const handler = { takesBatches: false };
   const open = chain.isOpen || chain.takesBootsConsumer;
   return { ...shared, ...passed, entries: inCode, role: 'spring-code', code: { client: 'java', open, handler, line } };
 }

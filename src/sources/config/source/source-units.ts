@@ -10,6 +10,7 @@ import { checkLimit } from '../../../text/error.ts';
 import { strayArgument } from '../key-names.ts';
 import type { Neighbours } from '../neighbours.ts';
 import { type Entry, followedEntry, squash, type Unit } from '../unit.ts';
+import { callOnConsumer, makesConsumer } from './calls.ts';
 import type { SourceKind } from './language.ts';
 import { membersIn } from './members.ts';
 import { type Pair, pairsIn } from './pairs.ts';
@@ -32,7 +33,6 @@ const GROUP_IDS = ['kgo.ConsumerGroup'];
 /** Settings are also taken from somewhere that cannot be read. */
 const OPEN =
   /(^|\.)(putAll|buildConsumerProperties|buildStreamsProperties|buildProperties|getConfigurationProperties|load|loadProps|loadConfig|Bind|GetSection|update|include)$/;
-const MAKES_CONSUMER = /Consumer(Builder|Factory|Group)?$|\.New(Reader|Client)$/;
 const STREAM_LIBRARIES =
   /\b(akka|pekko|reactor|vertx|fs2|zio)\.kafka\b|\bapache\.(spark|flink|beam)\b|parallelconsumer/;
 const OTHERS_OWN = /producer|zookeeper|\bzk\b|admin|writer|ksql/i;
@@ -221,7 +221,9 @@ export function unitsInSource(text: string, file: string, kind: SourceKind, neig
       : isGroupless
         ? 'groupless-code'
         : 'code';
-  const isMadeHere = tokens.some(({ text }, at) => MAKES_CONSUMER.test(text) && isMark(tokens[at + 1], '(', '<'));
+  const isMadeHere = tokens.some(makesConsumer);
+  // With several consumers in a file, it is not known whose that call is.
+  const storesBy = runs.length === 1 && client?.storeCalls ? callOnConsumer(tokens, client.storeCalls) : undefined;
   const units = runs.map(
     (run): Unit => ({
       file,
@@ -233,7 +235,7 @@ export function unitsInSource(text: string, file: string, kind: SourceKind, neig
         open,
         makesCall,
         isMadeHere,
-        handler: { takesBatches: false, heartbeats: undefined },
+        handler: { takesBatches: false, storesBy },
         line: run[0].line,
       },
     }),
