@@ -1,5 +1,6 @@
 import { about, type Problem } from '../../advice/finding.ts';
 import { act } from '../../advice/remedy.ts';
+import { groupBy } from '../../algorithms/group-by.ts';
 import type { ConsumerConfig } from '../../diagnose/settings/consumer-config.ts';
 import type { Client } from '../../profiles/profile.ts';
 import { isBrokerKey } from '../../profiles/settings.ts';
@@ -11,8 +12,7 @@ import { DIALECTS } from './dialects/dialects.ts';
 import { PLAIN } from './dialects/plain.ts';
 import { SPRING } from './dialects/spring.ts';
 import { type PlacedEntry, withValue } from './interpret.ts';
-import type { Layers, Sorted } from './sort-entries.ts';
-import { BASE, sortEntries } from './sort-entries.ts';
+import { BASE, type Layers, type Sorted, sortEntries } from './sort-entries.ts';
 import { toConsumer } from './to-consumer.ts';
 import type { Unit } from './unit.ts';
 
@@ -28,9 +28,26 @@ function winnersOf({ byDialect }: Sorted, dialect: Dialect): PlacedEntry[] {
   return [...(byDialect.get(dialect)?.get(BASE)?.values() ?? [])].flatMap(({ winners }) => [...winners.values()]);
 }
 
-/** Every consumer in these units, and what belongs to none. A broker's and a Connect worker's settings reach the others. */
-export function findConsumers(units: Unit[], chosen?: Client): { consumers: ConsumerConfig[]; problems: Problem[] } {
-  const all = units.map(sortEntries);
+/**
+ * Every consumer in these units, and what belongs to none. A broker's or a Connect worker's settings reach the others of
+ * its service. Those of a file without a service reach all.
+ */
+export function findConsumers(
+  units: Unit[],
+  chosen?: Client,
+  serviceOf?: ReadonlyMap<string, string | undefined>,
+): { consumers: ConsumerConfig[]; problems: Problem[] } {
+  const services = groupBy(units.map(sortEntries), ({ unit }) => serviceOf?.get(unit.file));
+  const shared = services.get(undefined) ?? [];
+  return {
+    consumers: [...services.values()].flatMap((own) =>
+      consumersIn(own, own === shared ? own : [...shared, ...own], chosen),
+    ),
+    problems: [...services.values()].flat().flatMap(unplacedIn),
+  };
+}
+
+function consumersIn(own: Sorted[], all: Sorted[], chosen: Client | undefined): ConsumerConfig[] {
   const workers = all.filter(({ byDialect }) => byDialect.has(CONNECT_WORKER));
   const fromWorker = workers.length === 1 ? winnersOf(workers[0], CONNECT_WORKER) : [];
   const ofBroker = all
@@ -39,7 +56,7 @@ export function findConsumers(units: Unit[], chosen?: Client): { consumers: Cons
   const fromBroker = [...new Map(ofBroker.map((entry) => [entry.key, { ...entry, rank: -1 }])).values()];
 
   const consumers: ConsumerConfig[] = [];
-  for (const sorted of all) {
+  for (const sorted of own) {
     const { unit, byDialect } = sorted;
     if ((unit.code || unit.listenerAt) && byDialect.size === 0)
       byDialect.set(unit.listenerAt ? SPRING : PLAIN, new Map());
@@ -54,20 +71,21 @@ export function findConsumers(units: Unit[], chosen?: Client): { consumers: Cons
       }
     }
   }
-  const problems = all.flatMap(({ unit, unplaced }) =>
-    unplaced.map(({ written, value, key, line, file = unit.file }): Problem => {
-      const name = plainName(written.replace(/^elsewhere\./, '').replace(/["':,]/g, ''));
-      return {
-        code: 'unplaced-key',
-        severity: 'warning',
-        subject: about('setting', name),
-        message: `${name === '(…)' || name === '' ? 'This line' : withValue(name, value)} looks like Kafka's ${key}, but no framework that kafka-rebalance knows reads it there, so it is not known whether it reaches a consumer.`,
-        remedies: [act("Write the settings that the client really gets under Kafka's own keys, and check those.")],
-        evidence: [{ file, line }],
-      };
-    }),
-  );
-  return { consumers, problems };
+  return consumers;
+}
+
+function unplacedIn({ unit, unplaced }: Sorted): Problem[] {
+  return unplaced.map(({ written, value, key, line, file = unit.file }): Problem => {
+    const name = plainName(written.replace(/^elsewhere\./, '').replace(/["':,]/g, ''));
+    return {
+      code: 'unplaced-key',
+      severity: 'warning',
+      subject: about('setting', name),
+      message: `${name === '(…)' || name === '' ? 'This line' : withValue(name, value)} looks like Kafka's ${key}, but no framework that kafka-rebalance knows reads it there, so it is not known whether it reaches a consumer.`,
+      remedies: [act("Write the settings that the client really gets under Kafka's own keys, and check those.")],
+      evidence: [{ file, line }],
+    };
+  });
 }
 
 /** The profiles that make up the application as it runs. A layer can be for several, with commas between them. */

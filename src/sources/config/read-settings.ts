@@ -1,6 +1,5 @@
 import { about, type Problem } from '../../advice/finding.ts';
 import { act } from '../../advice/remedy.ts';
-import { groupBy } from '../../algorithms/group-by.ts';
 import { type ConsumerConfig, fitsAnyClient, type ReadSettings } from '../../diagnose/settings/consumer-config.ts';
 import type { Client } from '../../profiles/profile.ts';
 import { KafkaRebalanceError } from '../../text/error.ts';
@@ -96,19 +95,6 @@ function unitsOf({ file, text, neighbours, service, isBystander, fault }: Settin
   }
 }
 
-/** A broker's or a worker's file counts for its own service. One that was named counts for all. */
-function consumersByService(units: Unit[], serviceOf: Map<string, string | undefined>, client: Client | undefined) {
-  const services = groupBy(units, ({ file }) => serviceOf.get(file));
-  const named = services.get(undefined) ?? [];
-  const ofNamed = findConsumers(named, client);
-  services.delete(undefined);
-  const ofFound = [...services.values()].map((own) => {
-    const { consumers, problems } = findConsumers([...named, ...own], client);
-    return { consumers: consumers.slice(ofNamed.consumers.length), problems: problems.slice(ofNamed.problems.length) };
-  });
-  return [ofNamed, ...ofFound];
-}
-
 export function readSettings(files: SettingsFile[], client?: Client): ReadSettings {
   const unread: Problem[] = [];
   const serviceOf = new Map(files.map(({ file, service }) => [file, service]));
@@ -121,8 +107,8 @@ export function readSettings(files: SettingsFile[], client?: Client): ReadSettin
     ...units.filter(({ file }) => isNamed(file)),
     ...withOtherParts(joinServices(units.filter(({ file }) => !isNamed(file)))),
   ];
-  const found = consumersByService(joined, serviceOf, client);
-  const consumers = [...found.flatMap((each) => each.consumers), ...files.flatMap(({ dumps }) => dumps)];
+  const { consumers: found, problems } = findConsumers(joined, client, serviceOf);
+  const consumers = [...found, ...files.flatMap(({ dumps }) => dumps)];
   const withConsumer = new Set(consumers.filter(({ unread }) => !unread).map(({ at }) => at.file));
   // A broker's file counts for the consumers of the others.
   for (const { places } of consumers) for (const { file } of places.values()) withConsumer.add(file);
@@ -137,7 +123,6 @@ export function readSettings(files: SettingsFile[], client?: Client): ReadSettin
     if ([...parts].some((file) => withConsumer.has(file))) for (const file of parts) withConsumer.add(file);
   }
   const unreadAt = new Map(consumers.map(({ at }) => [at.file, at.line]));
-  const problems = found.flatMap((each) => each.problems);
   const reported = new Set([...unread, ...problems].map(({ evidence }) => evidence?.[0].file));
   const without = files.flatMap(({ file, text = '' }) => {
     if (withConsumer.has(file)) return [];
