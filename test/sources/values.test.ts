@@ -26,6 +26,14 @@ const pod = (value) =>
   `apiVersion: v1\nkind: Pod\nspec:\n  containers:\n    - env:\n        - name: KAFKA_SESSION_TIMEOUT_MS\n          value: ${value}\n`;
 const [MAIN, RESOURCES] = ['a/src/main/java/acme', 'a/src/main/resources'];
 
+test("a listener's placeholder with an empty default is filled from the application's file", () => {
+  const { consumers } = check({
+    [`${MAIN}/A.java`]: `class A {\n  @KafkaListener(groupId = "\${app.group:}")\n  void on(String s) {}\n}`,
+    [`${RESOURCES}/application.properties`]: 'app.group=tolls',
+  });
+  expect(consumers.map(({ name }) => name)).toEqual(['tolls']);
+});
+
 /** Each sets a session of 4 s, which the broker refuses. */
 const FOLLOWED = [
   ['the default of limit', { 'a.py': `def a(t, limit=4000):\n  ${python('limit').trim()}\na("t")` }],

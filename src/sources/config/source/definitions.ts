@@ -56,6 +56,11 @@ function signaturesIn(tokens: Token[], kind: SourceKind): Set<number> {
   return signatures;
 }
 
+/** Spring's `${key:default}`, which Kotlin writes after a backslash. */
+export function placeholderIn(text: string): { key?: string; fallback?: string } {
+  return text.match(/^\\?\$\{(?<key>[\w.-]+)(?::(?<fallback>[^${}]*))?\}$/)?.groups ?? {};
+}
+
 /** What an annotation such as `@Value("${key:500}")` gives the declaration that follows it. */
 function annotationAt(tokens: Token[], at: number): { name: Token; key?: string; value: Token[] } | undefined {
   if (!isMark(tokens[at - 1], '@', ':') || !/^(Value|DefaultValue|ConfigProperty)$/.test(tokens[at].text))
@@ -68,11 +73,8 @@ function annotationAt(tokens: Token[], at: number): { name: Token; key?: string;
   if (end < 0 || !name || strings.length === 0) return undefined;
   const argument = (keyword: string): string | undefined =>
     strings.find((each) => call[call.indexOf(each) - 2]?.text === keyword)?.text;
-  const [
-    ,
-    key = argument('name'),
-    text = tokens[at].text === 'DefaultValue' ? strings[0].text : argument('defaultValue'),
-  ] = strings[0].text.match(/^\\?\$\{([\w.-]+)(?::([^${}]*))?\}$/) ?? [];
+  const { key = argument('name'), fallback } = placeholderIn(strings[0].text);
+  const text = fallback ?? (tokens[at].text === 'DefaultValue' ? strings[0].text : argument('defaultValue'));
   return { name, key, value: text ? [{ ...name, kind: 'string', text }] : [] };
 }
 

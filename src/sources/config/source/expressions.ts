@@ -1,9 +1,10 @@
 // What an expression comes to without running it. The languages differ only in the rows of the tables here.
 
 import type { Origin } from '../../../diagnose/settings/consumer-config.ts';
+import { parseDuration } from '../../../text/duration.ts';
 import { defaultOf } from '../unit.ts';
 import type { SourceKind } from './language.ts';
-import { isMark, type Token } from './tokens.ts';
+import { depthOf, isMark, type Token } from './tokens.ts';
 
 export interface Known {
   /** Go's durations are nanoseconds, and all others are milliseconds. */
@@ -23,7 +24,6 @@ export interface Scope {
 
 export const NS_IN_MS = 1e6;
 const MS_IN: Record<string, number> = { milli: 1, second: 1000, minute: 60_000, hour: 3_600_000 };
-const GO_UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** Calls that give their argument back, as a number or as text. */
 const KEEPS_ARGUMENT =
@@ -37,8 +37,6 @@ const LOOKS_UP = /env|(^|\.)(get(Or(Default|Else)|Property|Value|Int\w*|Long|Str
 /** Calls that take only a default. */
 const GIVES_DEFAULT = /(^|\.)(orElse|getOrElse|default|GetValueOrDefault|[fF]ield)$/;
 const FALLS_BACK = ['??', '||', '?:', 'or'];
-
-const depthOf = (token: Token): number => (isMark(token, '(', '[', '{') ? 1 : isMark(token, ')', ']', '}') ? -1 : 0);
 
 /** The place of the last of these operators that stands in no bracket, or of the bracket that the last token closes. */
 function lastOf(tokens: Token[], ...operators: string[]): number {
@@ -65,9 +63,8 @@ function changed(known: Known | undefined, change: (value: number) => number, ot
 
 /** Go writes a duration as `1m30s`. */
 export function fromText(text: string, kind: SourceKind): Known {
-  if (kind !== 'go' || !/^(\d+(ms|s|m|h))+$/.test(text)) return { value: text };
-  const parts = [...text.matchAll(/(\d+)(\D+)/g)];
-  return { value: parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * GO_UNITS[unit] * NS_IN_MS, 0) };
+  const ms = kind === 'go' && /^(\d+(ms|s|m|h))+$/.test(text) ? parseDuration(text) : undefined;
+  return { value: ms === undefined ? text : ms * NS_IN_MS };
 }
 
 /** The names in `a.b()?.c["d"]`. Undefined for any other expression. */

@@ -11,6 +11,7 @@ import { strayArgument } from '../key-names.ts';
 import type { Neighbours } from '../neighbours.ts';
 import { type Entry, followedEntry, squash, type Unit } from '../unit.ts';
 import { callOnConsumer, makesConsumer } from './calls.ts';
+import { placeholderIn } from './definitions.ts';
 import type { SourceKind } from './language.ts';
 import { membersIn } from './members.ts';
 import { type Pair, pairsIn } from './pairs.ts';
@@ -174,11 +175,8 @@ export function unitsInSource(text: string, file: string, kind: SourceKind, neig
       kind === 'go' && client?.keyStyle === 'options' && Boolean(keyInAnyClient(name)?.endsWith('.ms'));
     const named = namedValue(name, value, client);
     // Spring fills the placeholders in a listener's annotation.
-    const [, key, fallback] =
-      (/KafkaListener$/.test(within.at(-1) ?? '') &&
-        value.length === 1 &&
-        value[0].text.match(/^\\?\$\{([\w.-]+)(?::([^${}]+))?\}$/)) ||
-      [];
+    const isFilled = /KafkaListener$/.test(within.at(-1) ?? '') && value.length === 1;
+    const { key, fallback } = placeholderIn(isFilled ? value[0].text : '');
     const filled = key ? values.lookedUp(key, fallback ? { value: fallback } : undefined) : undefined;
     const known = filled ? { ...filled, value: String(filled.value) } : values.of(value, isDuration);
     const shown =

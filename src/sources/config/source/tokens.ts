@@ -79,6 +79,10 @@ export function tokensOf(text: string, kind: SourceKind): Token[] {
 export const isMark = (token: Token | undefined, ...marks: string[]): boolean =>
   token?.kind === 'mark' && marks.includes(token.text);
 
+/** How many brackets it opens. */
+export const depthOf = (token: Token): number =>
+  isMark(token, '(', '[', '{') ? 1 : isMark(token, ')', ']', '}') ? -1 : 0;
+
 /** No setting's value is longer. */
 const MOST_TOKENS = 80;
 
@@ -92,7 +96,7 @@ export function expressionAt(tokens: Token[], from: number): Token[] {
     );
     if (depth === 0 && (isMark(token, ',', ';', ')', ']', '}') || (at > from && token.line > previous.line && !goesOn)))
       break;
-    depth += isMark(token, '(', '[', '{') ? 1 : isMark(token, ')', ']', '}') ? -1 : 0;
+    depth += depthOf(token);
   }
   return tokens.slice(from, at);
 }
