@@ -16,6 +16,8 @@ export interface Evidence {
   line: number;
 }
 
+export const placeOf = ({ file, line }: Partial<Evidence>): string => `${file}:${line}`;
+
 /** What a rule saw, and what would fix it in any client. */
 export interface Problem {
   code: FindingCode;

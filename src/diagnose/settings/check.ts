@@ -1,6 +1,6 @@
 import { advise } from '../../advice/advise.ts';
 import { inAgreement } from '../../advice/agreement.ts';
-import { about, type Finding, gravestFirst, type Problem } from '../../advice/finding.ts';
+import { about, type Finding, gravestFirst, type Problem, placeOf } from '../../advice/finding.ts';
 import { nameOf } from '../../profiles/settings.ts';
 import type { ConsumerConfig, ReadSettings } from './consumer-config.ts';
 import { judgeFramework } from './framework-rules.ts';
@@ -42,7 +42,7 @@ export function problemsOf(consumer: ConsumerConfig, workload: Workload): Proble
       return origin ? { ...origin, said: `${nameOf(settings, key)} comes from ${origin.text}.` } : [];
     });
     const all = [...keys.flatMap((key) => places.get(key) ?? []), ...origins.flatMap((each) => each.at ?? [])];
-    const evidence = [...new Map(all.map((each) => [`${each.file}:${each.line}`, each])).values()];
+    const evidence = [...new Map(all.map((each) => [placeOf(each), each])).values()];
     const doubted = keys.map((key) => consumer.doubts?.get(key)).find(Boolean);
     const severity = doubted && problem.severity === 'error' ? 'warning' : problem.severity;
     // A remark stands beside the one that tells where each default comes from.

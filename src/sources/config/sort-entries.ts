@@ -4,6 +4,7 @@ import type { Dialect, Misplaced } from './dialects/dialect.ts';
 import { DIALECTS } from './dialects/dialects.ts';
 import type { PlacedEntry } from './interpret.ts';
 import { lookalikeIn } from './key-names.ts';
+import { remembered } from './remembered.ts';
 import type { Entry, Unit } from './unit.ts';
 
 export const BASE = '';
@@ -30,11 +31,6 @@ export interface Sorted {
   keysOf: Map<Dialect, Set<Key>>;
 }
 
-function entryIn<K, V>(map: Map<K, V>, key: K, create: () => V): V {
-  if (!map.has(key)) map.set(key, create());
-  return map.get(key) as V;
-}
-
 export function sortEntries(unit: Unit): Sorted {
   const readers =
     unit.role === 'unknown'
@@ -51,12 +47,12 @@ export function sortEntries(unit: Unit): Sorted {
     if (key && (!reading || !dialect?.presets || entry.name.includes('consumer')))
       sorted.unplaced.push({ ...entry, key });
     if (!reading || !dialect) continue;
-    const scopes = entryIn(
-      entryIn(sorted.byDialect, dialect, (): Layers => new Map()),
+    const scopes = remembered(
+      remembered(sorted.byDialect, dialect, (): Layers => new Map()),
       entry.profile ?? BASE,
       () => new Map(),
     );
-    const layer = entryIn(
+    const layer = remembered(
       scopes,
       reading.scope,
       (): Layer => ({
@@ -72,9 +68,10 @@ export function sortEntries(unit: Unit): Sorted {
       layer.declared ||= keyInAnyClient(reading.meant) !== undefined || dialect.title !== '';
       continue;
     }
-    const judged = reading.key !== undefined && keyInAnyClient(reading.key) !== undefined && !isBrokerKey(reading.key);
+    const setting = keyInAnyClient(reading.key ?? '');
+    const judged = setting !== undefined && !isBrokerKey(setting);
     layer.declared ||= ((judged || reading.key === 'group.id') && !reading.isInconclusive) || Boolean(reading.declares);
-    if (judged) entryIn(sorted.keysOf, dialect, () => new Set<Key>()).add(keyInAnyClient(reading.key as string) as Key);
+    if (judged) remembered(sorted.keysOf, dialect, () => new Set<Key>()).add(setting);
     const slot = `${reading.key} ${reading.section}`;
     const rival = layer.winners.get(slot);
     if (reading.key && (!rival || (entry.value !== '' && reading.rank >= rival.rank)))

@@ -3,6 +3,7 @@
 import { parse } from '@babel/parser';
 import type { Node } from '@babel/types';
 import { keyInAnyClient } from '../../../profiles/settings.ts';
+import { remembered } from '../remembered.ts';
 import { expressionAt, tokensOf } from '../source/tokens.ts';
 import type { Values } from '../source/values.ts';
 import { givenIn } from '../unit.ts';
@@ -21,9 +22,9 @@ export function parsed<Result>(read: () => Result): Result | undefined {
 
 export function programIn(text: string): Node | undefined {
   const options = { sourceType: 'unambiguous', errorRecovery: true, attachComment: false } as const;
-  return [[], ['jsx' as const]]
-    .map((more) => () => parse(text, { ...options, plugins: ['typescript', 'decorators-legacy', ...more] }))
-    .reduce((found: Node | undefined, read) => found ?? parsed(read), undefined);
+  const read = (...more: 'jsx'[]): Node | undefined =>
+    parsed(() => parse(text, { ...options, plugins: ['typescript', 'decorators-legacy', ...more] }));
+  return read() ?? read('jsx');
 }
 
 /** The value of an option, with its origin where it has one. */
@@ -48,8 +49,7 @@ export function importedObjects(values: Values): (use: Node) => Folded | undefin
     const [root, ...members] = path?.split('.') ?? [];
     const [other] = root ? values.importsOf(root) : [];
     if (!other) return undefined;
-    if (!exported.has(other)) exported.set(other, exportsOf(other.source.text));
-    const named = exported.get(other) as (name: string) => Folded;
+    const named = remembered(exported, other, () => exportsOf(other.source.text));
     const memberOf = (holder: Folded | undefined, name: string): Folded | undefined =>
       holder?.kind === 'object' ? holder.properties.get(name)?.folded : undefined;
     const found = [named(root), memberOf(named('default'), root), named('default')]

@@ -7,11 +7,9 @@ import { PROCESSING_KEYS } from '../../../profiles/processing-option.ts';
 import type { Neighbours } from '../neighbours.ts';
 import { MOST_CHARACTERS, Values } from '../source/values.ts';
 import { type Entry, entryOf, followedEntry, type Unit } from '../unit.ts';
-import type { Site } from './code-sites.ts';
-import { findSites } from './code-sites.ts';
+import { findSites, type Site } from './code-sites.ts';
 import { followed, importedObjects, lineOf, parsed, programIn } from './code-values.ts';
-import type { FoldedObject } from './fold.ts';
-import { type Folded, Folder, nameIn, nodesIn } from './fold.ts';
+import { type Folded, type FoldedObject, Folder, nameIn, nodesIn } from './fold.ts';
 import { pluginEntriesIn, sitesWrappedBy } from './plugin-calls.ts';
 
 const MOST_DEPTH = 8;

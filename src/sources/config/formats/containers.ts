@@ -55,11 +55,10 @@ export function unitsInContainers(documents: Tree[], file: string, readEmbedded:
   const services = documents.flatMap((document) => document.at('services').children);
   if (services.some(([, service]) => ['image', 'build', 'environment'].some((key) => service.at(key).value))) {
     // What else a service has, such as its command, may still name a setting.
-    const rest = (service: Tree): Entry[] => [service.at('command')].flatMap((each) => each.entries());
     return services.map(([name, service]) => ({
       file,
       name,
-      entries: [...variablesIn(service.at('environment')), ...rest(service)],
+      entries: [...variablesIn(service.at('environment')), ...service.at('command').entries()],
     }));
   }
 

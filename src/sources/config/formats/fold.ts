@@ -1,4 +1,4 @@
-import type { Node } from '@babel/types';
+import type { Node, ObjectMember } from '@babel/types';
 import type { Origin } from '../../../diagnose/settings/consumer-config.ts';
 
 /** What an expression comes to without running anything. */
@@ -159,15 +159,7 @@ export class Folder {
     let open = false;
     for (const node of written) {
       const spread = node.type === 'SpreadElement' ? this.options(node.argument) : undefined;
-      const key = node.type === 'SpreadElement' ? undefined : node.computed ? this.fold(node.key) : undefined;
-      const name =
-        node.type === 'SpreadElement'
-          ? undefined
-          : key
-            ? key.kind === 'value'
-              ? String(key.value)
-              : undefined
-            : nameIn(node.key);
+      const name = node.type === 'SpreadElement' ? undefined : this.#keyOf(node);
       if (name !== undefined) {
         const value = node.type === 'ObjectProperty' ? node.value : node;
         properties.set(name, { folded: name === 'consumer' ? this.options(value) : this.fold(value), node });
@@ -180,6 +172,12 @@ export class Folder {
       for (const [each, property] of spread?.kind === 'object' ? spread.properties : []) properties.set(each, property);
     }
     return { kind: 'object', properties, open };
+  }
+
+  #keyOf({ key, computed }: ObjectMember): string | undefined {
+    if (!computed) return nameIn(key);
+    const folded = this.fold(key);
+    return folded.kind === 'value' ? String(folded.value) : undefined;
   }
 }
 

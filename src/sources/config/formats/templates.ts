@@ -1,7 +1,7 @@
 // A template's parameter becomes a placeholder with a default, so that it is read as any other is.
 
 import type { Origin } from '../../../diagnose/settings/consumer-config.ts';
-import { KafkaRebalanceError } from '../../../text/error.ts';
+import { unlessRefused } from '../../unless-refused.ts';
 import { entriesOf, nearby } from '../nearby.ts';
 import type { Neighbours } from '../neighbours.ts';
 import { defaultOf, type Entry, entryOf, givenIn, type Unit } from '../unit.ts';
@@ -77,16 +77,13 @@ function openShiftParameters(text: string, file: string): (name: string) => Para
 
 /** Branches and loops can make a sound template no YAML. Each setting that it names is then reported as not read. */
 function readOrSkim(text: string, file: string, read: (filled: string) => Unit[]): Unit[] {
-  try {
-    return read(text);
-  } catch (error) {
-    if (!(error instanceof KafkaRebalanceError)) throw error;
-    const entries = text.split('\n').flatMap((line, at) => {
-      const name = line.match(/^[ \t-]*(?:name: *["']?)?([\w.-]+)/)?.[1];
-      return name ? entryOf(name, undefined, at + 1) : [];
-    });
-    return [{ file, entries, role: 'unknown' }];
-  }
+  const units = unlessRefused(() => read(text), undefined);
+  if (units) return units;
+  const entries = text.split('\n').flatMap((line, at) => {
+    const name = line.match(/^[ \t-]*(?:name: *["']?)?([\w.-]+)/)?.[1];
+    return name ? entryOf(name, undefined, at + 1) : [];
+  });
+  return [{ file, entries, role: 'unknown' }];
 }
 
 /** Reads a Helm or OpenShift template with its parameters filled in, and any other text as it is. */

@@ -1,4 +1,5 @@
-import { invalidAt, KafkaRebalanceError } from '../../../text/error.ts';
+import { invalidAt } from '../../../text/error.ts';
+import { unlessRefused } from '../../unless-refused.ts';
 import { loadDocuments, withoutPasteMarks } from '../../yaml.ts';
 import type { Lines } from '../../yaml-lines.ts';
 import type { Neighbours } from '../neighbours.ts';
@@ -50,18 +51,15 @@ function unitsInYaml(text: string, file: string, depth: number): Unit[] {
   const lines: Lines = new Map();
   const documents = loadDocuments(filled, file, lines).map((value) => new Tree(value, lines));
   const readEmbedded = (inner: string, name: string, firstLine: number): Unit[] => {
-    try {
-      const units = depth > 1 ? [] : readUnits(inner, file, undefined, depth + 1);
-      return units.map((unit) => ({
-        ...unit,
-        name,
-        entries: unit.entries.map((each) => ({ ...each, line: each.line + firstLine - 1 })),
-      }));
-    } catch (error) {
-      if (!(error instanceof KafkaRebalanceError)) throw error;
-      // A ConfigMap holds files of all sorts. One that names a setting is reported as not read.
+    const units = depth > 1 ? [] : unlessRefused(() => readUnits(inner, file, undefined, depth + 1), undefined);
+    // A ConfigMap holds files of all sorts. One that names a setting is reported as not read.
+    if (!units)
       return [{ file, name, role: 'unknown', entries: [{ name, written: name, value: inner, line: firstLine }] }];
-    }
+    return units.map((unit) => ({
+      ...unit,
+      name,
+      entries: unit.entries.map((each) => ({ ...each, line: each.line + firstLine - 1 })),
+    }));
   };
   const contained = unitsInContainers(documents, file, readEmbedded);
   if (contained) return contained;

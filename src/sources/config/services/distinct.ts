@@ -1,6 +1,6 @@
+import { placeOf } from '../../../advice/finding.ts';
 import { groupBy } from '../../../algorithms/group-by.ts';
 import type { ConsumerConfig } from '../../../diagnose/settings/consumer-config.ts';
-import { placeOf } from './names.ts';
 
 /** Without what only looks like a consumer in a folder. One that has a fault of its own stays. */
 export function distinct(consumers: ConsumerConfig[]): ConsumerConfig[] {

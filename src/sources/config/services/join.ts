@@ -1,11 +1,12 @@
 // Makes one unit of the files that set up one consumer on the JVM: a listener, its factories and the application's files.
 
+import { placeOf } from '../../../advice/finding.ts';
 import { groupBy } from '../../../algorithms/group-by.ts';
 import { keyInAnyClient } from '../../../profiles/settings.ts';
 import { applicationOf } from '../applications.ts';
 import { SPRING } from '../dialects/spring.ts';
 import { type Entry, entryOf, type Member, type Unit } from '../unit.ts';
-import { moduleOf, placeOf, serviceNameOf } from './names.ts';
+import { moduleOf, serviceNameOf } from './names.ts';
 import { type Chain, makesContainers, says, Wiring } from './wiring.ts';
 
 const OF_CONSUMER = /^spring\.kafka\.(consumer|properties)\./i;

@@ -6,8 +6,6 @@ const SOURCES = /(^|\/)src\/main\/.*/;
 /** The folder of a Maven or Gradle module, or else the file's own. */
 export const moduleOf = (file: string): string => file.replace(SOURCES.test(file) ? SOURCES : /\/?[^/]*$/, '');
 
-export const placeOf = ({ file, line }: { file?: string; line: number }): string => `${file}:${line}`;
-
 export const stemOf = (file: string): string => file.replace(/.*\//, '').replace(/(?<=.)\.\w+$/, '');
 
 export const serviceNameOf = (file: string): string =>

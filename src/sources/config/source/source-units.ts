@@ -30,7 +30,6 @@ const MARKERS = [
 ];
 /** How many members a process runs, in Kafka Streams and in Spring. */
 const THREADS = ['num.stream.threads', 'concurrency'];
-const GROUP_IDS = ['kgo.ConsumerGroup'];
 /** Settings are also taken from somewhere that cannot be read. */
 const OPEN =
   /(^|\.)(putAll|buildConsumerProperties|buildStreamsProperties|buildProperties|getConfigurationProperties|load|loadProps|loadConfig|Bind|GetSection|update|include)$/;
@@ -56,7 +55,7 @@ function namesFor(client: Profile | undefined): (written: string) => string | un
     ...profiles.flatMap((profile) => [...meaningsIn(profile).keys()]),
   ];
   const bySquashed = new Map(names.map((name) => [squash(name), name]));
-  for (const name of GROUP_IDS) bySquashed.set(squash(name), 'group.id');
+  bySquashed.set(squash('kgo.ConsumerGroup'), 'group.id');
   return (written) => {
     if (written.length > 200 || written.includes(' ')) return undefined;
     const words = written.replace(/_CONFIG$/, '').split(/[._-]|(?<=[a-z])(?=[A-Z])/);
@@ -204,9 +203,7 @@ export function unitsInSource(text: string, file: string, kind: SourceKind, neig
       ? withSettings
       : everyRun.filter((run) => run.some(({ name }) => name.endsWith('.id'))).slice(0, 1);
 
-  const setAnywhere = new Map(
-    runs.flat().flatMap((entry) => (keyInAnyClient(entry.name) ? [[entry.name, entry]] : [])),
-  );
+  const setElsewhere = [...new Set(runs.flat().flatMap(({ name }) => keyInAnyClient(name) ?? []))];
   const makesCall = tokens.some(
     ({ text }, at) => isMark(tokens[at + 1], '(') && client?.withCall?.call.test(`${text}(${tokens[at + 2]?.text}`),
   );
@@ -227,7 +224,7 @@ export function unitsInSource(text: string, file: string, kind: SourceKind, neig
       file,
       entries: run,
       role: run.some(({ name }) => name === 'application.id') ? 'streams-code' : role,
-      setElsewhere: [...setAnywhere.keys()].flatMap((name) => keyInAnyClient(name) ?? []),
+      setElsewhere,
       code: {
         client: client?.name,
         open,

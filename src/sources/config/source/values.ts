@@ -2,6 +2,7 @@
 
 import { entriesOf, type Neighbour, nearby } from '../nearby.ts';
 import type { Neighbours } from '../neighbours.ts';
+import { remembered } from '../remembered.ts';
 import { defaultOf, type Entry, givenIn, squash } from '../unit.ts';
 import { type Definition, definitionsIn } from './definitions.ts';
 import { argumentsIn, asDefaultOf, evaluate, fromText, type Known, NS_IN_MS, type Scope } from './expressions.ts';
@@ -16,9 +17,6 @@ const MOST_DEFINITIONS = 50;
 
 /** Each search for a name's imports or callers reads the whole file. */
 const MOST_SEARCHES = 200;
-
-const remembered = <Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value =>
-  (map.has(key) ? map : map.set(key, create())).get(key) as Value;
 
 /** The files whose keys replace the defaults in an application's code. */
 function applicationFiles(file: string, kind: SourceKind): string[] {
