@@ -38,6 +38,13 @@ export function withValue(name: string, value = ''): string {
     : name;
 }
 
+export type Verdict = [code: Problem['code'], severity: Problem['severity'], message: string, fix: string];
+
+/** A fault in the way that one setting is written. */
+export function problemWith(name: string, evidence: Evidence[], ...[code, severity, message, fix]: Verdict): Problem {
+  return { code, severity, subject: about('setting', name), message, remedies: [act(fix)], evidence };
+}
+
 /** More of its settings stand somewhere that was not read. */
 export const isOpen = ({ code, missingBase }: Unit): boolean => Boolean(code?.open || missingBase);
 
@@ -68,21 +75,8 @@ export function interpret(
     const valued = withValue(written, value);
     const from = entry.origin?.at;
     const evidence = [{ file, line }, ...(from && (from.file !== file || from.line !== line) ? [from] : [])];
-    const report = (
-      slot: unknown,
-      code: Problem['code'],
-      severity: Problem['severity'],
-      message: string,
-      fix: string,
-    ): void =>
-      void problems.set(slot, {
-        code,
-        severity,
-        subject: about('setting', written),
-        message,
-        remedies: [act(fix)],
-        evidence,
-      });
+    const report = (slot: unknown, ...verdict: Verdict): void =>
+      void problems.set(slot, problemWith(written, evidence, ...verdict));
 
     // In code an option is what it says. In a file, the application may fill it from Kafka's key.
     const meaning = isOfPlugin
@@ -192,13 +186,7 @@ function wrongCall({ key = '', section = '' }: PlacedEntry, { callOf }: Profile,
 }
 
 /** What to say of a setting that the client does not have. `name` is one that some client has for it. */
-export function foreignKey(
-  name: string,
-  written: string,
-  profile: Profile,
-  dialect: Dialect,
-  scope: string,
-): [Problem['code'], Problem['severity'], string, string] {
+export function foreignKey(name: string, written: string, profile: Profile, dialect: Dialect, scope: string): Verdict {
   const key = keyInAnyClient(name) as Key;
   const own = settingOf(profile, key)?.name;
   const limit = key === 'max.poll.interval.ms' && profile.workLimit?.key !== key && profile.workLimit;
@@ -224,7 +212,7 @@ export function foreignKey(
       fix,
     ];
   }
-  const isFeature = !own && /^group\.(instance\.id|protocol)$/.test(keyInAnyClient(name) ?? '');
+  const isFeature = !own && /^group\.(instance\.id|protocol)$/.test(key);
   return [
     isFeature ? 'not-in-client' : 'no-effect',
     isFeature ? 'error' : 'warning',

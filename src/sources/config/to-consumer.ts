@@ -1,11 +1,10 @@
-import type { Evidence, Problem } from '../../advice/finding.ts';
-import { about } from '../../advice/finding.ts';
+import { about, type Evidence, type Problem } from '../../advice/finding.ts';
 import { act } from '../../advice/remedy.ts';
 import type { ConsumerConfig } from '../../diagnose/settings/consumer-config.ts';
 import { profileOf } from '../../profiles/clients.ts';
 import { JAVA } from '../../profiles/java.ts';
 import type { Key } from '../../profiles/keys.ts';
-import type { Client } from '../../profiles/profile.ts';
+import type { Client, Profile } from '../../profiles/profile.ts';
 import { isBrokerKey, nameOf, type Settings } from '../../profiles/settings.ts';
 import { plainName } from '../../text/words.ts';
 import { CONNECT_WORKER } from './dialects/connect.ts';
@@ -13,10 +12,8 @@ import { type Dialect, mentions } from './dialects/dialect.ts';
 import { OWN_NAMES } from './dialects/own-names.ts';
 import { frameworkOptionsIn } from './framework-options.ts';
 import { guessClient } from './guess-client.ts';
-import type { PlacedEntry } from './interpret.ts';
-import { foreignKey, interpret, isOpen, withValue } from './interpret.ts';
-import type { Layer, Sorted } from './sort-entries.ts';
-import { BASE } from './sort-entries.ts';
+import { foreignKey, interpret, isOpen, type PlacedEntry, problemWith, type Verdict, withValue } from './interpret.ts';
+import { BASE, type Layer, type Sorted } from './sort-entries.ts';
 import type { Entry, Unit } from './unit.ts';
 
 /** As a call of the factory where the code has that, and otherwise as an attribute of @KafkaListener. */
@@ -62,51 +59,11 @@ export function toConsumer(
     isParameter ? [[key, 'That holds unless a caller passes another value.']] : [],
   );
 
-  const fatal = client.refuses.unknownKeys && !dialect.dropsUnknownKeys;
-  const astray = (profile === BASE ? strays : (stack.at(-1)?.astray ?? [])).map(
-    ({ code, written, value, meant, mayBeRead, line, file = unit.file }): Problem => {
-      const plain = plainName(code === 'not-in-client' ? written.replace(/.*\./, '') : written);
-      const name = /ssl|sasl/i.test(meant) ? plain : withValue(plain, value);
-      const place = { subject: about('setting', plain), evidence: [{ file, line }] };
-      if (code === 'not-in-client') {
-        // What stands in a kafkaJS block is passed on only if it is known.
-        const dropsUnknownKeys = written.includes('.kafkaJS.');
-        const [found, severity, message, fix] = foreignKey(
-          meant,
-          name,
-          client,
-          { ...dialect, dropsUnknownKeys },
-          scope,
-        );
-        return { ...place, code: found, severity, message, remedies: [act(fix)] };
-      }
-      if (mayBeRead)
-        return {
-          ...place,
-          code: 'misplaced-key',
-          severity: 'warning',
-          message: dialect.title
-            ? `${dialect.title} does not pass ${name} to the consumer. It has no effect unless the application reads it in its own code, as with @Value.`
-            : `${name} is not Kafka's key. It has no effect unless the application reads it in its own code.`,
-          remedies: [
-            act(
-              `If no code reads it, write it as ${plainName(meant)}. If code does, keep it: the application would not start without it.`,
-            ),
-          ],
-        };
-      const outcome = fatal ? `and ${client.title} refuses to start with it` : 'so it has no effect';
-      return {
-        code,
-        severity: fatal ? 'error' : 'warning',
-        ...place,
-        message:
-          code === 'misspelt-key'
-            ? `${name} is not a key that the client knows, ${outcome}.`
-            : `${name} has no effect in this place.`,
-        remedies: [act(`Write it as ${plainName(meant)}.`)],
-      };
-    },
-  );
+  const astray = (profile === BASE ? strays : (stack.at(-1)?.astray ?? [])).map((stray) => {
+    const name = plainName(stray.code === 'not-in-client' ? stray.written.replace(/.*\./, '') : stray.written);
+    const evidence = [{ file: stray.file ?? file, line: stray.line }];
+    return problemWith(name, evidence, ...verdictOnStray(stray, name, client, dialect, scope));
+  });
   const handler = code?.handler ?? { takesBatches: own.some(({ key }) => key === 'eachBatch') };
   const groupEntry = own.findLast(({ key }) => key === 'group.id' || key === 'groupId');
   const groupId = groupEntry?.value;
@@ -172,16 +129,44 @@ export function toConsumer(
   };
 }
 
-function notTaken({ written, value, file = '', line }: Entry): Problem {
-  return {
-    code: 'no-effect',
-    severity: 'info',
-    subject: about('setting', plainName(written)),
-    message: `The listener's own factory is not seen to take ${withValue(plainName(written), value)}, so the checks that need it are skipped.`,
-    remedies: [act('Set it in the factory, since Spring Boot applies it only to its own.')],
-    evidence: [{ file, line }],
-  };
+function verdictOnStray(
+  { code, written, value, meant, mayBeRead }: Layer['astray'][number],
+  plain: string,
+  client: Profile,
+  dialect: Dialect,
+  scope: string,
+): Verdict {
+  const name = /ssl|sasl/i.test(meant) ? plain : withValue(plain, value);
+  // What stands in a kafkaJS block is passed on only if it is known.
+  if (code === 'not-in-client')
+    return foreignKey(meant, name, client, { ...dialect, dropsUnknownKeys: written.includes('.kafkaJS.') }, scope);
+  if (mayBeRead)
+    return [
+      'misplaced-key',
+      'warning',
+      dialect.title
+        ? `${dialect.title} does not pass ${name} to the consumer. It has no effect unless the application reads it in its own code, as with @Value.`
+        : `${name} is not Kafka's key. It has no effect unless the application reads it in its own code.`,
+      `If no code reads it, write it as ${plainName(meant)}. If code does, keep it: the application would not start without it.`,
+    ];
+  const fatal = client.refuses.unknownKeys && !dialect.dropsUnknownKeys;
+  const outcome = fatal ? `and ${client.title} refuses to start with it` : 'so it has no effect';
+  const message =
+    code === 'misspelt-key'
+      ? `${name} is not a key that the client knows, ${outcome}.`
+      : `${name} has no effect in this place.`;
+  return [code, fatal ? 'error' : 'warning', message, `Write it as ${plainName(meant)}.`];
 }
+
+const notTaken = ({ written, value, file = '', line }: Entry): Problem =>
+  problemWith(
+    plainName(written),
+    [{ file, line }],
+    'no-effect',
+    'info',
+    `The listener's own factory is not seen to take ${withValue(plainName(written), value)}, so the checks that need it are skipped.`,
+    'Set it in the factory, since Spring Boot applies it only to its own.',
+  );
 
 function unstableIdIn({ newInEachPod }: Unit, at: Evidence | undefined, settings: Settings): Problem[] {
   if (!at || !newInEachPod?.has(at.line)) return [];
