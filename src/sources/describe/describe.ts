@@ -1,3 +1,5 @@
+import { mostOf, sumOf } from '../../algorithms/aggregates.ts';
+import { groupBy } from '../../algorithms/group-by.ts';
 import { stableName } from '../../diagnose/logs/log-event.ts';
 import type { Member } from '../../group/group.ts';
 import { MAX_MEMBERS, MAX_PARTITIONS } from '../../group/limits.ts';
@@ -9,12 +11,7 @@ import { isBlank, type PlacedRow, readTables } from './rows.ts';
 
 export const DESCRIBE_COMMAND = 'kafka-consumer-groups --bootstrap-server HOST --describe --group ID';
 
-interface Tables {
-  rows: PlacedRow[];
-  names: string[];
-}
-
-function tablesIn(text: string, file: string): Tables | undefined {
+function rowsIn(text: string, file: string): PlacedRow[] | undefined {
   const fail = (message: string): Error => invalidAt(file, undefined, message);
   const { headers, rows } = readTables(text, file);
   if (headers.length === 0) {
@@ -32,52 +29,44 @@ function tablesIn(text: string, file: string): Tables | undefined {
     throw fail(`this view shows no members. Save the output of: ${DESCRIBE_COMMAND}`);
   }
   if (rows.length === 0) throw fail('the table has no rows, so the group has no members and no offsets.');
-
-  const names = [...new Set(rows.flatMap(({ group }) => (isBlank(group) ? [] : [group])))];
-  return { rows, names };
+  return rows;
 }
+
+const groupsIn = (rows: PlacedRow[]): string[] => [
+  ...new Set(rows.flatMap(({ group }) => (isBlank(group) ? [] : group))),
+];
 
 /** Reads what `kafka-consumer-groups --describe` or `rpk group describe` printed. Undefined for any other text. */
 export function readDescribeOutput(text: string, file: string, groupId?: string): Snapshot | undefined {
-  const tables = tablesIn(text, file);
-  return tables && chosenGroup(tables, text, file, groupId);
-}
-
-function chosenGroup({ rows, names }: Tables, text: string, file: string, groupId: string | undefined): Snapshot {
-  const fail = (message: string): Error => invalidAt(file, undefined, message);
-  const found = listSome(names, 20);
+  const rows = rowsIn(text, file);
+  const names = groupsIn(rows ?? []);
   if (groupId === undefined && names.length > 1)
-    throw fail(`this has several groups: ${found}. Pick one with --group.`);
-  if (groupId !== undefined && names.length > 0 && !names.includes(groupId)) {
-    throw fail(`there is no group ${quote(groupId)} here. Pick one of: ${found}.`);
-  }
-  const name = groupId ?? names[0];
-  return groupIn(
-    names.length > 1 ? rows.filter(({ group }) => group === name) : rows,
-    name,
-    names.length <= 1,
-    text,
-    file,
-  );
+    throw invalidAt(file, undefined, `this has several groups: ${listSome(names, 20)}. Pick one with --group.`);
+  return rows && snapshotsOf(rows, text, file, groupId)[0];
 }
 
 /** Like `readDescribeOutput`, but without `groupId` it reads every group. */
 export function readEachDescribed(text: string, file: string, groupId?: string): Snapshot[] | undefined {
-  const tables = tablesIn(text, file);
-  if (!tables) return undefined;
-  if (groupId !== undefined || tables.names.length <= 1) return [chosenGroup(tables, text, file, groupId)];
-  const rowsOf = new Map<string | undefined, PlacedRow[]>(tables.names.map((name) => [name, []]));
-  for (const row of tables.rows) rowsOf.get(row.group)?.push(row);
-  const warnings = (text.match(/^.*' is rebalancing.*$/gm) ?? []).join();
-  return [...rowsOf].map(([name, rows]) => groupIn(rows, name, false, warnings, file));
+  const rows = rowsIn(text, file);
+  return rows && snapshotsOf(rows, text, file, groupId);
 }
 
-function groupIn(rows: PlacedRow[], name: string | undefined, isAlone: boolean, text: string, file: string): Snapshot {
-  // Kafka warns of it, and rpk gives the state above its table.
-  const rebalancing = isAlone
-    ? /' is rebalancing|^STATE\s+(?:Preparing|Completing)Rebalance/m.test(text)
-    : text.includes(`'${name}' is rebalancing`);
-  return { ...toSnapshot(rows, file), name, rebalancing };
+function snapshotsOf(rows: PlacedRow[], text: string, file: string, groupId: string | undefined): Snapshot[] {
+  const names = groupsIn(rows);
+  if (groupId !== undefined && names.length > 0 && !names.includes(groupId))
+    throw invalidAt(file, undefined, `there is no group ${quote(groupId)} here. Pick one of: ${listSome(names, 20)}.`);
+  if (names.length <= 1) {
+    // Kafka warns of it, and rpk gives the state above its table.
+    const rebalancing = /' is rebalancing|^STATE\s+(?:Preparing|Completing)Rebalance/m.test(text);
+    return [{ ...toSnapshot(rows, file), name: groupId ?? names[0], rebalancing }];
+  }
+  const rowsOf = groupBy(rows, ({ group }) => group);
+  const warnings = (text.match(/^.*' is rebalancing.*$/gm) ?? []).join();
+  return (groupId === undefined ? names : [groupId]).map((name) => ({
+    ...toSnapshot(rowsOf.get(name) ?? [], file),
+    name,
+    rebalancing: warnings.includes(`'${name}' is rebalancing`),
+  }));
 }
 
 /** `orders(0,1),stock(0)` until Kafka 3, `orders:0,1;stock:0` since Kafka 4. */
@@ -132,11 +121,7 @@ function toSnapshot(rows: PlacedRow[], file: string): Snapshot {
     lag.delete(topic);
   }
   checkLimit(members.size, MAX_MEMBERS, `members in ${file}`);
-  checkLimit(
-    [...sizes.values()].reduce((sum, size) => sum + size, 0),
-    MAX_PARTITIONS,
-    `partitions in ${file}`,
-  );
+  checkLimit(sumOf([...sizes.values()], Number), MAX_PARTITIONS, `partitions in ${file}`);
 
   const instanceIds = [...members.values()].flatMap(({ instanceId }) => instanceId ?? []);
   const trustInstanceIds = new Set(instanceIds).size === instanceIds.length;
@@ -149,7 +134,7 @@ function toSnapshot(rows: PlacedRow[], file: string): Snapshot {
   const notes = ['Describe output does not show subscriptions: every member is assumed to read every topic in use.'];
   if (abandoned.length > 0)
     notes.push(`These topics are left out, since they have old offsets but no owner: ${listSome(abandoned, 20)}.`);
-  const largest = [...sizes.values()].reduce((most, size) => Math.max(most, size), 0);
+  const largest = mostOf([...sizes.values()], Number) ?? 0;
   if (
     members.size > 0 &&
     members.size >= largest &&
