@@ -69,13 +69,7 @@ export const JAVA: Profile = {
   keyStyle: 'properties',
   packages: [],
   inSource: { java: /^/, kotlin: /^/, scala: /^/ },
-  refuses: {
-    unknownKeys: false,
-    pollIntervalBelowSession: false,
-    mixedStrategies: false,
-    classicKeys: true,
-    remoteAssignor: true,
-  },
+  refuses: { classicKeys: true, remoteAssignor: true },
   strategies: [
     { assignor: range, spelling: classOf('Range') },
     { assignor: roundRobin, spelling: classOf('RoundRobin') },

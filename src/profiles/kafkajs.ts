@@ -62,13 +62,7 @@ const ALONE: Profile = {
         ? 'subscribe'
         : 'consumer',
   packages: ['kafkajs', '@nestjs/microservices'],
-  refuses: {
-    unknownKeys: false,
-    pollIntervalBelowSession: false,
-    mixedStrategies: false,
-    classicKeys: false,
-    remoteAssignor: false,
-  },
+  refuses: {},
   strategies: [{ assignor: KAFKAJS_ASSIGNER, spelling: KAFKAJS_ASSIGNER.name }, ...pluginStrategies(PLUGIN)],
   mayBeCustom: () => true,
   incremental: false,

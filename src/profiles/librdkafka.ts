@@ -79,13 +79,7 @@ export const LIBRDKAFKA: Profile = {
     go: /confluent-kafka-go|\bkafka\.ConfigMap\b/,
     csharp: /^/,
   },
-  refuses: {
-    unknownKeys: true,
-    pollIntervalBelowSession: true,
-    mixedStrategies: true,
-    classicKeys: true,
-    remoteAssignor: false,
-  },
+  refuses: { unknownKeys: true, pollIntervalBelowSession: true, mixedStrategies: true, classicKeys: true },
   strategies: [
     { assignor: range, spelling: 'range' },
     { assignor: roundRobin, spelling: 'roundrobin' },

@@ -81,14 +81,14 @@ export interface Profile {
   wrappedBy?: string;
   /** What it will not start with. */
   refuses: {
-    unknownKeys: boolean;
-    pollIntervalBelowSession: boolean;
+    unknownKeys?: boolean;
+    pollIntervalBelowSession?: boolean;
     /** A cooperative strategy listed beside an eager one. */
-    mixedStrategies: boolean;
+    mixedStrategies?: boolean;
     /** Those of the classic protocol under the new one. */
-    classicKeys: boolean;
+    classicKeys?: boolean;
     /** A remote assignor under the classic protocol. */
-    remoteAssignor: boolean;
+    remoteAssignor?: boolean;
     /** An option that is given to another call than its own. */
     misplacedOptions?: boolean;
   };

@@ -1,7 +1,6 @@
 import { batchOf, commitsAheadOfHandler } from '../../advice/changes.ts';
 import type { Problem } from '../../advice/finding.ts';
-import type { SettingProblem } from '../../advice/refusals.ts';
-import { applyRules, type Rule, refusalsOf, stated } from '../../advice/refusals.ts';
+import { applyRules, type Rule, refusalsOf, type SettingProblem, stated } from '../../advice/refusals.ts';
 import { act, GIVE_PROCESSING, slowWorkRemedies } from '../../advice/remedy.ts';
 import { findBuiltIn } from '../../assignors/strategies.ts';
 import { hasProcessing, threadsOf } from '../../profiles/concurrency.ts';

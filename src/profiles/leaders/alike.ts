@@ -2,11 +2,9 @@ import { bucket, bucketBy } from '../../algorithms/buckets.ts';
 import type { Assignor } from '../../assignors/assignor.ts';
 import { withholdHandovers } from '../../assignors/sticky/cooperative.ts';
 import { assignSticky } from '../../assignors/sticky/sticky.ts';
-import type { Classes } from '../../group/classes.ts';
-import { mergeAlikeTopics } from '../../group/classes.ts';
+import { type Classes, mergeAlikeTopics } from '../../group/classes.ts';
 import type { IndexedGroup } from '../../group/indexed-group.ts';
-import type { Owners } from '../../group/topics.ts';
-import { unowned } from '../../group/topics.ts';
+import { type Owners, unowned } from '../../group/topics.ts';
 
 export const BEST_CASE = 'best case';
 
