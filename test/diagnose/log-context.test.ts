@@ -144,6 +144,45 @@ describe('corroboration', () => {
     );
   });
 
+  describe("sessions that time out in a broker's log", () => {
+    /** Each consumer joins at one of these minutes, and is killed. The broker removes it 75 seconds after its join. */
+    const killed = (minutes, nameAt = (_life) => 'console-consumer') =>
+      minutes.flatMap((minute, life) => {
+        const [at, member] = [60 * minute, id(nameAt(life), minute)];
+        return [
+          starts(at, 2 * life, `Adding new member ${member} with group instance id None`),
+          ends(at + 3, 2 * life + 1),
+          broker(at + 75, `Member ${member} in group g has failed, removing it from the group`),
+          starts(at + 75, 2 * life + 1, `removing member ${member} on heartbeat expiration`),
+          broker(at + 75, `Group g with generation ${2 * life + 2} is now empty`),
+        ];
+      });
+    const BY_HAND = [0, 3, 70, 190, 199, 211, 400, 402, 610];
+    const [sameName, ownName] = [() => 'app', (life) => `app${life}`];
+
+    test.each([
+      ['runs by hand, of which some follow at once', BY_HAND, sameName],
+      ['such runs under client ids of their own', BY_HAND, ownName],
+      ['a job that runs every ten minutes', [0, 10, 20, 30, 40], sameName],
+    ])('are no loop if they end %s', (_, minutes, nameAt) => {
+      expect(graded(killed(minutes, nameAt))).toEqual(['warning missed-heartbeats']);
+    });
+
+    test.each([
+      ['at once', [0, 2, 4], sameName],
+      ['under a new client id', [0, 2, 4], ownName],
+      ['after the longest back-off of Kubernetes', [0, 7, 14, 21], sameName],
+      ['until it is stopped for some hours', [0, 2, 4, 6, 300], sameName],
+    ])('are a loop if the process is restarted %s', (_, minutes, nameAt) => {
+      expect(graded(killed(minutes, nameAt))).toEqual(['error crash-loop']);
+    });
+
+    test("of runs by hand do not hide another client's loop", () => {
+      const lines = [...killed(BY_HAND), ...killed([700, 702, 704], sameName)];
+      expect(graded(lines)).toEqual(['error crash-loop']);
+    });
+  });
+
   test('a process whose two timers run out together was paused, and its handler is not blamed', () => {
     expect(codes([joined(0, 1), unanswered(900), java(900.5, POLL), joined(901, 3)])).toEqual(['clock-jump']);
   });

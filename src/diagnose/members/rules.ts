@@ -1,6 +1,7 @@
 // The rules for departures and rebalances. The live group, logs and simulated runs are all judged by them.
 
 import { leastOf, mostOf, sumOf, topOf } from '../../algorithms/aggregates.ts';
+import { lastAtMost } from '../../algorithms/buckets.ts';
 import { groupBy } from '../../algorithms/group-by.ts';
 import type { Observation, Scope, SeriesCode, StormRebalance } from '../catalogue/observation.ts';
 import { THRESHOLDS } from '../thresholds.ts';
@@ -21,6 +22,8 @@ export interface Membership {
 
 /** Timeouts that one event causes lie within a heartbeat interval of each other. */
 export const ONE_MOMENT_MS = 5000;
+/** Kubernetes waits up to five minutes before it restarts a process, which then has to start up. */
+const LONGEST_RESTART_MS = 7 * 60_000;
 
 type Rule = (departures: Departure[], membership: Membership) => Observation | undefined;
 
@@ -67,27 +70,46 @@ const isLoop = (series: Departure[], { isUndated }: Membership): boolean =>
 const isOneMoment = (series: Departure[], { nowMs, isUndated }: Membership): boolean =>
   nowMs === undefined && !isUndated && series[series.length - 1].atMs - series[0].atMs <= ONE_MOMENT_MS;
 
+/**
+ * A process that dies is in a loop only if something restarts it, so that a join usually follows its removal. Any other is
+ * run by hand or on a schedule, and it is chance if some of its runs lie close together.
+ */
+function ofRestarted(departures: Departure[], { joinsMs = [] }: Membership): Departure[] {
+  const untilNextJoin = ({ atMs, joinedMs = -Infinity }: Departure): number | [] => {
+    // The successor can join before the broker has given this one up.
+    const nextMs = joinsMs.at(lastAtMost(joinsMs, Math.max(joinedMs, atMs - LONGEST_RESTART_MS)) + 1);
+    return nextMs === undefined ? [] : nextMs - atMs;
+  };
+  const restarted = new Set<string>();
+  for (const [process, own] of groupBy(departures, ({ member }) => processOf(member))) {
+    const waitsMs = own.flatMap(untilNextJoin).sort((left, right) => left - right);
+    if ((waitsMs.at(waitsMs.length >> 1) ?? 0) <= LONGEST_RESTART_MS) restarted.add(process);
+  }
+  return departures.filter(({ member }) => restarted.has(processOf(member)));
+}
+
 interface Removal {
   cause: DepartureCause;
   once: SeriesCode;
   again: SeriesCode;
+  /** Those of the removals that can be part of a loop. By default all can. */
+  mayLoop?(departures: Departure[], membership: Membership): Departure[];
   /** Only for processes that are known to have run on. */
   isOfSurvivors?: boolean;
 }
 
 const removals =
-  ({ cause, once, again, isOfSurvivors }: Removal): Rule =>
+  ({ cause, once, again, mayLoop, isOfSurvivors }: Removal): Rule =>
   (departures, membership) => {
     const survivors = new Set(departures.flatMap((each) => (each.hasSurvived ? processOf(each.member) : [])));
     const own = departures.filter(
       (each) => each.cause === cause && (!isOfSurvivors || survivors.has(processOf(each.member))),
     );
-    const all = seriesIn(own, membership);
+    const told = seriesIn(own, membership).flat();
     // One event can end several sessions at once.
-    const loops = all.some((series) =>
+    const loops = seriesIn(mayLoop?.(told, membership) ?? told, membership).some((series) =>
       isLoop(cause === 'session-timeout' || isOneMoment(own, membership) ? roundsIn(series) : series, membership),
     );
-    const told = all.flat();
     const isOrdinary = cause !== 'removed' && told.every(({ orCause }) => orCause === 'member-left');
     if (told.length === 0 || (!loops && isOrdinary)) return undefined;
     const { isCured = false, isRecovered = false, awayMs } = told[told.length - 1];
@@ -181,7 +203,7 @@ const RULES: Rule[] = [
     again: 'missed-heartbeats-loop',
     isOfSurvivors: true,
   }),
-  removals({ cause: 'session-timeout', once: 'missed-heartbeats', again: 'crash-loop' }),
+  removals({ cause: 'session-timeout', once: 'missed-heartbeats', again: 'crash-loop', mayLoop: ofRestarted }),
   removals({ cause: 'removed', once: 'thrown-out', again: 'thrown-out' }),
   briefStays,
   scalingChurn,
