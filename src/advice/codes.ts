@@ -23,6 +23,8 @@ export type Trait =
   | 'stops-progress'
   /** An ordinary change of members. */
   | 'harmless'
+  /** As a remark, it is something that a member got past, which accounts for no rebalance. */
+  | 'passes'
   /** It is no account of why members leave. */
   | 'unrelated'
   /** A snapshot of a group can only hint at it, so a timeline's verdict replaces that hint. */
@@ -46,7 +48,7 @@ const CODES = {
   'batch-near-limit': ['foresees-slow-work'],
   'batch-without-heartbeat': [],
   'best-case': [],
-  'broker-refuses': [],
+  'broker-refuses': ['passes'],
   'broker-unreachable': ['stops-progress'],
   'bunched-topic': [],
   'clock-jump': [],

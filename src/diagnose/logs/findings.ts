@@ -1,7 +1,7 @@
 import { advise } from '../../advice/advise.ts';
+import { hasTrait } from '../../advice/codes.ts';
 import { about, type Finding, type Problem } from '../../advice/finding.ts';
 import { COMMON_PROFILES, profileOf } from '../../profiles/clients.ts';
-
 import { frameworkOf, JAVA_IN_SPRING } from '../../profiles/java-frameworks.ts';
 import type { Client, Profile } from '../../profiles/profile.ts';
 import { recogniseClient } from '../../profiles/recognise.ts';
@@ -87,7 +87,7 @@ export function problemsInLogs(groups: GroupLog[]): LogProblem[] {
     const { shownBy, explains = [], accountsFor = [], ...problem } = found;
     for (const event of accountsFor) accounted.add(event);
     for (const departure of explains) explained.add(departure);
-    for (const log of hit) if (problem.code !== 'broker-refuses' || problem.severity !== 'info') troubled.add(log);
+    if (problem.severity !== 'info' || !hasTrait(problem, 'passes')) for (const log of hit) troubled.add(log);
 
     const events = [...shownBy, ...explains.flatMap((departure) => departure.events)];
     const subject = about('group', hit.length === 1 ? hit[0].group : null);
