@@ -38,13 +38,15 @@ function levelOf(line: string): 'warning' | 'error' | 'ordinary' | undefined {
 /** For an error, or a Kafka client's warning, that is not understood. Undefined for any other line. */
 export function asUnknownLine(line: string, restOfEntry: () => string): UnknownLine | undefined {
   const [isClient, isShared] = [OF_A_CLIENT.test(line), OF_A_CLIENT_OR_BROKER.test(line)];
-  if (!isClient && !isShared && !OF_A_GROUP.test(line))
-    return FAILURE.test(line) && levelOf(line) === 'error' && !HARMLESS.test(line) ? OTHER : undefined;
+  const mayBeOfKafka = isClient || isShared || OF_A_GROUP.test(line);
+  if (!mayBeOfKafka && !FAILURE.test(line)) return undefined;
   // An exception under a header is counted with that header.
-  if (KAFKA_EXCEPTION.test(line)) return levelOf(restOfEntry()) ? undefined : { level: 'error', mayBeBroker: true };
+  if (mayBeOfKafka && KAFKA_EXCEPTION.test(line))
+    return levelOf(restOfEntry()) ? undefined : { level: 'error', mayBeBroker: true };
   const level = levelOf(line);
   if (!level || level === 'ordinary' || HARMLESS.test(line)) return undefined;
   const other = level === 'error' ? OTHER : undefined;
+  if (!mayBeOfKafka) return other;
   if (isOfBroker(line)) return other && OF_A_COORDINATOR.test(line) ? { level, mayBeBroker: false } : other;
   if (isOfNoMember(line)) return other;
   return isClient || isShared || other ? { level, mayBeBroker: !isClient } : undefined;
