@@ -1,3 +1,4 @@
+import { groupBy } from '../../algorithms/group-by.ts';
 import { type LogEvent, since } from './log-event.ts';
 import { isDeparture } from './logged-rebalance.ts';
 
@@ -63,11 +64,8 @@ function shiftByRhythm(
  */
 export function zoneShifts(events: LogEvent[]): Map<string, number> {
   const ofBroker = events.filter(({ isOfBroker }) => isOfBroker);
-  const perFile = new Map<string, LogEvent[]>(ofBroker.map(({ file }) => [file, []]));
-  for (const event of events) {
-    if (!perFile.has(event.file)) perFile.set(event.file, []);
-    perFile.get(event.file)?.push(event);
-  }
+  // A key keeps the place of its first entry, so the broker's files come first.
+  const perFile = new Map([ofBroker, events].flatMap((some) => [...groupBy(some, ({ file }) => file)]));
   const [brokerSeconds, memberIds] = [new Set(ofBroker.map(secondOf)), new Set(ofBroker.map(({ member }) => member))];
   const known = new Map<string, number>();
   const shifts = new Map<string, number>();

@@ -1,4 +1,5 @@
 import type { Evidence } from '../../advice/finding.ts';
+import { groupBy } from '../../algorithms/group-by.ts';
 import type { ClientVersion } from '../settings/known-bugs.ts';
 import { zoneShifts } from './clocks.ts';
 import { type LogEvent, since } from './log-event.ts';
@@ -93,15 +94,11 @@ export class LogEventStore {
     this.#keepNewest();
     const named = new Set(this.#groupOfFile.values());
     const sole = this.only ?? (named.size === 1 ? [...named][0] : SEVERAL);
-    const groups = new Map<string | undefined, LogEvent[]>();
-    for (const event of this.#events) {
-      const ofFile = this.#groupOfFile.get(event.file);
-      const group = event.group ?? (ofFile === undefined ? sole : ofFile) ?? undefined;
-      if (this.only !== undefined && group !== this.only) continue;
-      if (!groups.has(group)) groups.set(group, []);
-      groups.get(group)?.push(event);
-    }
-    return groups;
+    const groups = groupBy(this.#events, ({ group, file }) => {
+      const ofFile = this.#groupOfFile.get(file);
+      return group ?? (ofFile === undefined ? sole : ofFile) ?? undefined;
+    });
+    return new Map([...groups].filter(([group]) => this.only === undefined || group === this.only));
   }
 
   #keepNewest(): void {

@@ -1,8 +1,9 @@
 import { act } from '../../../advice/remedy.ts';
-import { mostOf } from '../../../algorithms/aggregates.ts';
+import { mostOf, topOf } from '../../../algorithms/aggregates.ts';
 import type { LineTrait, LogEventKind } from '../../../profiles/logs/pattern.ts';
 import { formatDuration } from '../../../text/duration.ts';
 import { listSome, plural } from '../../../text/words.ts';
+import { sentences } from '../../catalogue/wording.ts';
 import { ONE_MOMENT_MS } from '../../members/rules.ts';
 import { THRESHOLDS } from '../../thresholds.ts';
 import { type LogEvent, since } from '../log-event.ts';
@@ -43,12 +44,10 @@ function casualties({ departures, explained }: RuleInput, trouble: LogEvent[]): 
   });
 }
 
-function longestAbsenceMs(events: LogEvent[]): number {
-  const gaps = events.map((event, at) =>
-    event.kind === 'loaded' && events[at - 1]?.kind === 'unloaded' ? since(events[at - 1], event) : 0,
+const absencesIn = (events: LogEvent[]): number[] =>
+  events.flatMap((event, at) =>
+    event.kind === 'loaded' && events[at - 1]?.kind === 'unloaded' ? since(events[at - 1], event) : [],
   );
-  return gaps.reduce((most, ms) => Math.max(most, ms), 0);
-}
 
 /** How long a member's log goes on after it last lost the coordinator, if that member logs finding it and has not. */
 function withoutCoordinatorMs({ events, ends }: RuleInput, trouble: LogEvent[]): number {
@@ -82,7 +81,7 @@ export const coordinatorTrouble: ClusterRule = (all) => {
   const isStillLost = lostMs >= THRESHOLDS.quietMs;
   const isHarmless =
     !isStillLost && lost.length + unanswered.length === 0 && shownBy.every(({ kind }) => kind !== 'dropped');
-  const awayMs = hit.reduce((most, { events }) => Math.max(most, longestAbsenceMs(events)), 0);
+  const awayMs = mostOf(hit, ({ events }) => mostOf(absencesIn(events), (ms) => ms)) ?? 0;
   const groupLogs = hit.map(({ log }) => log);
   const told = [
     moved
@@ -103,7 +102,7 @@ export const coordinatorTrouble: ClusterRule = (all) => {
       : !isHarmless || awayMs >= 30_000 || shownBy.length >= 10 * hit.length
         ? 'warning'
         : 'info',
-    message: told.filter(Boolean).join(' '),
+    message: sentences(...told),
     remedies: [
       act(
         moved
@@ -134,11 +133,12 @@ export const commonCause: ClusterRule = (all) => {
       moment.map(({ log, departure }) => `${log.group} ${departure.events[0].process} ${departure.member}`),
     );
     const spansGroups = moment.length > 1 && moment[0].log !== moment[1].log && since(moment[0], moment[1]) < 1000;
-    if (members.size >= 3 || spansGroups) moments.push(moment);
-    from = members.size >= 3 || spansGroups ? to : from + 1;
+    const isShared = members.size >= 3 || spansGroups;
+    if (isShared) moments.push(moment);
+    from = isShared ? to : from + 1;
   }
-  const [largest] = moments.toSorted((left, right) => right.length - left.length);
-  if (!largest) return undefined;
+  if (moments.length === 0) return undefined;
+  const largest = topOf(moments, ({ length }) => length);
   const groupLogs = [...new Set(largest.map(({ log }) => log))];
   const departures = largest.map(({ departure }) => departure);
   const spanMs = spanOf(largest);

@@ -1,9 +1,10 @@
 import { act } from '../../../advice/remedy.ts';
+import { mostOf } from '../../../algorithms/aggregates.ts';
 import type { LogEventKind } from '../../../profiles/logs/pattern.ts';
 import { formatDuration } from '../../../text/duration.ts';
 import { count, plural } from '../../../text/words.ts';
 import { stormRemedyFor } from '../../catalogue/members.ts';
-import { largestFirst } from '../../catalogue/wording.ts';
+import { largestFirst, sentences } from '../../catalogue/wording.ts';
 import { splitAtGaps } from '../../members/departure.ts';
 import { authorOf } from '../log-event.ts';
 import { causeEvent, type LoggedRebalance, statedReason } from '../logged-rebalance.ts';
@@ -52,8 +53,7 @@ export const endlessJoins: LogRule = ({ where, rebalances }) => {
   };
 };
 
-const generationOf = (rebalances: LoggedRebalance[]): number =>
-  rebalances.reduce((most, { generation = 0 }) => Math.max(most, generation), 0);
+const generationOf = (rebalances: LoggedRebalance[]): number => mostOf(rebalances, (each) => each.generation) ?? 0;
 
 /** Clients log the broker's first answer to a newcomer as a failure. */
 export const onlyHandshake: LogRule = (log) => {
@@ -74,7 +74,7 @@ export const withoutVerdict: LogRule = ({ where, events, rebalances, departures,
   if (rebalances.length === 0) return undefined;
   const lengthOf = ({ atMs, endMs, events }: LoggedRebalance): number =>
     endMs === undefined ? spanOf(events) : endMs - (atMs ?? 0);
-  const longestMs = rebalances.reduce((most, each) => Math.max(most, lengthOf(each)), 0);
+  const longestMs = mostOf(rebalances, lengthOf) ?? 0;
   const unknown = rebalances.filter((each) => each.cause === 'unknown' && !statedReason(each));
   const [[reason] = []] = largestFirst(
     rebalances.filter((each) => each.cause === 'unknown' && statedReason(each)),
@@ -108,7 +108,7 @@ export const withoutVerdict: LogRule = ({ where, events, rebalances, departures,
   return {
     code: doubts.length > 0 ? 'rebalancing' : 'harmless-rebalance',
     severity: 'info',
-    message: told.filter(Boolean).join(' '),
+    message: sentences(...told),
     remedies:
       doubts.length + unknown.length > 0
         ? [

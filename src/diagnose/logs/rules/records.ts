@@ -3,7 +3,7 @@
 import { act } from '../../../advice/remedy.ts';
 import { formatDuration } from '../../../text/duration.ts';
 import { plural } from '../../../text/words.ts';
-import { largestFirst } from '../../catalogue/wording.ts';
+import { largestFirst, sentences } from '../../catalogue/wording.ts';
 import { nameOfPartition } from '../../timeline/events.ts';
 import { authorOf, type LogEvent } from '../log-event.ts';
 import { agreeing, eventsOf, type LogRule, namesIn, spanOf, times } from './rule.ts';
@@ -32,15 +32,13 @@ export const failingRecord: LogRule = (log) => {
   return {
     code: 'stalled',
     severity: isStuck ? 'error' : 'warning',
-    message: [
+    message: sentences(
       `${log.where}, ${record ? `the ${first.trait === 'first-of-batch' ? 'batch' : 'record'} of ${record}` : 'a record'} failed ${times(attempts)}${spanMs > 0 ? ` in ${formatDuration(spanMs)}` : ''}.`,
       crashes.length > 0 && `The consumer stopped on an error ${times(crashes)}.`,
       isStuck
         ? 'Nothing after it in that partition is read until it succeeds.'
         : 'If it keeps failing, nothing after it in its partition is read. These lines do not show whether a later attempt succeeded.',
-    ]
-      .filter(Boolean)
-      .join(' '),
+    ),
     remedies: [
       act('Fix the error on that line, or set such records aside.'),
       { kind: 'dead-letter', topic: first.place?.topic },
