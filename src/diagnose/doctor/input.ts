@@ -67,7 +67,7 @@ export interface SortedInput {
 /** Evidence that names no group is about the only one that the rest names. */
 export function sortByGroup(input: DoctorInput): SortedInput {
   const { named = [], isWanted = () => true, timelines = [], gaps = [], snapshots, logs, settings } = input;
-  const groupLogs = logs?.groupLogs.filter(({ rebalances, events }) => rebalances.length + events.length > 0) ?? [];
+  const groupLogs = logs?.groupLogs ?? [];
   const seen = [
     ...timelines.map(({ id }) => id),
     ...snapshots.map(({ name }) => name),

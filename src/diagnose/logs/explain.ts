@@ -166,24 +166,11 @@ export function analyseLogs(store: LogEventStore, lines: number): LogAnalysis {
   );
   explained.sort((left, right) => (left.at && right.at ? compareNames(left.at, right.at) : 0));
   const problems = problemsInLogs(groups);
-  const doubts =
-    store.omitted > 0
-      ? [cutShort(store.omitted)]
-      : explained.length + problems.length === 0
-        ? [nothingRelevant(store, lines)]
-        : [];
-  return {
-    groupLogs: groups,
-    rebalances: explained,
-    problems,
-    doubts: [
-      ...linesNotUnderstood(
-        store,
-        problems.map(({ problem }) => problem),
-      ),
-      ...doubts,
-    ],
-  };
+  const isExplained = problems.some(({ problem }) => problem.severity !== 'info');
+  const doubts = linesNotUnderstood(store, isExplained);
+  if (store.omitted > 0) doubts.push(cutShort(store.omitted));
+  else if (explained.length + problems.length === 0) doubts.push(nothingRelevant(store, lines));
+  return { groupLogs: groups, rebalances: explained, problems, doubts };
 }
 
 export function explainLogs(store: LogEventStore, lines: number, client?: Client): Explanation {

@@ -12,13 +12,12 @@ const [MOST_EVIDENCE, MOST_QUOTED] = [5, 2];
  * Beside a finding that says what is wrong, a client's lines are most likely its echo. Other errors are told only where
  * they stand in the way of an all-clear.
  */
-export function linesNotUnderstood({ notUnderstood }: LogEventStore, problems: Problem[]): Problem[] {
+export function linesNotUnderstood({ notUnderstood }: LogEventStore, isExplained: boolean): Problem[] {
   const all = [...notUnderstood.values()];
   const [errors, warnings, others] = (['error', 'warning', 'other'] as const).map((level) => ({
     count: sumOf(all, (each) => each[level].count),
     first: all.flatMap((each) => each[level].first),
   }));
-  const isExplained = problems.some(({ severity }) => severity !== 'info');
   const ofKafka = errors.count + warnings.count;
   if (ofKafka === 0 && (others.count === 0 || isExplained)) return [];
   const lines = ofKafka > 0 ? [...errors.first, ...warnings.first] : others.first;

@@ -76,10 +76,6 @@ export class LogEventStore {
     if (this.#events.push(event) >= MOST_EVENTS + SLACK) this.#keepNewest();
   }
 
-  endOf(file: string, atMs: number | undefined): void {
-    this.ends.set(file, atMs);
-  }
-
   /** In order of time. A line that names no group belongs to the only one of its file, or of all files. */
   byGroup(): Map<string | undefined, LogEvent[]> {
     const groups = this.#grouped();

@@ -57,7 +57,7 @@ export class LogScanner {
     const isBrokerLog = this.#seen.broker && !this.#seen.client;
     this.#store.setNotUnderstood(this.#file, isBrokerLog ? this.#unknown.ofClients : this.#unknown.all);
     const lastLines = this.#text.slice(-ENTRY_BEHIND).split('\n').reverse();
-    this.#store.endOf(this.#file, lastLines.map((line) => timeIn(line)).find(Boolean) ?? this.#lastAtMs);
+    this.#store.ends.set(this.#file, lastLines.map((line) => timeIn(line)).find(Boolean) ?? this.#lastAtMs);
   }
 
   #readUpTo(limit: number): void {

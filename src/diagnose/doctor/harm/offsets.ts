@@ -5,8 +5,7 @@ import { type Observation, placeOf, WHOLE_GROUP } from '../../catalogue/observat
 import { THRESHOLDS } from '../../thresholds.ts';
 import { MARKERS, type PartitionTimeline } from '../../timeline/partition-timeline.ts';
 import type { Context } from '../context.ts';
-import type { Waits } from './waits.ts';
-import { givenDeadlineMs } from './waits.ts';
+import { givenDeadlineMs, type Waits } from './waits.ts';
 
 type Rule = (context: Context, waits: Waits) => Observation | undefined;
 
