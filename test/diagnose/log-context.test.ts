@@ -157,7 +157,7 @@ describe('corroboration', () => {
           broker(at + 75, `Group g with generation ${2 * life + 2} is now empty`),
         ];
       });
-    const BY_HAND = [0, 3, 70, 190, 199, 211, 400, 402, 610];
+    const BY_HAND = [0, 3, 6, 70, 190, 199, 211, 400, 402, 610];
     const [sameName, ownName] = [() => 'app', (life) => `app${life}`];
 
     test.each([

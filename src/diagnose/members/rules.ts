@@ -80,12 +80,15 @@ function ofRestarted(departures: Departure[], { joinsMs = [] }: Membership): Dep
     const nextMs = joinsMs.at(lastAtMost(joinsMs, Math.max(joinedMs, atMs - LONGEST_RESTART_MS)) + 1);
     return nextMs === undefined ? [] : nextMs - atMs;
   };
-  const restarted = new Set<string>();
-  for (const [process, own] of groupBy(departures, ({ member }) => processOf(member))) {
+  const isRestarted = (own: Departure[]): boolean => {
     const waitsMs = own.flatMap(untilNextJoin).sort((left, right) => left - right);
-    if ((waitsMs.at(waitsMs.length >> 1) ?? 0) <= LONGEST_RESTART_MS) restarted.add(process);
-  }
-  return departures.filter(({ member }) => restarted.has(processOf(member)));
+    return (waitsMs.at(waitsMs.length >> 1) ?? 0) <= LONGEST_RESTART_MS;
+  };
+  const byName = [...groupBy(departures, ({ member }) => processOf(member)).values()];
+  // Names that go only once can be those of one program that makes up a client id at each start.
+  const programs = [...byName.filter(({ length }) => length > 1), byName.filter(({ length }) => length === 1).flat()];
+  const restarted = new Set(programs.filter(isRestarted).flat());
+  return departures.filter((each) => restarted.has(each));
 }
 
 interface Removal {
