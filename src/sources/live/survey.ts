@@ -10,12 +10,13 @@ import { errorName } from './calls.ts';
 import type { Cluster } from './cluster.ts';
 import { type DescribedGroup, describeWithCommits } from './described-groups.ts';
 import { needsLongerHistory, readFurtherBack } from './further-back.ts';
+import type { GroupPartition } from './group-partitions.ts';
 import type { HistoryPart } from './history/group-history.ts';
 import { History } from './history/history.ts';
 import { EARLIEST, LATEST, Leaders } from './leaders.ts';
 import { SECOND_POLL_MS } from './past-traffic.ts';
 import { TrafficLookups } from './traffic-lookups.ts';
-import { findNextRecords, findTransactions, type GroupPartition, readRetention } from './waiting-records.ts';
+import { findNextRecords, findTransactions, readRetention } from './waiting-records.ts';
 
 export interface SurveyOptions {
   /** How far back the timelines reach. */

@@ -1,9 +1,8 @@
 import { topOf } from '../../algorithms/aggregates.ts';
-import { groupBy } from '../../algorithms/group-by.ts';
 import { THRESHOLDS } from '../../diagnose/thresholds.ts';
 import type { Point } from '../../diagnose/timeline/end-offsets.ts';
-import { nameOfPartition } from '../../diagnose/timeline/events.ts';
 import type { PartitionTimeline } from '../../diagnose/timeline/partition-timeline.ts';
+import { byPartition, type GroupPartition, ownedFirst } from './group-partitions.ts';
 import {
   type LookUp,
   offsetsToDate,
@@ -13,7 +12,6 @@ import {
   pastTraffic,
   SKEW_MS,
 } from './past-traffic.ts';
-import type { GroupPartition } from './waiting-records.ts';
 
 /** How far a partition's lookups have gone. A search that found nothing, as in a compacted log, is not made again. */
 interface Reach {
@@ -125,11 +123,6 @@ export class TrafficLookups {
   }
 }
 
-/** Groups that read the same partition share its lookups. */
-const byPartition = (readings: GroupPartition[]): GroupPartition[][] => [
-  ...groupBy(readings, ([, partition]) => nameOfPartition(partition)).values(),
-];
-
 const pausesIn = (sharing: GroupPartition[]): number[] =>
   sharing
     .flatMap(([, { commits }]) => commits.since(-Infinity))
@@ -139,10 +132,7 @@ const pausesIn = (sharing: GroupPartition[]): number[] =>
 
 function polledOf(sharing: GroupPartition[]): Polled {
   const [[{ nowMs }, { topic, partition, start, ends }]] = sharing;
-  const ownedFirst = sharing.toSorted(
-    ([, left], [, right]) => Number(Boolean(right.owner)) - Number(Boolean(left.owner)),
-  );
-  const waiting = [...new Set(ownedFirst.flatMap(([, each]) => offsetsToDate(each)))];
+  const waiting = [...new Set(ownedFirst(sharing).flatMap(([, each]) => offsetsToDate(each)))];
   const now: Point = [nowMs, Number(ends.latest)];
   return { topic, partition, start, first: now, second: now, waiting };
 }

@@ -1,19 +1,14 @@
 // What it is that waits on a partition: a record, only aborted ones, or an open transaction. And how long it is kept.
 
 import { sumOf } from '../../algorithms/aggregates.ts';
-import { groupBy } from '../../algorithms/group-by.ts';
-import { type NextRecord, nameOfPartition, type Retention } from '../../diagnose/timeline/events.ts';
-import type { GroupTimeline } from '../../diagnose/timeline/group-timeline.ts';
-import type { PartitionTimeline } from '../../diagnose/timeline/partition-timeline.ts';
+import type { NextRecord, Retention, TopicPartition } from '../../diagnose/timeline/events.ts';
 import { BrokerFailure } from './broker-link.ts';
 import type { Answer } from './calls.ts';
 import type { Cluster } from './cluster.ts';
 import type { FetchedPartition } from './codecs.ts';
+import { byPartition, type GroupPartition, ownedFirst } from './group-partitions.ts';
 import type { Leaders } from './leaders.ts';
 import { batchesIn } from './record-batches.ts';
-
-/** One group's view of one partition. */
-export type GroupPartition = [timeline: GroupTimeline, partition: PartitionTimeline];
 
 type Transactions = Answer<'DescribeTransactions'>['transactionStates'];
 
@@ -24,10 +19,7 @@ const ROUND_BYTES = [16_384, 131_072, 1_048_576, 1_048_576];
 const FETCH_BYTES = 4 * 2 ** 20;
 const TOPIC_RESOURCE = 2;
 
-const nameOnly = ({ topic, partition }: PartitionTimeline): { topic: string; partition: number } => ({
-  topic,
-  partition,
-});
+const nameOnly = ({ topic, partition }: TopicPartition): TopicPartition => ({ topic, partition });
 
 /** The first offset from `offset` on that a read_committed consumer is given. */
 export function nextRecordIn(
@@ -54,10 +46,10 @@ export async function findNextRecords(leaders: Leaders, readings: GroupPartition
     nowMs - (partition.commits.unchangedSinceMs ?? nowMs) >= STILL_MS &&
     leaders.allows(partition.topic, 'Read');
   // A request takes one offset for each partition, and those that a member holds matter most.
-  let open = readings.toSorted(([, left], [, right]) => Number(Boolean(right.owner)) - Number(Boolean(left.owner)));
+  let open = ownedFirst(readings);
   for (const each of ROUND_BYTES) {
     open = open.filter(isOpen);
-    const sharing = [...groupBy(open, ([, partition]) => nameOfPartition(partition)).values()];
+    const sharing = byPartition(open);
     const asked = sharing.map(([[, partition]]) => ({ ...nameOnly(partition), offset: Number(partition.position) }));
     if (asked.length === 0) return;
     const outcomes = await leaders.fetch(asked, { each, inAll: FETCH_BYTES }, 'read_committed');
@@ -82,7 +74,7 @@ export async function findTransactions(cluster: Cluster, leaders: Leaders, readi
       (each.transaction?.firstOffset !== each.lastStable || each.transaction?.isAlone) &&
       leaders.allows(each.topic, 'Read'),
   );
-  const sharing = [...groupBy(held, ([, partition]) => nameOfPartition(partition)).values()];
+  const sharing = byPartition(held);
   if (sharing.length === 0) return;
   const outcomes = await leaders.ask(
     sharing.map(([[, partition]]) => partition),
