@@ -50,20 +50,17 @@ export const offsetsToDate = ({ firstWaiting, commits, start }: PartitionTimelin
   ...(commits.first !== undefined && commits.first < start ? [start] : []),
 ];
 
+function searchOf(polled: Polled, known: Point[]): Search {
+  const points = [...known, polled.first];
+  return { ...polled, points, isTrusted: true, quietUntilMs: -Infinity, reachedMs: points[0][0] };
+}
+
 const lookupsFor = ({ length }: Search[]): number =>
   Math.max(LOOKUPS.least, Math.min(LOOKUPS.most, Math.floor(LOOKUPS.inAll / length)));
 
 /** The end offsets of earlier times. A partition whose timestamps disagree with the polls gets none. */
 export async function pastTraffic(polled: Polled[], sinceMs: number, lookUp: LookUp): Promise<Point[][]> {
-  const searches = polled.map(
-    (each): Search => ({
-      ...each,
-      points: [each.first],
-      isTrusted: true,
-      quietUntilMs: -Infinity,
-      reachedMs: each.first[0],
-    }),
-  );
+  const searches = polled.map((each) => searchOf(each, []));
   const ask = askerOf(lookUp);
   const filled = searches.filter(({ start, first }) => first[1] > start);
   await ask(filled, ({ first }) => Math.max(0, first[0] - sinceMs));
@@ -85,15 +82,7 @@ export async function pastTraffic(polled: Polled[], sinceMs: number, lookUp: Loo
 
 /** As `pastTraffic`, for records that have begun to matter since. `known` is in order, and `first` is the latest poll. */
 export async function olderTraffic(polled: (Polled & { known: Point[] })[], lookUp: LookUp): Promise<Point[][]> {
-  const searches = polled.map(
-    ({ known, ...each }): Search => ({
-      ...each,
-      points: [...known, each.first],
-      isTrusted: true,
-      quietUntilMs: -Infinity,
-      reachedMs: known[0][0],
-    }),
-  );
+  const searches = polled.map(({ known, ...each }) => searchOf(each, known));
   await dateWaiting(searches, askerOf(lookUp));
   return searches.map(({ isTrusted, points }) => (isTrusted ? points : []));
 }
