@@ -182,11 +182,7 @@ export class History {
     const pace = new Pace(this.#clock, !this.#hasRead);
     this.#hasRead = true;
     for (let idleRounds = 0; open.length > 0 && idleRounds <= count; ) {
-      const asked = open.map(({ number, partition }) => ({
-        topic: OFFSETS_TOPIC,
-        partition: number,
-        offset: partition.offset,
-      }));
+      const asked = open.map(({ number, partition }) => ({ ...offsetsPartition(number), offset: partition.offset }));
       const outcomes = await leaders.fetch(
         asked,
         { each: pace.fetchBytes / open.length, inAll: Math.floor(pace.fetchBytes) },

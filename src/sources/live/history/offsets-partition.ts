@@ -111,10 +111,8 @@ export class OffsetsPartition {
 
   /** A log that is younger than the time asked for reaches back only to its first record. */
   #noteBeginning(bytes: Buffer): void {
-    for (const { firstTimestamp } of batchesIn(bytes)) {
-      this.wholeFromMs = Math.max(this.wholeFromMs, firstTimestamp - 1);
-      return;
-    }
+    const [{ firstTimestamp }] = batchesIn(bytes);
+    this.wholeFromMs = Math.max(this.wholeFromMs, firstTimestamp - 1);
   }
 
   #find(id: string): GroupHistory | undefined {
