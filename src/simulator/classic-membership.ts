@@ -4,7 +4,7 @@ import { pollIntervalOf } from '../profiles/settings.ts';
 import type { ClassicCoordinator } from './classic-coordinator.ts';
 import type { Credentials, GroupError, Joined, Reply } from './classic-messages.ts';
 import { Deadline } from './clock.ts';
-import { claimsAtStart, type Subscription } from './leader.ts';
+import { claimsAtStart, type Subscription, subscriptionOf } from './leader.ts';
 import { LATENCY_MS } from './network.ts';
 import type { Partition } from './partition.ts';
 import type { Host, ProtocolClient } from './protocol-client.ts';
@@ -125,16 +125,7 @@ export class ClassicMembership implements ProtocolClient {
     const remembers = !strategyIsCooperative || !plan.settings.profile.incremental || generation === NO_GENERATION;
     const holding = held.length > 0;
     const claims = holding ? held : remembers ? partitions : [];
-    return {
-      name: plan.id,
-      instanceId: plan.instanceId,
-      rack: plan.rack,
-      topics: plan.topics,
-      claims,
-      holding,
-      generation,
-      capacity: plan.capacity,
-    };
+    return subscriptionOf(plan, { claims, holding, generation });
   }
 
   #receive<Value>(handle: (value: Value) => void): Reply<Value> {

@@ -1,3 +1,4 @@
+import { groupBy } from '../algorithms/group-by.ts';
 import type { Assignor } from '../assignors/assignor.ts';
 import { indexGroup } from '../group/index-group.ts';
 import type { IndexedGroup } from '../group/indexed-group.ts';
@@ -22,13 +23,16 @@ export interface Subscription {
   capacity?: number | undefined;
 }
 
+export const subscriptionOf = (
+  { id: name, instanceId, rack, topics, capacity }: MemberPlan,
+  claim: Pick<Subscription, 'claims' | 'holding' | 'generation'>,
+): Subscription => ({ name, instanceId, rack, topics, capacity, ...claim });
+
 export function perTopic(partitions: readonly Pick<Partition, 'topic' | 'number'>[]): Record<string, number[]> {
-  const lists = new Map<string, number[]>();
-  for (const { topic, number } of partitions) {
-    if (!lists.has(topic)) lists.set(topic, []);
-    lists.get(topic)?.push(number);
-  }
-  return Object.fromEntries([...lists].map(([topic, numbers]) => [topic, numbers.sort((a, b) => a - b)]));
+  const byTopic = [...groupBy(partitions, ({ topic }) => topic)];
+  return Object.fromEntries(
+    byTopic.map(([topic, own]) => [topic, own.map(({ number }) => number).sort((a, b) => a - b)]),
+  );
 }
 
 /** `positionOf` leads from a member's index back to its subscription. */

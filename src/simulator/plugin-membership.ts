@@ -7,7 +7,7 @@ import { timingOf } from '../membership/timing.ts';
 import type { ClassicCoordinator } from './classic-coordinator.ts';
 import type { GroupError, Joined } from './classic-messages.ts';
 import { Deadline } from './clock.ts';
-import { claimsAtStart, type Subscription } from './leader.ts';
+import { claimsAtStart, subscriptionOf } from './leader.ts';
 import type { Partition } from './partition.ts';
 import type { Host, ProtocolClient } from './protocol-client.ts';
 import { SimulatedTopicWatch } from './topic-watch.ts';
@@ -175,21 +175,11 @@ export class PluginMembership implements ProtocolClient {
     const { memberId, owned, cause } = request;
     const holding = owned.length > 0;
     const { partitions: claims, generation } = holding ? { partitions: owned, ...request } : this.#last;
-    const { id: name, instanceId, rack, topics, capacity } = plan;
-    const subscription: Subscription = {
-      name,
-      instanceId,
-      rack,
-      topics,
-      claims,
-      holding,
-      generation,
-      capacity,
-    };
+    const subscription = subscriptionOf(plan, { claims, holding, generation });
     const internals = (memberId !== undefined && this.#internals) || this.#newInternals();
     const message = {
       memberId,
-      instanceId,
+      instanceId: plan.instanceId,
       internals,
       sessionMs: plan.settings.values['session.timeout.ms'],
       rebalanceTimeoutMs: this.#patience.limitAt(this.#nowMs),
