@@ -1,4 +1,5 @@
 import type { Cause } from '../group/rebalance.ts';
+import type { Rebalanced } from '../membership/messages.ts';
 
 export type PartitionLists = Record<string, number[]>;
 
@@ -40,24 +41,10 @@ export function listsOf(keys: Iterable<PartitionKey>): Map<string, number[]> {
 
 export const toLists = (keys: Iterable<PartitionKey>): PartitionLists => Object.fromEntries(listsOf(keys));
 
-export function toReport({
-  generation,
-  cause,
-  gained,
-  lost,
-  held,
-  durationMs,
-}: Pick<RebalanceReport, 'generation' | 'cause' | 'durationMs'> &
-  Record<'gained' | 'lost' | 'held', PartitionKey[]>): RebalanceReport {
-  const [gainedLists, lostLists, heldLists] = [gained, lost, held].map(toLists);
-  return {
-    generation,
-    cause,
-    gained: gainedLists,
-    lost: lostLists,
-    held: heldLists,
-    durationMs: Math.round(durationMs),
-  };
+export function toReport(rebalanced: Omit<Rebalanced<PartitionKey>, 'type'>): RebalanceReport {
+  const { generation, cause, durationMs } = rebalanced;
+  const [gained, lost, held] = [rebalanced.gained, rebalanced.lost, rebalanced.held].map(toLists);
+  return { generation, cause, gained, lost, held, durationMs: Math.round(durationMs) };
 }
 
 /** A listener's fault must not cost the member its place in the group. */
