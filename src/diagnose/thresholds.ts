@@ -65,6 +65,8 @@ export const THRESHOLDS = {
   rounds: 3,
   /** Two removals are a loop already if the second member had worked for no longer. */
   shortWorkMs: 5 * MINUTE,
+  /** A process that is back later was not restarted. Kubernetes waits up to five minutes, and then it has to start up. */
+  longestRestartMs: 7 * MINUTE,
   /** A process that keeps leaving cleanly after less is failing, and not being deployed. */
   shortStayMs: 2 * MINUTE,
   /** A removed member is lost, and a quick loop is over, when nothing has followed for this long. */

@@ -217,6 +217,22 @@ const EXAMPLES = {
   recentMs: [(minutes) => departed(3, minutes * MINUTE), [12, 'error thrown-out'], [20, 'warning thrown-out']],
   rounds: [(times) => departed(times, 10 * MINUTE), [2, 'warning thrown-out'], [3, 'error thrown-out']],
   shortWorkMs: [(minutes) => departed(2, minutes * MINUTE), [4, 'error thrown-out'], [8, 'warning thrown-out']],
+  longestRestartMs: [
+    (minutes) => {
+      const joinsMs = seeds(4).map((_, round) => 60_000 * (minutes + 1) * round);
+      const member = { id: 'm', clientId: 'app', host: 'pod' };
+      const crashOf = (joinedMs) => ({
+        member,
+        cause: 'session-timeout',
+        joinedMs,
+        atMs: joinedMs + 60_000,
+        silentMs: 0,
+      });
+      return toldOfMembers({ departures: joinsMs.map(crashOf), joinsMs });
+    },
+    [5, 'error crash-loop'],
+    [10, 'warning missed-heartbeats'],
+  ],
   shortStayMs: [(seconds) => departed(3, seconds, { cause: 'member-left' }), [90, 'error crash-loop'], [200, '']],
   quietMs: [
     (seconds) => departed(1, 600, { awayMs: 1000 * seconds, hasSurvived: true }),

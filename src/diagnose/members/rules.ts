@@ -22,8 +22,6 @@ export interface Membership {
 
 /** Timeouts that one event causes lie within a heartbeat interval of each other. */
 export const ONE_MOMENT_MS = 5000;
-/** Kubernetes waits up to five minutes before it restarts a process, which then has to start up. */
-const LONGEST_RESTART_MS = 7 * 60_000;
 
 type Rule = (departures: Departure[], membership: Membership) => Observation | undefined;
 
@@ -77,12 +75,12 @@ const isOneMoment = (series: Departure[], { nowMs, isUndated }: Membership): boo
 function ofRestarted(departures: Departure[], { joinsMs = [] }: Membership): Departure[] {
   const untilNextJoin = ({ atMs, joinedMs = -Infinity }: Departure): number | [] => {
     // The successor can join before the broker has given this one up.
-    const nextMs = joinsMs.at(lastAtMost(joinsMs, Math.max(joinedMs, atMs - LONGEST_RESTART_MS)) + 1);
+    const nextMs = joinsMs.at(lastAtMost(joinsMs, Math.max(joinedMs, atMs - THRESHOLDS.longestRestartMs)) + 1);
     return nextMs === undefined ? [] : nextMs - atMs;
   };
   const isRestarted = (own: Departure[]): boolean => {
     const waitsMs = own.flatMap(untilNextJoin).sort((left, right) => left - right);
-    return (waitsMs.at(waitsMs.length >> 1) ?? 0) <= LONGEST_RESTART_MS;
+    return (waitsMs.at(waitsMs.length >> 1) ?? 0) <= THRESHOLDS.longestRestartMs;
   };
   const byName = [...groupBy(departures, ({ member }) => processOf(member)).values()];
   // Names that go only once can be those of one program that makes up a client id at each start.
