@@ -1,3 +1,4 @@
+import { placeOf } from '../advice/finding.ts';
 import { type Check, labelOf } from '../diagnose/settings/check.ts';
 import type { ConsumerConfig } from '../diagnose/settings/consumer-config.ts';
 import { listSome } from '../text/words.ts';
@@ -7,7 +8,7 @@ export const CONSUMER_TITLES = ['Consumer', 'Client', 'From'];
 export function consumerCells(consumer: ConsumerConfig): string[] {
   const { settings, framework, guessed, at } = consumer;
   const client = `${settings.profile.title}${framework ? ` in ${framework}` : ''}${guessed ? ' (a guess)' : ''}`;
-  return [labelOf(consumer), client, `${at.file}:${at.line}`];
+  return [labelOf(consumer), client, placeOf(at)];
 }
 
 export const notRead = (unread: Check['unread']): string =>

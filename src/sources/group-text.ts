@@ -8,7 +8,7 @@ import type { Scenario } from '../scenario/scenario.ts';
 import { invalid, invalidAt } from '../text/error.ts';
 import { asWholeNumber, isMapping } from '../text/shape.ts';
 import { DESCRIBE_COMMAND, readDescribeOutput } from './describe/describe.ts';
-import { firstLineOf } from './first-line.ts';
+import { firstLineOf } from './line-numbers.ts';
 import { readYaml } from './yaml.ts';
 
 /** Reads a group file, the group of a scenario, or describe output; the content tells which. */

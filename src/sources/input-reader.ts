@@ -10,10 +10,10 @@ import { invalidAt } from '../text/error.ts';
 import { DumpScanner } from './config/java-dump.ts';
 import { MOST_CHARACTERS, readSettingsFor, type SettingsFile } from './config/read-settings.ts';
 import { DESCRIBE_COMMAND, readEachDescribed } from './describe/describe.ts';
-import { firstLineOf } from './first-line.ts';
 import { GroupSelection } from './group-selection.ts';
 import { readGroupText } from './group-text.ts';
 import { type InputKind, kindOfText } from './input-kind.ts';
+import { firstLineOf } from './line-numbers.ts';
 import { LogScanner } from './logs/scanner.ts';
 
 export interface Opening extends Pick<SettingsFile, 'neighbours'> {

@@ -2,7 +2,7 @@ import yaml from 'js-yaml';
 import type { ErrorCode } from '../text/error.ts';
 import { invalidAt, KafkaRebalanceError, type Path } from '../text/error.ts';
 import { count } from '../text/words.ts';
-import { firstLineOf } from './first-line.ts';
+import { firstLineOf } from './line-numbers.ts';
 import { expandedSize, MOST_VALUES } from './yaml-aliases.ts';
 import { Faults } from './yaml-faults.ts';
 import type { Lines } from './yaml-lines.ts';

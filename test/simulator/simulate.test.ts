@@ -111,7 +111,7 @@ describe('a scenario is refused', () => {
     [{ client: 'kafkajs', members: [{ id: 'a', instanceId: 'a' }] }, 'KafkaJS has no static membership'],
     [{ members: ['a', { id: 'b', client: 'kafkajs' }] }, 'no strategy that all other members list'],
     [{ processing: 20 }, 'a time with its unit'],
-    [{ events: [{ at: '1m', crash: 'c9' }] }, 'no member "c9" is running'],
+    [{ events: [{ at: '1m', crash: 'c9' }] }, 'names "c9", which is not running'],
     [{ events: [{ at: '1m', join: 'c1' }] }, 'already running'],
     [{ events: [{ at: '1m', partitions: { t: 2 } }] }, 'can only add'],
     [{ events: [{ at: '5m', leave: 'c1' }] }, 'after the duration'],

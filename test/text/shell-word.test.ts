@@ -1,8 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { resetCommand } from '../../src/diagnose/catalogue/wording.ts';
-import { printable } from '../../src/report/terminal/text.ts';
-import { shellWord } from '../../src/text/words.ts';
+import { printable, shellWord } from '../../src/text/words.ts';
 
 test.each(['billing', "it's  $HOME", 'a\tb', 'a\nb\r', "a\\n'\tb!", 'a\u00a0b\u202e1'])(
   'a command that is pasted from a terminal names the group %j',

@@ -1,5 +1,5 @@
 import { hasTrait } from '../../advice/codes.ts';
-import { gravestFirst, type Problem } from '../../advice/finding.ts';
+import { gravestFirst, type Problem, placeOf } from '../../advice/finding.ts';
 import { type Settings, workLimitOf } from '../../profiles/settings.ts';
 import type { Observation, Scope } from '../catalogue/observation.ts';
 import type { LogProblem } from '../logs/findings.ts';
@@ -115,7 +115,7 @@ export function joinAccounts(all: Account[], settings: Settings | undefined): Ac
       const problems = [cause, ...effects].map(({ problem }) => problem);
       const told = effects.filter(({ problem }) => problem.severity !== 'info' && problem.code !== cause.problem.code);
       const evidence = [
-        ...new Map(problems.flatMap((each) => each.evidence ?? []).map((at) => [`${at.file}:${at.line}`, at])).values(),
+        ...new Map(problems.flatMap((each) => each.evidence ?? []).map((at) => [placeOf(at), at])).values(),
       ];
       const { from, to } = problems.find((each) => each.from) ?? {};
       const { partitions } = problems.find((each) => each.partitions) ?? {};

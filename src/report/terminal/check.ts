@@ -1,3 +1,4 @@
+import { placeOf } from '../../advice/finding.ts';
 import { groupBy } from '../../algorithms/group-by.ts';
 import type { Check } from '../../diagnose/settings/check.ts';
 import type { ConsumerConfig } from '../../diagnose/settings/consumer-config.ts';
@@ -17,7 +18,7 @@ function saidOnce(remarks: Check['findings']): Check['findings'] {
   return [...groupBy(remarks, (each) => `${each.code}\n${wordsOf(each)}\n${each.fix}`).values()].map((alike) => {
     if (alike.length === 1) return alike[0];
     const names = listSome([...new Set(alike.flatMap(({ consumer }) => consumer ?? []))]);
-    const places = new Map(alike.flatMap(({ evidence = [] }) => evidence.map((at) => [`${at.file}:${at.line}`, at])));
+    const places = new Map(alike.flatMap(({ evidence = [] }) => evidence.map((at) => [placeOf(at), at])));
     const message = `In ${names}: ${wordsOf(alike[0])}`;
     return { ...alike[0], message, evidence: [...places.values()].slice(0, MOST_PLACES) };
   });

@@ -3,6 +3,7 @@ import { act } from '../../advice/remedy.ts';
 import { type ConsumerConfig, fitsAnyClient, type ReadSettings } from '../../diagnose/settings/consumer-config.ts';
 import type { Client } from '../../profiles/profile.ts';
 import { KafkaRebalanceError } from '../../text/error.ts';
+import { lineAt } from '../line-numbers.ts';
 import { layerApplications } from './applications.ts';
 import { findConsumers } from './consumers.ts';
 import { readUnits } from './formats/units.ts';
@@ -129,7 +130,7 @@ export function readSettings(files: SettingsFile[], client?: Client): ReadSettin
     if (isNamed(file)) return withoutConsumer(file, 1);
     // Most files of a folder have no consumer, so only one that plainly has is worth a word.
     const setAt = text.search(SET_KEY);
-    const line = setAt < 0 ? showsConsumer(text) && unreadAt.get(file) : text.slice(0, setAt).split('\n').length;
+    const line = setAt < 0 ? showsConsumer(text) && unreadAt.get(file) : lineAt(text, setAt);
     return line && !reported.has(file) ? withoutConsumer(file, line) : [];
   });
   const unplaced = problems.map((each) =>

@@ -7,28 +7,35 @@ import { type Snapshot, totalsOf } from '../../group/snapshot.ts';
 import { recogniseClient } from '../../profiles/recognise.ts';
 import { checkLimit, invalidAt } from '../../text/error.ts';
 import { listSome, quote } from '../../text/words.ts';
+import { lineAt } from '../line-numbers.ts';
 import { isBlank, type PlacedRow, readTables } from './rows.ts';
 
 export const DESCRIBE_COMMAND = 'kafka-consumer-groups --bootstrap-server HOST --describe --group ID';
 
 function rowsIn(text: string, file: string): PlacedRow[] | undefined {
-  const fail = (message: string): Error => invalidAt(file, undefined, message);
-  const { headers, rows } = readTables(text, file);
+  const { headers, rows, headerLine } = readTables(text, file);
   if (headers.length === 0) {
-    const complaint = text.match(
-      /(?:Consumer group '[^'\n]*'|Group \S{1,250}) (?:does not exist|not found|has no active members)/,
-    );
-    if (complaint) throw fail(`Kafka printed no table, only: ${complaint[0]}. Check the group id.`);
-    if (/Consumer group '[^'\n]*' is rebalancing/.test(text))
-      throw fail(
+    const complaint =
+      /(?:Consumer group '[^'\n]*'|Group \S{1,250}) (?:does not exist|not found|has no active members)/.exec(text);
+    if (complaint)
+      throw invalidAt(
+        file,
+        lineAt(text, complaint.index),
+        `Kafka printed no table, only: ${complaint[0]}. Check the group id.`,
+      );
+    const warning = /Consumer group '[^'\n]*' is rebalancing/.exec(text);
+    if (warning)
+      throw invalidAt(
+        file,
+        lineAt(text, warning.index),
         'the group was rebalancing, so Kafka printed no table. Describe it again, or run doctor on the live group if it stays so.',
       );
     return undefined;
   }
-  if (!headers.some(({ columns }) => columns.includes('member'))) {
-    throw fail(`this view shows no members. Save the output of: ${DESCRIBE_COMMAND}`);
-  }
-  if (rows.length === 0) throw fail('the table has no rows, so the group has no members and no offsets.');
+  if (!headers.some(({ columns }) => columns.includes('member')))
+    throw invalidAt(file, headerLine, `this view shows no members. Save the output of: ${DESCRIBE_COMMAND}`);
+  if (rows.length === 0)
+    throw invalidAt(file, headerLine, 'the table has no rows, so the group has no members and no offsets.');
   return rows;
 }
 
@@ -41,7 +48,11 @@ export function readDescribeOutput(text: string, file: string, groupId?: string)
   const rows = rowsIn(text, file);
   const names = groupsIn(rows ?? []);
   if (groupId === undefined && names.length > 1)
-    throw invalidAt(file, undefined, `this has several groups: ${listSome(names, 20)}. Pick one with --group.`);
+    throw invalidAt(
+      file,
+      rows?.find(({ group }) => group === names[1])?.line,
+      `this has several groups: ${listSome(names, 20)}. Pick one with --group.`,
+    );
   return rows && snapshotsOf(rows, text, file, groupId)[0];
 }
 
@@ -54,7 +65,11 @@ export function readEachDescribed(text: string, file: string, groupId?: string):
 function snapshotsOf(rows: PlacedRow[], text: string, file: string, groupId: string | undefined): Snapshot[] {
   const names = groupsIn(rows);
   if (groupId !== undefined && names.length > 0 && !names.includes(groupId))
-    throw invalidAt(file, undefined, `there is no group ${quote(groupId)} here. Pick one of: ${listSome(names, 20)}.`);
+    throw invalidAt(
+      file,
+      rows[0].line,
+      `there is no group ${quote(groupId)} here. Pick one of: ${listSome(names, 20)}.`,
+    );
   if (names.length <= 1) {
     // Kafka warns of it, and rpk gives the state above its table.
     const rebalancing = /' is rebalancing|^STATE\s+(?:Preparing|Completing)Rebalance/m.test(text);

@@ -25,7 +25,7 @@ function resemblesRow(header: Header, line: string): boolean {
 }
 
 /** The rows of every table in the text, among any other lines and in any order. */
-export function readTables(text: string, file: string): { headers: Header[]; rows: PlacedRow[] } {
+export function readTables(text: string, file: string): { headers: Header[]; rows: PlacedRow[]; headerLine: number } {
   const lines = text
     .replace(COLOUR_CODE, '')
     .replaceAll('\u00a0', ' ')
@@ -59,7 +59,8 @@ export function readTables(text: string, file: string): { headers: Header[]; row
       throw invalidAt(file, index + 1, `this row does not fit its header. ${fix}`);
     }
   }
-  return { headers, rows };
+  const [first = 0] = headerAt.keys();
+  return { headers, rows, headerLine: first + 1 };
 }
 
 function firstValid(headers: Header[], line: string): Row | undefined {

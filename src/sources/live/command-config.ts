@@ -18,7 +18,14 @@ const LOGIN_KEY = /^(security|sasl|ssl|https)\./;
 export async function readCommandConfig(path: string, servers: string, timeoutMs: number): Promise<Security> {
   const entries = readProperties(await readText(path), path);
   const values = new Map(entries.map(({ key, value }) => [key.toLowerCase(), value.trim()]));
-  const fault = (message: string): Error => invalidAt(path, undefined, message);
+  // An error is at the first key that it names. One about a missing key is at the start.
+  const fault = (message: string): Error => {
+    const words = message.toLowerCase().match(/\w+(\.\w+)+/g) ?? [];
+    const [entry = entries.at(0)] = words.flatMap(
+      (word) => entries.findLast(({ key }) => key.toLowerCase() === word) ?? [],
+    );
+    return invalidAt(path, entry?.startingLineNumber, message);
+  };
   for (const key of values.keys()) if (LOGIN_KEY.test(key)) values.set(key, await withVariables(key, values, fault));
   const jaas = new Map<string, string>();
   const jaasLine = values.get('sasl.jaas.config')?.replace(JAAS_COMMENT, (_, quoted = ' ') => quoted);

@@ -1,6 +1,6 @@
 // What JavaScript's own file does not settle is followed as in any other language.
 
-import { parse } from '@babel/parser';
+import { type ParseError, parse } from '@babel/parser';
 import type { Node } from '@babel/types';
 import { keyInAnyClient } from '../../../profiles/settings.ts';
 import { remembered } from '../remembered.ts';
@@ -20,11 +20,25 @@ export function parsed<Result>(read: () => Result): Result | undefined {
   }
 }
 
-export function programIn(text: string): Node | undefined {
+function parseProgram(text: string, ...more: 'jsx'[]): Node {
   const options = { sourceType: 'unambiguous', errorRecovery: true, attachComment: false } as const;
-  const read = (...more: 'jsx'[]): Node | undefined =>
-    parsed(() => parse(text, { ...options, plugins: ['typescript', 'decorators-legacy', ...more] }));
-  return read() ?? read('jsx');
+  return parse(text, { ...options, plugins: ['typescript', 'decorators-legacy', ...more] });
+}
+
+export const programIn = (text: string): Node | undefined =>
+  parsed(() => parseProgram(text)) ?? parsed(() => parseProgram(text, 'jsx'));
+
+/** For a text that is no program. The parser that gets further, with JSX or without, is the one for its language. */
+export function lineOfSyntaxError(text: string): number {
+  const failsAt = (...more: 'jsx'[]): number => {
+    try {
+      parseProgram(text, ...more);
+      return 1;
+    } catch (error) {
+      return (error as ParseError).loc?.line ?? 1;
+    }
+  };
+  return Math.max(failsAt(), failsAt('jsx'));
 }
 
 /** The value of an option, with its origin where it has one. */

@@ -7,6 +7,7 @@ import { sourceKindOf } from '../source/language.ts';
 import { unitsInSource } from '../source/source-units.ts';
 import type { Entry, Unit } from '../unit.ts';
 import { entriesInObject, unitsInCode } from './code.ts';
+import { lineOfSyntaxError } from './code-values.ts';
 import { unitsInContainers } from './containers.ts';
 import { propertyDocuments, variablesIn } from './flat.ts';
 import { withParameters } from './templates.ts';
@@ -36,7 +37,12 @@ export function readUnits(pasted: string, file: string, neighbours?: Neighbours,
       : undefined;
   if (units) return units;
   if (kind && !/^(apiVersion|services):/m.test(text)) return unitsInSource(text, file, kind, neighbours);
-  if (isCode) throw invalidAt(file, undefined, 'this does not parse as JavaScript or TypeScript. Give the whole file.');
+  if (isCode)
+    throw invalidAt(
+      file,
+      lineOfSyntaxError(text),
+      'this does not parse as JavaScript or TypeScript. Give the whole file.',
+    );
   if (isYaml && !/\.(properties|env|rb|xml|toml|conf|log)$/i.test(file))
     return withParameters(text, file, neighbours, (filled) => unitsInYaml(filled, file, depth));
   const isEnv = /^[ \t]*(?:export |ENV )?[A-Z\d_]*(KAFKA|CONNECT|MESSAGING|STREAM)_[A-Z\d_]+[ \t]*=/m.test(text);
