@@ -28,6 +28,7 @@ const FREQUENT = new Set<SimulationEvent['type']>([
   'handled-again',
   'committed',
   'positioned',
+  'finished-stored',
   'handled',
   'offsets-stored',
   'ends',
