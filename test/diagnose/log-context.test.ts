@@ -173,8 +173,30 @@ describe('corroboration', () => {
       ['under a new client id', [0, 2, 4], ownName],
       ['after the longest back-off of Kubernetes', [0, 7, 14, 21], sameName],
       ['until it is stopped for some hours', [0, 2, 4, 6, 300], sameName],
+      ['after many timeouts that stand alone', [0, 60, 120, 180, 240, 300, 302, 304, 306], sameName],
+      ['with a back-off that outgrows the limit, as it starts slowly', [0, 5, 10, 16, 25, 35, 45, 55, 65], sameName],
     ])('are a loop if the process is restarted %s', (_, minutes, nameAt) => {
       expect(graded(killed(minutes, nameAt))).toEqual(['error crash-loop']);
+    });
+
+    /** Members that join and stay. */
+    const joining = (minute, name) => [
+      starts(60 * minute, 100 + minute, `Adding new member ${id(name, minute)} with group instance id None`),
+      ends(60 * minute + 3, 101 + minute),
+    ];
+
+    test('of one scale-in count once, and do not hide a later loop', () => {
+      const minutes = [0, 0.01, 0.02, 0.03, 0.04, 0.05, 60, 62, 64];
+      expect(graded(killed(minutes, sameName))).toEqual(['error crash-loop', 'warning common-cause']);
+    });
+
+    test('are a loop of two rounds, though the fix comes an hour later', () => {
+      expect(graded([...killed([0, 2], sameName), ...joining(60, 'app')])).toEqual(['error crash-loop']);
+    });
+
+    test("are no loop where only another client's join follows each", () => {
+      const lines = [0, 10, 20, 30].flatMap((minute) => [...killed([minute]), ...joining(minute + 3, `app${minute}`)]);
+      expect(graded(lines)).toEqual(['warning missed-heartbeats']);
     });
 
     test("of runs by hand do not hide another client's loop", () => {

@@ -228,7 +228,7 @@ const EXAMPLES = {
         atMs: joinedMs + 60_000,
         silentMs: 0,
       });
-      return toldOfMembers({ departures: joinsMs.map(crashOf), joinsMs });
+      return toldOfMembers({ departures: joinsMs.map(crashOf) });
     },
     [5, 'error crash-loop'],
     [10, 'warning missed-heartbeats'],

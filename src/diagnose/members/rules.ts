@@ -69,19 +69,26 @@ const isOneMoment = (series: Departure[], { nowMs, isUndated }: Membership): boo
   nowMs === undefined && !isUndated && series[series.length - 1].atMs - series[0].atMs <= ONE_MOMENT_MS;
 
 /**
- * A process that dies is in a loop only if something restarts it, so that a join usually follows its removal. Any other is
- * run by hand or on a schedule, and it is chance if some of its runs lie close together.
+ * A process that dies is in a loop only if something restarts it. One that is run by hand or on a schedule has a few runs
+ * close together by chance, so those count only if that is its habit.
  */
-function ofRestarted(departures: Departure[], { joinsMs = [] }: Membership): Departure[] {
-  const untilNextJoin = ({ atMs, joinedMs = -Infinity }: Departure): number | [] => {
+function isRestarted(own: Departure[]): boolean {
+  const joinsMs = own.flatMap(({ joinedMs }) => joinedMs ?? []).sort((left, right) => left - right);
+  const isBackSoon = ({ atMs, joinedMs = -Infinity }: Departure): boolean => {
     // The successor can join before the broker has given this one up.
-    const nextMs = joinsMs.at(lastAtMost(joinsMs, Math.max(joinedMs, atMs - THRESHOLDS.longestRestartMs)) + 1);
-    return nextMs === undefined ? [] : nextMs - atMs;
+    const next = lastAtMost(joinsMs, Math.max(joinedMs, atMs - THRESHOLDS.longestRestartMs)) + 1;
+    return (joinsMs.at(next) ?? Infinity) - atMs <= THRESHOLDS.longestRestartMs;
   };
-  const isRestarted = (own: Departure[]): boolean => {
-    const waitsMs = own.flatMap(untilNextJoin).sort((left, right) => left - right);
-    return (waitsMs.at(waitsMs.length >> 1) ?? 0) <= THRESHOLDS.longestRestartMs;
-  };
+  const restarts = roundsIn(own).slice(0, -1).map(isBackSoon);
+  let inARow = 0;
+  for (const isRestart of restarts) {
+    inARow = isRestart ? inARow + 1 : 0;
+    if (inARow >= THRESHOLDS.rounds) return true;
+  }
+  return 2 * sumOf(restarts, Number) > restarts.length;
+}
+
+function ofRestarted(departures: Departure[]): Departure[] {
   const byName = [...groupBy(departures, ({ member }) => processOf(member)).values()];
   // Names that go only once can be those of one program that makes up a client id at each start.
   const programs = [...byName.filter(({ length }) => length > 1), byName.filter(({ length }) => length === 1).flat()];
@@ -94,7 +101,7 @@ interface Removal {
   once: SeriesCode;
   again: SeriesCode;
   /** Those of the removals that can be part of a loop. By default all can. */
-  mayLoop?(departures: Departure[], membership: Membership): Departure[];
+  mayLoop?(departures: Departure[]): Departure[];
   /** Only for processes that are known to have run on. */
   isOfSurvivors?: boolean;
 }
@@ -108,7 +115,7 @@ const removals =
     );
     const told = seriesIn(own, membership).flat();
     // One event can end several sessions at once.
-    const loops = seriesIn(mayLoop?.(told, membership) ?? told, membership).some((series) =>
+    const loops = seriesIn(mayLoop?.(told) ?? told, membership).some((series) =>
       isLoop(cause === 'session-timeout' || isOneMoment(own, membership) ? roundsIn(series) : series, membership),
     );
     const isOrdinary = cause !== 'removed' && told.every(({ orCause }) => orCause === 'member-left');
