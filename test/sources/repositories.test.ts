@@ -114,12 +114,11 @@ const confluentGo = (options, call) => ({
 
 // rd_kafka_offsets_store returns INVALID_ARG while enable.auto.offset.store is on, whatever enable.auto.commit is.
 test.each([
-  ['StoreOffset', dotnet('')],
-  ['StoreOffset', dotnet('EnableAutoCommit = false')],
+  ['StoreOffset', dotnet('EnableAutoOffsetStore = true, EnableAutoCommit = false')],
   ['StoreOffset', dotnet('EnableAutoOffsetStore = true', '_consumer?.StoreOffset(result);')],
-  ['store_offsets', confluentPython('')],
-  ['StoreMessage', confluentGo('', 'c.StoreMessage(m)')],
-  ['StoreOffsets', confluentGo('', 'w.consumer.StoreOffsets(offsets)')],
+  ['store_offsets', confluentPython('"enable.auto.offset.store": True')],
+  ['StoreMessage', confluentGo('"enable.auto.offset.store": true', 'c.StoreMessage(m)')],
+  ['StoreOffsets', confluentGo('"enable.auto.offset.store": true', 'w.consumer.StoreOffsets(offsets)')],
 ])('%s is an error while librdkafka stores offsets by itself', async (call, files) => {
   const { grave, findings } = await checked(files);
   expect(grave).toEqual(['error invalid-value']);
@@ -133,11 +132,34 @@ test.each([
   ['the store is off in Go', confluentGo('"enable.auto.offset.store": false', 'c.StoreMessage(m)')],
   ['its value is not known', dotnet('EnableAutoOffsetStore = Decide()')],
   ['more settings come from outside', confluentPython('"session.timeout.ms": 45000, **more')],
-  ['the call is a comment', dotnet('', '// reader.StoreOffset(result);')],
-  ["the method is a database's", confluentPython('', 'db.store_offsets(self.c.position())')],
-  ['the method is only defined', dotnet('', 'void StoreOffset(long offset) {}')],
+  ['the call is a comment', dotnet('EnableAutoOffsetStore = true', '// reader.StoreOffset(result);')],
+  [
+    "the method is a database's",
+    confluentPython('"enable.auto.offset.store": True', 'db.store_offsets(self.c.position())'),
+  ],
+  ['the method is only defined', dotnet('EnableAutoOffsetStore = true', 'void StoreOffset(long offset) {}')],
 ])('storing an offset is no error where %s', async (_, files) => {
   expect(await checked(files)).toMatchObject({ grave: [], files: Object.keys(files) });
+});
+
+test.each([
+  ['.NET', dotnet('', 'config.EnableAutoOffsetStore ??= false;\nreader.StoreOffset(result);')],
+  ['Python', confluentPython('')],
+  ['Go', confluentGo('', 'c.StoreMessage(m)')],
+])('a call in %s that stores an offset shows that the default is not in force', async (_, files) => {
+  const { grave, findings } = await checked(files);
+  expect(grave).toEqual([]);
+  expect(findings.map(({ code }) => code)).not.toContain('committed-before-handled');
+  expect(findings.find(({ code }) => code === 'assumed').message).toContain('it is taken to be made elsewhere');
+});
+
+test("no default is assumed for .NET's settings that start as a copy of others", async () => {
+  const codesWith = async (start) => {
+    const text = `using Confluent.Kafka;\nvar config = new ConsumerConfig${start} { GroupId = "tolls", HeartbeatIntervalMs = 50000 };`;
+    return (await checked({ 'Tolls.cs': text })).grave;
+  };
+  expect(await codesWith('()')).not.toEqual([]);
+  expect(await codesWith('(shared)')).toEqual([]);
 });
 
 test("the GROUP_ID of Debezium's worker is no consumer's", async () => {

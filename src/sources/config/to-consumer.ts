@@ -16,6 +16,8 @@ import { foreignKey, interpret, isOpen, type PlacedEntry, problemWith, type Verd
 import { BASE, type Layer, type Sorted } from './sort-entries.ts';
 import type { Entry, Unit } from './unit.ts';
 
+const OFFSET_STORE = 'enable.auto.offset.store';
+
 /** As a call of the factory where the code has that, and otherwise as an attribute of @KafkaListener. */
 const springThreadsLine =
   (written = '') =>
@@ -49,6 +51,11 @@ export function toConsumer(
     ),
   ];
   for (const key of mayBeSet) if (!places.has(key)) (settings.unknown as Set<Key>).add(key);
+
+  const { storesBy } = code?.handler ?? {};
+  // With the default, that call fails at the first record. So a program that runs makes the setting where it was not seen.
+  const isStoreImplied = storesBy !== undefined && !places.has(OFFSET_STORE) && !settings.unknown.has(OFFSET_STORE);
+  if (isStoreImplied) (settings.unknown as Set<Key>).add(OFFSET_STORE);
 
   const doubts = strays.flatMap(({ mayBeRead: key }): [Key, string][] =>
     key ? [[key, `That holds unless the application passes its own value of ${key} on.`]] : [],
@@ -123,6 +130,7 @@ export function toConsumer(
     problems: [
       ...astray,
       ...problems,
+      ...(isStoreImplied ? [impliedBy(storesBy, at)] : []),
       ...(unit.passedOver ?? []).map(notTaken),
       ...unstableIdIn(unit, places.get('group.instance.id'), settings),
     ],
@@ -157,6 +165,16 @@ function verdictOnStray(
       : `${name} has no effect in this place.`;
   return [code, fatal ? 'error' : 'warning', message, `Write it as ${plainName(meant)}.`];
 }
+
+const impliedBy = (call: string, at: Evidence): Problem =>
+  problemWith(
+    OFFSET_STORE,
+    [at],
+    'assumed',
+    'info',
+    `The code calls ${call}(), which fails unless ${OFFSET_STORE} is false. That setting was not found here, so it is taken to be made elsewhere.`,
+    `If it is not, set ${OFFSET_STORE} to false.`,
+  );
 
 const notTaken = ({ written, value, file = '', line }: Entry): Problem =>
   problemWith(

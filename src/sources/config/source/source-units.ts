@@ -140,7 +140,7 @@ function takesMore(tokens: Token[], client: Profile | undefined): boolean {
     const next = (by: number): string => tokens[at + by]?.text ?? '';
     if (kind === 'mark') return '(,{'.includes(text) && next(1) + next(2) === '**';
     const isCopy =
-      /^(HashMap|Properties)$/.test(text) &&
+      /^(HashMap|Properties|ConsumerConfig)$/.test(text) &&
       /^(<[\w,]*>)?\((?!Map\.of)[a-z]/i.test([1, 2, 3, 4, 5, 6, 7].map(next).join(''));
     return kind === 'word' && !takesKeywords && (OPEN.test(text) || isCopy);
   });
