@@ -94,6 +94,12 @@ export function readConfig(config: unknown, path: Path): ConfigEntry[] {
     const key = keyInAnyClient(name);
     if (key === undefined) {
       if (PASSED_OVER.has(name) || /^(ssl|sasl)\./.test(name)) return [];
+      // Between braces, YAML takes what follows a comma in a password for a key without a value.
+      if (raw === null)
+        throw invalid('a setting has no value. If the value before it has a comma, put that in quotes.', [
+          ...path,
+          name,
+        ]);
       const hint = didYouMean(name, KEYS, 'docs/simulator.md lists the settings.');
       throw invalid(`unknown setting ${quoteName(name)}. ${hint}`, [...path, name]);
     }

@@ -27,6 +27,7 @@ const FILES = {
   'login.yaml': `${GROUP}\nconfig:\n  sasl.password: ${S}\n  ssl.key.password: ${S}`,
   'run-on-value.yaml': `${GROUP}\nconfig:\n  partition.assignment.strategy: range sasl.password=${S}`,
   'run-on-key.yaml': `${GROUP}\nconfig: { sasl_password=${S} }`,
+  'comma-in-value.yaml': `${GROUP}\nconfig: { sasl.password: ab,${S} }`,
   'client.yaml': `${GROUP}\nclient: ${S}`,
   'describe.txt': `$ export PASSWORD=${S}\n${readFileSync('examples/describe.txt', 'utf8')}`,
   'app.log': `sasl.password = ${S}\n${readFileSync('examples/broker.log', 'utf8').replaceAll('\n', ` password=${S}\n`)}`,
