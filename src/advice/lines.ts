@@ -25,11 +25,10 @@ export function written(profile: Profile, name: string, key: Key, value: Value):
 }
 
 export function asTyped(settings: Settings, key: Key, value: Value): string {
-  const text = written(settings.profile, nameOf(settings, key), key, value) as string;
-  return (
-    settings.write?.(key, text) ??
-    (Array.isArray(value) && settings.profile.keyStyle === 'options' ? `[${text}]` : text)
-  );
+  const [{ profile }, name] = [settings, nameOf(settings, key)];
+  const text = written(profile, name, key, value) as string;
+  const isInCode = Array.isArray(value) && profile.keyStyle === 'options';
+  return settings.write?.(key, text) ?? (isInCode ? (profile.writeStrategies?.(value, name) ?? `[${text}]`) : text);
 }
 
 /** Kubernetes takes only strings as variables, and YAML reads a bracket or a comma by its own rules. */

@@ -34,6 +34,9 @@ function start(
 
 const instanceId = (name: string): SettingSpec<string> => ({ name, syntax: matching(/^/, 'a name'), default: '' });
 
+const listed = (spellings: readonly string[], ending: string): string =>
+  spellings.map((name) => name + ending).join(', ');
+
 /** They heartbeat in the background and have no poll interval. max.poll.interval.ms stands for their rebalance timeout. */
 const IN_ALL = {
   fixed: { 'max.poll.records': 1, 'enable.auto.offset.store': false },
@@ -88,6 +91,9 @@ export const SARAMA: Profile = {
     { assignor: roundRobin, spelling: 'sarama.NewBalanceStrategyRoundRobin' },
     { assignor: sticky, spelling: 'sarama.NewBalanceStrategySticky' },
   ],
+  // The older field takes one strategy.
+  writeStrategies: (spellings, name) =>
+    name.endsWith('.Strategy') ? `${spellings[0]}()` : `[]sarama.BalanceStrategy{${listed(spellings, '()')}}`,
   rejoinsAfterHandler: true,
   shows: ({ id }) => /^sarama(-[\da-f-]{36})?$/.test(id),
   logs: SARAMA_LOGS,
@@ -125,6 +131,7 @@ const FRANZ_GO_ALONE: Profile = {
     { assignor: sticky, spelling: 'kgo.StickyBalancer' },
     { assignor: cooperativeSticky, spelling: 'kgo.CooperativeStickyBalancer' },
   ],
+  writeStrategies: (spellings) => listed(spellings, '()'),
   incremental: true,
   shows: ({ id }) => /^kgo(-[\da-f-]{36})?$/.test(id),
   logs: FRANZ_GO_LOGS,
@@ -159,6 +166,7 @@ const KAFKA_GO_ALONE: Profile = {
     { assignor: range, spelling: 'kafka.RangeGroupBalancer' },
     { assignor: roundRobin, spelling: 'kafka.RoundRobinGroupBalancer' },
   ],
+  writeStrategies: (spellings) => `[]kafka.GroupBalancer{${listed(spellings, '{}')}}`,
   shows: ({ id }) => id.includes('(github.com/segmentio/kafka-go)'),
   logs: KAFKA_GO_LOGS,
 };

@@ -67,6 +67,8 @@ export interface Profile {
   falseFriends: Readonly<Record<string, string>>;
   /** `options` are properties of an object in code, which an application may fill from Kafka's keys. */
   keyStyle: 'properties' | 'options';
+  /** Strategies as the value of the option with this name, where its language has no `[a,b]`. */
+  writeStrategies?(spellings: readonly string[], name: string): string;
   /** For a client whose options go to several calls, the one that takes this option. */
   callOf?(option: string): string;
   /** The npm packages by which code uses it. */

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { offer } from '../../src/advice/offer.ts';
 import { CLIENTS, profileOf } from '../../src/profiles/clients.ts';
+import { STRATEGY } from '../../src/profiles/keys.ts';
 import { kafkaKeyOf, settingOf, unreadSettings } from '../../src/profiles/settings.ts';
 import { simulate } from '../../src/simulator.ts';
 import { checkFiles, checkText } from '../support/check.ts';
@@ -179,4 +180,14 @@ test('a smaller batch is offered only where the batch takes over half of the pol
   const textFor = (workMs) => offer({ kind: 'shorten-batch', workMs }, unreadSettings(profileOf('java')))?.text;
   expect(textFor(600_000)).toContain('to 25% of its value or less: 125');
   expect(textFor(100_000)).toBeUndefined();
+});
+
+test.each([
+  ['sarama', undefined, 'GroupStrategies to []sarama.BalanceStrategy{sarama.NewBalanceStrategyRoundRobin()}.'],
+  ['sarama', 'Consumer.Group.Rebalance.Strategy', 'Rebalance.Strategy to sarama.NewBalanceStrategyRoundRobin().'],
+  ['franz-go', undefined, 'kgo.Balancers to kgo.RoundRobinBalancer().'],
+  ['kafka-go', undefined, 'GroupBalancers to []kafka.GroupBalancer{kafka.RoundRobinGroupBalancer{}}.'],
+])('a strategy for %s is written in Go', (client, name, expected) => {
+  const settings = { ...unreadSettings(profileOf(client)), given: new Map(name && [[STRATEGY, name]]) };
+  expect(offer({ kind: 'balance', what: 'each-topic' }, settings).text).toContain(expected);
 });
