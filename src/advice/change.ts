@@ -33,6 +33,12 @@ export function useStrategy(settings: Settings, name: string): Change | undefine
     profile.refuses.mixedStrategies && changesProtocol
       ? `${profile.title} cannot list the new strategy together with the old one, so stop every member before you change it.`
       : 'In a running group, first deploy with both the new and the old strategy listed, and remove the old one in a second deploy.';
-  const text = [strategy.from && `Import it from ${strategy.from}.`, !shared && roll].filter(Boolean).join(' ');
+  const upgrade =
+    !shared &&
+    strategy.since &&
+    `It needs ${profile.title} ${strategy.since} or newer, so upgrade older members first.`;
+  const text = [upgrade, strategy.from && `Import it from ${strategy.from}.`, !shared && roll]
+    .filter(Boolean)
+    .join(' ');
   return { set: { [STRATEGY]: [strategy.spelling] }, text };
 }

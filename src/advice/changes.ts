@@ -4,6 +4,7 @@ import {
   canBeIncremental,
   nameOf,
   pollIntervalOf,
+  rebalancesIncrementally,
   type Settings,
   strategyIn,
   timeoutsOf,
@@ -170,7 +171,10 @@ const TABLE: Table<Remedy['kind']> = {
       return assigns ? !onlyBySetting && { text } : useStrategy(settings, 'load-aware');
     }
     if (!usesNewProtocol(settings)) {
-      const sticky = canBeIncremental(settings.profile) ? 'cooperative-sticky' : 'sticky';
+      // Both balance alike, so that is no reason to need a newer client.
+      const needsUpgrade =
+        strategyIn(settings.profile, 'cooperative-sticky')?.since && !rebalancesIncrementally(settings);
+      const sticky = canBeIncremental(settings.profile) && !needsUpgrade ? 'cooperative-sticky' : 'sticky';
       return useStrategy(settings, what === 'totals' ? sticky : 'roundrobin');
     }
     const name = what === 'totals' ? 'uniform' : 'range';

@@ -40,6 +40,8 @@ export interface ClientStrategy {
   spelling: string;
   /** The entry point of this package that brings it. */
   from?: string;
+  /** The release that brought it, where older ones are still in wide use. */
+  since?: string;
 }
 
 /** What a broker or a log shows of a member. A member id starts with its client id. */

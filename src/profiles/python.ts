@@ -69,7 +69,7 @@ export const KAFKA_PYTHON: Profile = {
   packages: [],
   inSource: { python: /\bKafkaConsumer\b/ },
   refuses: { unknownKeys: true, mixedStrategies: true },
-  strategies: [...EAGER, { assignor: cooperativeSticky, spelling: 'CooperativeStickyAssignor' }],
+  strategies: [...EAGER, { assignor: cooperativeSticky, spelling: 'CooperativeStickyAssignor', since: '3.0' }],
   mayBeCustom: () => true,
   incremental: true,
   workLimit: { key: 'max.poll.interval.ms', factor: 1 },

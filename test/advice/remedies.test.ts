@@ -191,3 +191,9 @@ test.each([
   const settings = { ...unreadSettings(profileOf(client)), given: new Map(name && [[STRATEGY, name]]) };
   expect(offer({ kind: 'balance', what: 'each-topic' }, settings).text).toContain(expected);
 });
+
+test('kafka-python gets a strategy of its newest release only with that release named, and not just for balance', () => {
+  const textOf = (remedy) => offer(remedy, unreadSettings(profileOf('kafka-python'))).text;
+  expect(textOf({ kind: 'rebalance-incrementally' })).toContain('It needs kafka-python 3.0 or newer');
+  expect(textOf({ kind: 'balance', what: 'totals' })).toContain('[StickyPartitionAssignor]');
+});

@@ -158,9 +158,14 @@ function leaderCaveats({ client, newProtocol }: Leader, outcomes: StrategyOutcom
     : title
       ? `The figures are for a leader that runs ${title}.`
       : "The client is not known, so the sticky figures are those of this package's plug-ins. Java and librdkafka spread topics in their own ways.";
-  if (unsure.length === 0) return [whose];
+  const upgrades = outcomes.flatMap(({ strategy }) => {
+    const since = profile && strategyIn(profile, strategy)?.since;
+    return since ? `${strategy} needs ${title} ${since} or newer.` : [];
+  });
+  if (unsure.length === 0) return [whose, ...upgrades];
   return [
     whose,
+    ...upgrades,
     `Members subscribe differently or have racks, so the figures for ${unsure.join(' and ')} are a best case.`,
   ];
 }
