@@ -217,6 +217,11 @@ describe.runIf(tools.java && tools.python)('doctor on a real incident', { concur
       .expect(found, found.told)
       .toMatchObject({ grave: ['error lag-too-old', 'warning stuck-key'], window: { lag: 2 } });
     context.expect(found.findings[1].message).toContain('offsets 10, 20');
+
+    const withLog = await doctor(stage.group, ['--max-lag', '3s', scratchFile(stage.group.id, stage.logs.join('\n'))]);
+    context.expect(withLog.grave, withLog.told).toEqual(found.grave);
+    context.expect(withLog.findings[1].message).toContain('offsets 10, 20');
+    context.expect(withLog.findings[1].evidence).not.toEqual([]);
   });
 
   test("a producer's first transaction is no harm within its timeout, unless a finished record waits behind it", async (context) => {

@@ -7,6 +7,7 @@ import { fromAssignor, statusOf } from '../../src/clients/kafkajs/index.ts';
 import * as platformatic from '../../src/clients/platformatic/index.ts';
 import { isRetriable } from '../../src/clients/processing/dead-letters.ts';
 import { copyOutOfSparseReplies } from '../../src/clients/processing/records.ts';
+import { graded } from '../support/log-lines.ts';
 import { onCluster } from '../support/on-cluster.ts';
 import { inVirtualTime, sleep } from '../support/virtual-time.ts';
 
@@ -30,6 +31,7 @@ describe('with processing', () => {
       expect(statusOf(member.consumer)).toMatchObject({ ready: true, running: 0, waiting: 1, retrying: 1 });
       expect(statusOf(member.consumer).oldestAgeMs).toBeGreaterThan(3_490_000);
       expect(member.log).toContainEqual(expect.stringMatching(/a-0 offset 1 failed in attempt 1, .*database is down/));
+      expect(graded(member.log)).toContain('warning stuck-key');
     }));
 
   test('a record that takes ten minutes is logged with its place, and the member stays', () =>
@@ -40,6 +42,7 @@ describe('with processing', () => {
       await sleep(605_000);
       expect([commits(), joinsIn(cluster)]).toEqual([[1], joins]);
       expect(member.log.filter((line) => line.includes('a-0 offset 0 is still being handled'))).toHaveLength(1);
+      expect(graded(member.log)).toContain('warning stuck-key');
     }));
 
   test('timeoutMs aborts the signal, and the next attempt waits until the handler has ended', () =>

@@ -23,6 +23,7 @@ export function fromLogs(logged: LogProblem, { timeline }: GroupInput, live: Exa
     ...problem,
     from: isoOf(fromMs),
     to: isoOf(toMs),
+    remedies: problem.remedies.filter((each) => !(live && each.kind === 'act' && each.asksFor === 'live-group')),
     ...(since && { severity: isOld ? 'info' : 'warning', message: `${problem.message} ${since}` }),
   };
   return { source: 'logs', problem: dated, summary: problem.message, members, fromMs, toMs, logged };

@@ -51,6 +51,8 @@ function rankOf(account: Account): number {
     return source === 'logs' && problem.code === 'harmless-rebalance' ? 0 : source === 'live' ? 1 : 2;
   if (isExact(account)) return 9;
   if (source === 'settings') return hasTrait(problem, 'loop') ? 8 : 0;
+  // Only the commits show whether a record is still unfinished.
+  if (source === 'logs' && problem.code === 'stuck-key') return 2;
   if (source === 'logs') return hasTrait(problem, 'loop') && !hasTrait(problem, 'side-effect') ? 7 : 6;
   return 3;
 }

@@ -14,6 +14,7 @@ import { endlessCalls, endlessJoins, onlyHandshake, withoutVerdict } from './rul
 import { sharedGroupId, sharedInstanceId, strategyMismatch } from './rules/identity.ts';
 import { memberResults } from './rules/members.ts';
 import { pausedProcess } from './rules/pauses.ts';
+import { deadLetters, waitingKeys } from './rules/processing.ts';
 import { emptyAssignment, failingRecord, offsetReset, skippedRecords, unacknowledged } from './rules/records.ts';
 import { offsetsTopicFails, refusals } from './rules/refusals.ts';
 import type { GroupLog, RuleInput, RuleResult } from './rules/rule.ts';
@@ -31,6 +32,8 @@ const OF_CONSUMERS = [
   ...OF_ANY_MEMBER,
   failingRecord,
   skippedRecords,
+  waitingKeys,
+  deadLetters,
   offsetReset,
   unacknowledged,
   consumerStopped,

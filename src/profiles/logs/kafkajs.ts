@@ -1,5 +1,5 @@
 import { type LogPattern, withPlace } from './pattern.ts';
-import { rebalanceLines } from './plugin.ts';
+import { PROCESSING_LOGS, rebalanceLines } from './plugin.ts';
 
 /** Its fields come in this order, whatever the logger. */
 const PLACE = String.raw`topic\W{1,4}(?<topic>[\w.-]{1,249})\W{1,6}partition\W{1,3}(?<partition>\d{1,9})`;
@@ -7,6 +7,7 @@ const FAILED_AT = withPlace(new RegExp(String.raw`${PLACE}\W{1,6}offset\W{1,4}OF
 
 /** It logs each failed request as `Response Api(key: …)`, without the group, before its runner acts on it. */
 export const KAFKAJS_LOGS: LogPattern[] = [
+  ...PROCESSING_LOGS,
   // This package's plug-in. KafkaJS's own lines about joining then tell only of the rebalances that change its partitions.
   ...rebalanceLines('kafka-rebalance: rebalanced'),
   { text: 'kafka-rebalance: the member made no', kind: 'caused', cause: 'poll-timeout', trait: 'from-plugin' },

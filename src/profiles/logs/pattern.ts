@@ -52,6 +52,10 @@ export type MemberEventKind =
   | 'record-failed'
   /** An error handler gave up on a record. */
   | 'record-skipped'
+  /** Under `processing`, a record is not finished, and only its key waits. The detail is the attempt that failed, if one did. */
+  | 'key-waits'
+  /** The detail is the dead-letter topic. */
+  | 'dead-lettered'
   | 'unacknowledged'
   | 'out-of-range'
   | 'position-reset'

@@ -33,6 +33,7 @@ function messageIn(line: string): string {
 /** The first plain words of a line's message, since an application can log a secret or a record. It can be empty. */
 export function quoteOf(line: string): string {
   const message = messageIn(line.replace(COLOUR_CODE, ''))
+    .replace(/^kafka-rebalance: /, '')
     .replace(PART, '')
     .replace(/ \([\w.$:]+\)$/, '')
     .trim();

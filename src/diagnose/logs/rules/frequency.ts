@@ -1,4 +1,4 @@
-import { act } from '../../../advice/remedy.ts';
+import { act, askFor } from '../../../advice/remedy.ts';
 import { mostOf } from '../../../algorithms/aggregates.ts';
 import type { LogEventKind } from '../../../profiles/logs/pattern.ts';
 import { formatDuration } from '../../../text/duration.ts';
@@ -90,6 +90,7 @@ export const withoutVerdict: LogRule = ({ where, events, rebalances, departures,
     longestMs > QUICK_MS && `One took ${formatDuration(longestMs)}.`,
     departures.some(({ cause }) => cause !== 'member-left') && 'A member was removed from the group.',
     events.some(({ trait }) => trait === 'fails-commit') && 'A commit failed, so some records may be handled twice.',
+    events.some(({ kind }) => kind === 'key-waits' || kind === 'dead-lettered') && 'The handler failed on a record.',
     unanswered.length >= FEWEST_IN_A_ROW && `Requests went unanswered ${timesIn(unanswered)}.`,
     generation >= HIGH_GENERATION &&
       `The group is at generation ${count(generation)}, so it has rebalanced that often.`,
@@ -112,9 +113,8 @@ export const withoutVerdict: LogRule = ({ where, events, rebalances, departures,
     remedies:
       doubts.length + unknown.length > 0
         ? [
-            act(
-              "If it recurs outside deploys, give a longer part of the log and the broker's log, or run doctor on the live group.",
-            ),
+            act("If it recurs outside deploys, give a longer part of the log and the broker's log."),
+            askFor('live-group', 'Run doctor on the live group to see whether it keeps up now.'),
           ]
         : [],
     shownBy: rebalances.map(causeEvent),

@@ -11,7 +11,7 @@ import { agreeing, eventsOf, type LogRule, namesIn, spanOf, times } from './rule
 /** By default Spring tries a record ten times and KafkaJS six, before they skip it or restart. */
 const ATTEMPTS = { spring: 10, kafkajs: 6, fewest: 2 };
 
-const recordIn = ({ place }: LogEvent): string | undefined =>
+export const recordIn = ({ place }: LogEvent): string | undefined =>
   place && `${nameOfPartition(place)}${place.offset === undefined ? '' : ` at offset ${place.offset}`}`;
 
 export const failingRecord: LogRule = (log) => {
