@@ -66,7 +66,7 @@ export function Playground({ examples }: { examples: Example[] }): JSX.Element {
     const before = latest.current;
     const name = own.byName.has(before.name) ? before.name : own.freeName();
     own.keep(name, text, state);
-    update({ ...(replacesAll ? opened(name, before.input + 1) : before), name, text, isTyped });
+    update({ ...(replacesAll && text !== before.text ? opened(name, before.input + 1) : before), name, text, isTyped });
   };
   const open = (name: string): void => {
     editor.current?.open(textOf(name) ?? '', own.byName.get(name)?.state);

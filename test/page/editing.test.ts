@@ -142,6 +142,20 @@ spring:
     expect(await editorText()).toContain('# edited');
   });
 
+  test('the list of changes stays if the same text is pasted again, and goes with another', async () => {
+    const { page, paste, atRest } = await open(PLAYGROUND);
+    const group = 'topics: { orders: 4 }\nmembers: 2';
+    await paste(group);
+    await page.getByText('2 members, 4 partitions').waitFor();
+    await page.getByRole('button', { name: 'Add a member', exact: true }).click();
+    await paste(group);
+    await atRest();
+    expect(await page.locator('.changes li').count()).toBe(1);
+    await paste(group.replace('4', '5'));
+    await page.getByText('2 members, 5 partitions').waitFor();
+    expect(await page.locator('.changes li').count()).toBe(0);
+  });
+
   test('a text that is too large to keep says so, before and after a reload', async () => {
     const { page, paste } = await open(PLAYGROUND);
     await paste(COMMENTED);
