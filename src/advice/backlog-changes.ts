@@ -40,7 +40,8 @@ function withProcessing(settings: Settings, set: Partial<Values>, text: string):
       settings.hasPluginOptions
         ? `Add this to the options of ${name}.`
         : `Import ${name} from ${from}${plugIn || settings.unknown.size === 0 ? '' : ', and keep any options that you pass to it now'}.`,
-      plugIn && 'The last entry lets it join a running group. Remove that in a later deploy.',
+      plugIn &&
+        'In the line to paste, the last assigner lets it join a running group. Remove that one in a later deploy.',
     ),
   };
 }

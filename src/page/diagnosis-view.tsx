@@ -50,7 +50,7 @@ function Labels({ of }: { of: GroupDiagnosis }): JSX.Element {
 }
 
 function WindowCharts({
-  window: { series, rebalances, at },
+  window: { series, rebalances, at, lag },
   onset,
 }: {
   window: WindowFigures;
@@ -73,7 +73,11 @@ function WindowCharts({
   return (
     <>
       <div class="columns">
-        <LineChart title="Lag, in records" lines={[{ name: 'lag', xs, ys: series.lag }]} {...shared} />
+        <LineChart
+          title={`Lag, in records${lag === null ? ', where it is known' : ''}`}
+          lines={[{ name: 'lag', xs, ys: series.lag }]}
+          {...shared}
+        />
         <LineChart
           title="Records a second"
           lines={[

@@ -58,9 +58,9 @@ const SLOW_WORK: Wording<'slow-batch' | 'slow-batch-loop'> = {
   meaning(seen) {
     const workMs = workMsOf(seen);
     return sentences(
-      workMs !== undefined && `Processing takes at least ${formatDuration(workMs)}.`,
+      workMs !== undefined && `The records of one poll or fetch take at least ${formatDuration(workMs)} to process.`,
       mayBe(seen, 'session-timeout') &&
-        'A process that dies or freezes, and so loses its session, would look the same.',
+        'To the broker, a process that dies or freezes, and so loses its session, looks the same.',
     );
   },
   remedies(seen) {

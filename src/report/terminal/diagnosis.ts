@@ -26,7 +26,7 @@ const BARS = 48;
 const LABEL_WIDTH = 13;
 
 /** Lag, commits and members over time, a bar for each part of it. */
-function showHistory({ series, at, durationMs }: WindowFigures, onset: string | undefined): string[] {
+function showHistory({ series, at, durationMs, lag }: WindowFigures, onset: string | undefined): string[] {
   const steps = series.atMs.length - 1;
   const bars = Math.min(BARS, steps);
   if (bars < 8) return [];
@@ -46,7 +46,7 @@ function showHistory({ series, at, durationMs }: WindowFigures, onset: string | 
   const onsetBar = Math.max(0, Math.min(bars - 1, Math.floor((bars * onsetMs) / durationMs)));
   return [
     paint('dim', `${''.padEnd(LABEL_WIDTH)}${`${formatDuration(durationMs)} ago`.padEnd(bars - 3)}now`),
-    line('Lag', peaks(series.lag), count),
+    line('Lag', peaks(series.lag), (most) => `${count(most)}${lag === null ? '+?' : ''}`),
     line('Committed/s', rates, perSecond),
     line('Members', peaks(series.members), count),
     ...(onset ? [`${'Began at'.padEnd(LABEL_WIDTH + onsetBar)}${onsetMs < 0 ? '<' : '^'} ${timeOf(onset, end)}`] : []),
