@@ -5,7 +5,15 @@ const timeouts = { testTimeout: 180_000, hookTimeout: 180_000 };
 
 const inBroker = (...names: string[]): string[] => names.map((name) => `test/broker/${name}.test.ts`);
 const ONLY_LONG = {
-  quick: ['autoscaling', 'simulated-weeks', 'workloads'].map((name) => `test/diagnose/${name}.test.ts`),
+  quick: [
+    'advice/cures',
+    'cli/secrets',
+    'deploy/queries',
+    'diagnose/autoscaling',
+    'diagnose/simulated-weeks',
+    'diagnose/workloads',
+    'page/firefox',
+  ].map((name) => `test/${name}.test.ts`),
   broker: inBroker(
     'broker-away',
     'causes',
@@ -20,7 +28,11 @@ const ONLY_LONG = {
 };
 /** These do a part of their work in `npm test`. */
 const ALSO_LONG = {
-  quick: ['test/diagnose/simulated-{health,incidents}.test.ts', 'test/simulator/invariants.test.ts'],
+  quick: [
+    'test/diagnose/simulated-{health,incidents}.test.ts',
+    'test/simulator/invariants.test.ts',
+    'test/advice/remedies.test.ts',
+  ],
   broker: inBroker('plugins'),
 };
 

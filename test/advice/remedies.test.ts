@@ -5,7 +5,7 @@ import { STRATEGY } from '../../src/profiles/keys.ts';
 import { kafkaKeyOf, settingOf, unreadSettings } from '../../src/profiles/settings.ts';
 import { simulate } from '../../src/simulator.ts';
 import { checkFiles, checkText } from '../support/check.ts';
-
+import { shareOf } from '../support/long.ts';
 import { dice, seeds } from '../support/random-group.ts';
 import { randomScenario } from '../support/random-scenario.ts';
 
@@ -50,7 +50,7 @@ function randomSettings(seed) {
 
 test("every remedy for a file's settings removes its finding, and brings no new error", () => {
   const cured = new Set();
-  for (const seed of seeds(6000)) {
+  for (const seed of seeds(shareOf(6000))) {
     const { client, config, workload } = randomSettings(seed);
     const findings = check(config, client, workload);
     for (const { code, subject, remedies } of findings) {
@@ -143,7 +143,7 @@ function loadedScenario(seed) {
 test('every remedy after a run passes check, and a run with it no longer has the finding', () => {
   const cured = new Set();
   const failures = [];
-  for (const seed of seeds(900)) {
+  for (const seed of seeds(shareOf(900))) {
     const scenario = seed % 6 === 0 ? loadedScenario(seed) : randomScenario(seed, seed % 2 === 0).scenario;
     const before = errorsIn(check(scenario.config, scenario.client));
     for (const { code, remedies } of simulate(scenario, { seed }).findings) {
