@@ -103,7 +103,9 @@ describe.runIf(tools.java && tools.python)('the history', () => {
   });
 
   test('leaves monitor with the live members after a freeze that outlasts every session', async (context) => {
-    const { broker, group } = await flowingAlone(context);
+    // A lone broker that is fenced lists no brokers in its metadata. Java ignores that reply, but librdkafka 2.16 drops
+    // its only broker and does not connect again (confluentinc/librdkafka#5301).
+    const { broker, group } = await flowingAlone(context, { client: 'java' });
     const monitor = await startMonitor(context, broker.bootstrap, '--group', group.id);
     await showsReader(monitor, group);
     broker.signal('SIGSTOP');
