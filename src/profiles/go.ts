@@ -58,6 +58,8 @@ const withCall = (profile: Profile, call: RegExp, changes: Partial<Profile>): Pr
   withCall: { call, profile: { ...profile, ...changes } },
 });
 
+const ONE_STRATEGY = 'Consumer.Group.Rebalance.Strategy';
+
 /** Sarama 1.60. Its cooperative strategy is left out, since few of its releases have one. */
 export const SARAMA: Profile = {
   ...IN_ALL,
@@ -81,7 +83,7 @@ export const SARAMA: Profile = {
       name: 'Consumer.Group.Rebalance.GroupStrategies',
       syntax: NAMES,
       default: ['sarama.NewBalanceStrategyRange'],
-      aliases: [{ name: 'Consumer.Group.Rebalance.Strategy', syntax: NAMES }],
+      aliases: [{ name: ONE_STRATEGY, syntax: NAMES }],
     },
     'group.instance.id': instanceId('Consumer.Group.InstanceId'),
   },
@@ -91,9 +93,9 @@ export const SARAMA: Profile = {
     { assignor: roundRobin, spelling: 'sarama.NewBalanceStrategyRoundRobin' },
     { assignor: sticky, spelling: 'sarama.NewBalanceStrategySticky' },
   ],
-  // The older field takes one strategy.
+  oneStrategyOption: ONE_STRATEGY,
   writeStrategies: (spellings, name) =>
-    name.endsWith('.Strategy') ? `${spellings[0]}()` : `[]sarama.BalanceStrategy{${listed(spellings, '()')}}`,
+    name === ONE_STRATEGY ? `${spellings[0]}()` : `[]sarama.BalanceStrategy{${listed(spellings, '()')}}`,
   rejoinsAfterHandler: true,
   shows: ({ id }) => /^sarama(-[\da-f-]{36})?$/.test(id),
   logs: SARAMA_LOGS,
@@ -133,6 +135,7 @@ const FRANZ_GO_ALONE: Profile = {
   ],
   writeStrategies: (spellings) => listed(spellings, '()'),
   incremental: true,
+  staysCooperative: true,
   shows: ({ id }) => /^kgo(-[\da-f-]{36})?$/.test(id),
   logs: FRANZ_GO_LOGS,
 };

@@ -71,6 +71,8 @@ export interface Profile {
   keyStyle: 'properties' | 'options';
   /** Strategies as the value of the option with this name, where its language has no `[a,b]`. */
   writeStrategies?(spellings: readonly string[], name: string): string;
+  /** An older name of the strategies' option, which takes only one and overrides the list. */
+  oneStrategyOption?: string;
   /** For a client whose options go to several calls, the one that takes this option. */
   callOf?(option: string): string;
   /** The npm packages by which code uses it. */
@@ -102,6 +104,8 @@ export interface Profile {
   mayBeCustom(name: string): boolean;
   /** Under a cooperative strategy it reads on through a rebalance. */
   incremental: boolean;
+  /** A running group cannot safely go back from a cooperative strategy to an eager one. */
+  staysCooperative?: boolean;
 
   /** The setting that a slow handler outruns, and the factor by which the client stretches it. */
   workLimit:

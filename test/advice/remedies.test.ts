@@ -197,3 +197,12 @@ test('kafka-python gets a strategy of its newest release only with that release 
   expect(textOf({ kind: 'rebalance-incrementally' })).toContain('It needs kafka-python 3.0 or newer');
   expect(textOf({ kind: 'balance', what: 'totals' })).toContain('[StickyPartitionAssignor]');
 });
+
+test.each([
+  ['franz-go', undefined, 'stop every member'],
+  ['sarama', 'Consumer.Group.Rebalance.Strategy', 'old strategy in Consumer.Group.Rebalance.GroupStrategies'],
+  ['sarama', undefined, 'old strategy listed'],
+])('a running group of %s is told a switch that it can make', (client, name, expected) => {
+  const settings = { ...unreadSettings(profileOf(client)), given: new Map(name && [[STRATEGY, name]]) };
+  expect(offer({ kind: 'balance', what: 'each-topic' }, settings).text).toContain(expected);
+});
