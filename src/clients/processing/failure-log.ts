@@ -38,7 +38,8 @@ export class FailureLog {
 
   #write(level: keyof Logger, text: string, task: Task<unknown> | undefined, fields: object): void {
     const { topic, partition } = task?.queue ?? {};
-    const subject = task ? `${topic}-${partition} offset ${task.offset} ` : '';
+    // The group is also in the message, since a handler's error follows and can look like any field.
+    const subject = task ? `[groupId=${this.#groupId}] ${topic}-${partition} offset ${task.offset} ` : '';
     const place = task && { topic, partition, offset: String(task.offset), attempt: task.attempts };
     this.#logger[level](`kafka-rebalance: ${subject}${text}`, { groupId: this.#groupId, ...place, ...fields });
   }

@@ -4,6 +4,7 @@ import { PROCESSING_LOGS, rebalanceLines } from './plugin.ts';
 /** Its fields come in this order, whatever the logger. */
 const PLACE = String.raw`topic\W{1,4}(?<topic>[\w.-]{1,249})\W{1,6}partition\W{1,3}(?<partition>\d{1,9})`;
 const FAILED_AT = withPlace(new RegExp(String.raw`${PLACE}\W{1,6}offset\W{1,4}OFFSET`));
+const HANDLER_FAILED = { kind: 'record-failed', quotesHandler: true } as const;
 
 /** It logs each failed request as `Response Api(key: …)`, without the group, before its runner acts on it. */
 export const KAFKAJS_LOGS: LogPattern[] = [
@@ -21,9 +22,9 @@ export const KAFKAJS_LOGS: LogPattern[] = [
   { text: 'kafka-rebalance: the member was', kind: 'dropped', trait: 'from-plugin' },
   { text: 'joined with the same instanceId', kind: 'instance-fenced' },
   { text: 'has not answered for a whole session', kind: 'coordinator-unreachable' },
-  { text: 'Error when calling eachBatch', kind: 'record-failed', trait: 'first-of-batch', shape: FAILED_AT },
-  { text: 'Error when calling eachMessage', kind: 'record-failed', shape: FAILED_AT },
-  { text: 'Error when calling each', kind: 'record-failed' },
+  { text: 'Error when calling eachBatch', ...HANDLER_FAILED, trait: 'first-of-batch', shape: FAILED_AT },
+  { text: 'Error when calling eachMessage', ...HANDLER_FAILED, shape: FAILED_AT },
+  { text: 'Error when calling each', ...HANDLER_FAILED },
   { text: 'Offset out of range, resetting to', kind: 'out-of-range', shape: new RegExp(`${PLACE}|$`) },
   { text: 'Crash: ', kind: 'fatal', shape: /Crash: (?<detail>KafkaJS\w{1,60}|\w{0,60}Error):/ },
   { text: 'Restarting the consumer in', kind: 'joining' },

@@ -17,6 +17,19 @@ export type BrokerEventKind =
   | 'loaded'
   | 'offsets-topic-failed';
 
+/** What befalls a record under `processing`. */
+export const PROCESSING_KINDS = [
+  // The detail of these two is the attempt that failed.
+  'retried',
+  'spared-dead-letter',
+  'handler-late',
+  'handler-given-up',
+  'dead-letter-refused',
+  // The detail is the dead-letter topic.
+  'dead-lettered',
+] as const;
+export type ProcessingEventKind = (typeof PROCESSING_KINDS)[number];
+
 export type MemberEventKind =
   /** It causes a rebalance. */
   | 'caused'
@@ -52,10 +65,7 @@ export type MemberEventKind =
   | 'record-failed'
   /** An error handler gave up on a record. */
   | 'record-skipped'
-  /** Under `processing`, a record is not finished, and only its key waits. The detail is the attempt that failed, if one did. */
-  | 'key-waits'
-  /** The detail is the dead-letter topic. */
-  | 'dead-lettered'
+  | ProcessingEventKind
   | 'unacknowledged'
   | 'out-of-range'
   | 'position-reset'
@@ -115,6 +125,8 @@ export interface LogPattern {
   trait?: LineTrait;
   /** The client's setting that ran out. */
   limit?: string;
+  /** The line also has a handler's error, which can say anything. So only the shape and the time are read. */
+  quotesHandler?: boolean;
 }
 
 /** A shape in which `TP` stands for a partition as Kafka writes it, and `OFFSET` for an offset. */

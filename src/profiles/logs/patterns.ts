@@ -5,11 +5,14 @@ import type { LogPattern } from './pattern.ts';
 
 const othersFirst = [...PROFILES.filter((each) => !COMMON_PROFILES.includes(each)), ...COMMON_PROFILES];
 
-/** The first row that fits a line decides it. The clients that echo Java's or KafkaJS's words come before those. */
+/**
+ * The first row that fits a line decides it. A handler's error can echo any client, so the lines that quote one come first.
+ * The clients that echo Java's or KafkaJS's words come before those.
+ */
 export const PATTERNS: (LogPattern & { client?: Client })[] = [
   ...BROKER.logs,
   ...othersFirst.flatMap(({ name, logs }) => logs.map((each) => ({ ...each, client: name }))),
-];
+].sort((left, right) => Number(right.quotesHandler ?? false) - Number(left.quotesHandler ?? false));
 
 /** What tells the client of a line that has only one of Kafka's errors. The first row that fits decides. */
 export const CLIENT_SIGNS: [Client, RegExp][] = [

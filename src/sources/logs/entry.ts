@@ -13,6 +13,9 @@ const UNDER_A_HEADER = /^(?:\s|$|Caused by: |Traceback |[\w.$]{0,200}(?:Exceptio
 
 const bare = (line: string): string => line.replace(COLOUR_CODE, '').replace(CONTAINER_PREFIX, '');
 
+/** Whether a line is the `stack` field of an object that is printed over several lines, or goes on with a string. */
+export const isOfStackOrString = (line: string): boolean => /^\s+(?:"?stack"?: |['"](?!\w{1,60}": ))/.test(bare(line));
+
 /** The header and the fields of the entry that a line is part of, which may hold its time, group and client. */
 export function restOfEntry(text: string, start: number, end: number): string {
   const parts: string[] = [];

@@ -5,16 +5,18 @@ import { PATTERNS } from '../../profiles/logs/patterns.ts';
 import type { Client } from '../../profiles/profile.ts';
 import { isMapping } from '../../text/shape.ts';
 import { COLOUR_CODE } from '../colour-code.ts';
+import { isOfStackOrString } from './entry.ts';
 import { errorIn, isDescribed } from './error-names.ts';
 import { causeIn, gistOf, memberIn, membersIn } from './reasons.ts';
 import { clientIn, isOfBroker, isOfNoMember, mayBeOfNoMember, processOf, roleIn } from './speaker.ts';
-import { timeIn } from './time.ts';
+import { loggersTimeIn, timeIn } from './time.ts';
 
 /** Patterns see this much of a line, so that none can run away. */
 export const MOST_CHARACTERS = 4000;
 
-/** `name=value`, `name: value` or `"name":"value"`. */
-const field = (names: string): string => String.raw`\b(?:${names})"?(?:=|: ?)['"]?([^\],\s'"}]{1,300})`;
+/** `name=value`, `name: value` or `"name":"value"`, but no parameter of a URL or a form. */
+const field = (names: string): string =>
+  String.raw`\b(?<![?&])(?:${names})"?(?:=|: ?)['"]?(?![^\s&]{0,300}&\w{1,60}=)([^\],\s'"}]{1,300})`;
 const GROUP = new RegExp(
   String.raw`${field('[gG]roupId|group_id')}|\[Group(?:Id)? ([^\]]{1,255})\]|(?:Group member \(|access group: (?!Group )|failed for group )([\w.-]{1,255})|(?:[;,] group: | group="?| Group "|"group": ?")([^\s,"]{1,255})`,
 );
@@ -86,14 +88,18 @@ function meaningOf(name: KafkaErrorName, text: string, entry: string): Meaning |
 export function readLine(raw: string, file: string, line: number, restOfEntry: () => string): LogEvent[] | undefined {
   const text = unwrapJson(raw).slice(0, MOST_CHARACTERS).replace(COLOUR_CODE, '');
   const sentence = sentenceIn(text);
-  const error = sentence?.isOfBroker ? undefined : errorIn(text);
+  const error = sentence?.isOfBroker || sentence?.quotesHandler ? undefined : errorIn(text);
   if (!sentence && !error) return undefined;
-  const entry = `${text}\n${restOfEntry().slice(0, MOST_CHARACTERS)}`;
+  const rest = restOfEntry().slice(0, MOST_CHARACTERS);
+  if (isOfStackOrString(raw) && sentenceIn(rest)?.quotesHandler) return [];
+  const whole = `${text}\n${rest}`;
+  // A handler's error can name any group or member, so such an entry is not searched for them.
+  const entry = sentence?.quotesHandler ? '' : whole;
   const named = error && meaningOf(error, text, entry);
   const meaning = sentence ?? named;
   if (!meaning) return undefined;
-  const { client, isOfBroker } = meaning;
-  if (!isOfBroker && isOfNoMember(text)) return [];
+  const { client, isOfBroker, quotesHandler } = meaning;
+  if (!isOfBroker && !quotesHandler && isOfNoMember(text)) return [];
   const { group, member, members, reason = '', generation, detail, topic, partition, offset } = meaning.groups ?? {};
   const told = named && SHARPER[meaning.kind]?.includes(named.kind) ? named.kind : meaning.kind;
   // A call to rejoin that ends the program is no ordinary one.
@@ -111,7 +117,7 @@ export function readLine(raw: string, file: string, line: number, restOfEntry: (
     trait: meaning.trait,
     error: named && error,
     isFirstJoin: false,
-    atMs: timeIn(entry),
+    atMs: quotesHandler ? loggersTimeIn(whole, meaning.text) : timeIn(entry),
     group: namedGroup === 'null' ? undefined : namedGroup,
     member: member ?? (isOfBroker ? memberIn(reason) : (firstCapture(MEMBER, entry) ?? firstCapture(CLIENT, entry))),
     cause: (reason && causeIn(reason)) || (meaning.cause ?? 'unknown'),

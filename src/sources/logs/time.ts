@@ -10,6 +10,8 @@ const DATES = [
 /** librdkafka's `%4|1700000000.123|`, and JSON loggers' milliseconds or seconds. */
 const EPOCH = /(?:%\d\||\b(?:time|timestamp|timeMillis|ts|epochSecond)"?(?:=|: ?))(\d{10})\.?(\d{3})?/;
 
+const TIME_FIELD = /\b(?:time|timestamp|ts)"?(?:=|: ?).{0,40}/;
+
 function dateIn(text: string): Record<string, string | undefined> | undefined {
   for (const date of DATES) {
     const match = text.match(date);
@@ -34,3 +36,7 @@ export function timeIn(text: string): number | undefined {
   const [, seconds, ms = '0'] = text.match(EPOCH) ?? [];
   return seconds ? Number(seconds) * 1000 + Number(ms) : undefined;
 }
+
+/** For an entry in which the application's text may have dates too: the logger's field, or else what stands before `message`. */
+export const loggersTimeIn = (entry: string, message: string): number | undefined =>
+  timeIn(entry.match(TIME_FIELD)?.[0] ?? '') ?? timeIn(entry.slice(0, entry.indexOf(message)));

@@ -1,6 +1,7 @@
 import { act, askFor } from '../../../advice/remedy.ts';
 import { mostOf } from '../../../algorithms/aggregates.ts';
 import type { LogEventKind } from '../../../profiles/logs/pattern.ts';
+import { PROCESSING_KINDS } from '../../../profiles/logs/pattern.ts';
 import { formatDuration } from '../../../text/duration.ts';
 import { count, plural } from '../../../text/words.ts';
 import { stormRemedyFor } from '../../catalogue/members.ts';
@@ -90,7 +91,7 @@ export const withoutVerdict: LogRule = ({ where, events, rebalances, departures,
     longestMs > QUICK_MS && `One took ${formatDuration(longestMs)}.`,
     departures.some(({ cause }) => cause !== 'member-left') && 'A member was removed from the group.',
     events.some(({ trait }) => trait === 'fails-commit') && 'A commit failed, so some records may be handled twice.',
-    events.some(({ kind }) => kind === 'key-waits' || kind === 'dead-lettered') && 'The handler failed on a record.',
+    events.some(({ kind }) => PROCESSING_KINDS.some((each) => each === kind)) && 'The handler failed on a record.',
     unanswered.length >= FEWEST_IN_A_ROW && `Requests went unanswered ${timesIn(unanswered)}.`,
     generation >= HIGH_GENERATION &&
       `The group is at generation ${count(generation)}, so it has rebalanced that often.`,
