@@ -12,7 +12,10 @@ const ONLY_LONG = {
     'diagnose/autoscaling',
     'diagnose/simulated-weeks',
     'diagnose/workloads',
+    'page/command',
+    'page/editing',
     'page/firefox',
+    'page/monitor',
   ].map((name) => `test/${name}.test.ts`),
   broker: inBroker(
     'broker-away',
