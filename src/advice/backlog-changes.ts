@@ -3,7 +3,7 @@
 import { hasProcessing, threadsOf } from '../profiles/concurrency.ts';
 import { STRATEGY, type Values } from '../profiles/keys.ts';
 import { nameOf, type Settings, strategyIn, usesNewProtocol } from '../profiles/settings.ts';
-import { percent, plural } from '../text/words.ts';
+import { percent, plural, sentences } from '../text/words.ts';
 import { type Change, has, knows, type Result, type Table, useStrategy } from './change.ts';
 import { lineIn, linesFor } from './lines.ts';
 import type { BacklogKind } from './remedy.ts';
@@ -16,8 +16,6 @@ const BY_HAND = 'That takes a queue for each key in your own code, and commits o
 
 /** Where the time per record is not known. */
 const FIRST_TRY = 10;
-
-const joined = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' ');
 
 const inAnyOrder = ({ profile }: Settings): string =>
   `${SHARE_GROUPS} ${profile.recipes?.shareConsumer ?? 'That takes a client with a share consumer.'}`;
@@ -33,7 +31,7 @@ function withProcessing(settings: Settings, set: Partial<Values>, text: string):
     set: { ...plugIn?.set, ...set },
     unset: ['partitionsConsumedConcurrently'],
     showsLines: true,
-    text: joined(
+    text: sentences(
       text,
       'It needs eachMessage and auto-commit, and no commits of your own.',
 
@@ -58,7 +56,7 @@ function pastRange(settings: Settings, members: number, largestTopic: number): C
       settings.profile.incremental && !settings.profile.refuses.mixedStrategies ? 'cooperative-sticky' : 'roundrobin',
     );
   return change
-    ? { ...change, text: joined('Range would leave members idle, so change the strategy too.', change.text) }
+    ? { ...change, text: sentences('Range would leave members idle, so change the strategy too.', change.text) }
     : {};
 }
 
@@ -72,7 +70,7 @@ export const BACKLOG_CHANGES: Table<BacklogKind> = {
         threads > threadsOf(settings) && {
           set: { 'num.stream.threads': threads, ...set },
           showsLines: true,
-          text: joined(
+          text: sentences(
             `Run ${plural(threads, 'thread')} in each process${isKnown ? '' : `, if it has one now, or else enough for ${members} in all`}.`,
             `Each thread is a member of the group, so each partition stays in order. ${SAFE}`,
             settings.profile.recipes?.threads,
@@ -112,7 +110,7 @@ export const BACKLOG_CHANGES: Table<BacklogKind> = {
       });
       return (
         !onlyBySetting && {
-          text: joined(
+          text: sentences(
             `Handle the records of a partition side by side. ${KEY_ORDER} ${SAFE}`,
             recipe?.text ?? `${BY_HAND} ${inAnyOrder(settings)}`,
           ),
@@ -155,7 +153,7 @@ export const BACKLOG_CHANGES: Table<BacklogKind> = {
     return {
       // Not as `set`, which would be taken for the whole cure.
       lines: set && linesFor({ [STRATEGY]: String(set[STRATEGY]) }, settings),
-      text: joined(
+      text: sentences(
         `Run ${amount}${headroom === undefined ? ', which only just keep up' : `, which leaves room for ${percent(headroom)} more traffic`}.`,
         settings.profile.recipes?.members,
         text,
@@ -186,7 +184,7 @@ export const BACKLOG_CHANGES: Table<BacklogKind> = {
         withProcessing(
           settings,
           set,
-          joined(
+          sentences(
             create,
             'The processing option does that after 5 attempts.',
             !knows(settings, 'partitionsConsumedConcurrently') &&

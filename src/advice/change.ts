@@ -1,5 +1,6 @@
 import { type Key, STRATEGY, type Values } from '../profiles/keys.ts';
 import { nameOf, rebalancesIncrementally, type Settings, settingOf, strategyIn } from '../profiles/settings.ts';
+import { sentences } from '../text/words.ts';
 import type { Remedy } from './remedy.ts';
 
 /** What a remedy comes to for one consumer. `text` follows the sentence that tells `set`, or stands alone. */
@@ -44,12 +45,10 @@ export function useStrategy(settings: Settings, name: string): Change | undefine
     !shared &&
     strategy.since &&
     `It needs ${profile.title} ${strategy.since} or newer, so upgrade older members first.`;
-  const text = [
+  const text = sentences(
     upgrade,
     strategy.from && `Import it from ${strategy.from}.`,
     !shared && howToSwitch(settings, strategy.assignor.cooperative),
-  ]
-    .filter(Boolean)
-    .join(' ');
+  );
   return { set: { [STRATEGY]: [strategy.spelling] }, text };
 }

@@ -1,5 +1,6 @@
 import { type Key, STRATEGY, type Value, type Values } from '../profiles/keys.ts';
 import { isBrokerKey, kafkaKeyOf, nameOf, type Settings, withValues } from '../profiles/settings.ts';
+import { sentences } from '../text/words.ts';
 import { changeFor } from './changes.ts';
 import type { Offer } from './finding.ts';
 import { asTyped, linesFor, written } from './lines.ts';
@@ -43,15 +44,15 @@ export function offer(remedy: Remedy, settings: Settings): Offer | undefined {
     ? []
     : entries.map(([key, value]) => `${nameOf(settings, key)} to ${asTyped(settings, key, value)}`);
   const removal = unset.length > 0 && `Remove ${listed(unset.map((key) => nameOf(settings, key)))}.`;
-  const sentences = [
+  const text = sentences(
     told.length > 0 &&
       `${entries.every(([key]) => isBrokerKey(key)) ? 'On every broker, set' : 'Set'} ${listed(told)}.`,
     ...(change.showsLines ? [change.text, removal] : [removal, change.text]),
     ...lines,
-  ];
+  );
   return {
     remedy,
-    text: sentences.filter(Boolean).join(' '),
+    text,
     ...(entries.length > 0 && { set }),
     ...(unset.length > 0 && { unset: unset.map((key) => kafkaKeyOf(profile, key)) }),
     ...(lines.length > 0 && { lines }),

@@ -85,3 +85,5 @@ export function parseFraction(text: string): number | undefined {
   const [, amount, sign] = text.trim().match(/^(\d{1,4}(?:\.\d+)?) ?(%?)$/) ?? [];
   return amount === undefined || (!sign && Number(amount) > 1) ? undefined : Number(amount) / (sign ? 100 : 1);
 }
+
+export const sentences = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' ');

@@ -64,6 +64,7 @@ describe.each([
     ['failed in attempt 2, and is retried in 1s. It is no dead letter, since', /dead letters in a row.*outage/],
   ])('are a warning with its own cure if a record then %s', (text, expected) => {
     const lines = [line(0, retried(1)), line(1, text)];
+    expect(graded([line(0, text)])).toEqual(['warning stuck-key']);
     expect(graded(lines)).toEqual(['warning stuck-key']);
     expect(JSON.stringify(read(lines).findings)).toMatch(expected);
   });

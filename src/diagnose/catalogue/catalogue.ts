@@ -1,6 +1,6 @@
 import { about, gravestFirst, type Problem } from '../../advice/finding.ts';
 import { formatDuration } from '../../text/duration.ts';
-import { plural } from '../../text/words.ts';
+import { plural, sentences } from '../../text/words.ts';
 import { hostOf, processOf } from '../members/departure.ts';
 import { nameOfPartition } from '../timeline/events.ts';
 import { MEMBER_WORDINGS } from './members.ts';
@@ -8,7 +8,7 @@ import type { Lateness, Observation, ObservedCode, Status } from './observation.
 import { OFFSET_WORDINGS } from './offsets.ts';
 import { PROGRESS_WORDINGS } from './progress.ts';
 import { STALL_WORDINGS } from './stalls.ts';
-import { type Audience, sentences, type Wording, type Wordings } from './wording.ts';
+import type { Audience, Wording, Wordings } from './wording.ts';
 
 const WORDINGS: Wordings<ObservedCode> = {
   ...OFFSET_WORDINGS,

@@ -3,7 +3,7 @@ import { act, type Remedy, slowWorkRemedies } from '../../advice/remedy.ts';
 import { leastOf, mostOf } from '../../algorithms/aggregates.ts';
 import { type Cause, describeCause } from '../../group/rebalance.ts';
 import { formatDuration, roundUp } from '../../text/duration.ts';
-import { count, listSome, plural } from '../../text/words.ts';
+import { count, listSome, plural, sentences } from '../../text/words.ts';
 import { type Departure, type DepartureCause, type Limit, processOf } from '../members/departure.ts';
 import type { Observation, SeriesCode, StormRebalance } from './observation.ts';
 import {
@@ -12,7 +12,6 @@ import {
   howOften,
   largestFirst,
   lengthOf,
-  sentences,
   type Wording,
   type Wordings,
   whereOf,

@@ -1,17 +1,8 @@
 import { act, actBy } from '../../advice/remedy.ts';
 import { formatDuration } from '../../text/duration.ts';
-import { count, listSome, plural } from '../../text/words.ts';
+import { count, listSome, plural, sentences } from '../../text/words.ts';
 import type { Place } from '../members/departure.ts';
-import {
-  aboutTopic,
-  andOthers,
-  lengthOf,
-  partitionsOf,
-  resetCommand,
-  sentences,
-  type Wordings,
-  whereOf,
-} from './wording.ts';
+import { aboutTopic, andOthers, lengthOf, partitionsOf, resetCommand, type Wordings, whereOf } from './wording.ts';
 
 export const OFFSET_WORDINGS: Wordings<
   'records-lost' | 'retention-risk' | 'offset-past-end' | 'offset-rewound' | 'lag-too-old' | 'lag-unknown' | 'not-seen'

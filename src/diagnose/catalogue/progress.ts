@@ -3,11 +3,11 @@ import { about } from '../../advice/finding.ts';
 import { act, otherwise, type Remedy } from '../../advice/remedy.ts';
 import { totalOf } from '../../group/traffic.ts';
 import { formatDuration } from '../../text/duration.ts';
-import { percent, perSecond, plural, recordsPerSecond } from '../../text/words.ts';
+import { percent, perSecond, plural, recordsPerSecond, sentences } from '../../text/words.ts';
 import { processOf } from '../members/departure.ts';
 import type { MemberRates, Observation } from './observation.ts';
 import { COMMIT_WITHIN_FETCH } from './stalls.ts';
-import { aboutTopic, lengthOf, partitionsOf, sentences, type Wording, type Wordings, whereOf } from './wording.ts';
+import { aboutTopic, lengthOf, partitionsOf, type Wording, type Wordings, whereOf } from './wording.ts';
 
 type BehindCode = 'falling-behind' | 'lag-on-one-member' | 'uneven-load' | 'hot-partition';
 

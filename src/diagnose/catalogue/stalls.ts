@@ -1,7 +1,7 @@
 import { about } from '../../advice/finding.ts';
 import { act, actBy, type Remedy } from '../../advice/remedy.ts';
 import { formatDuration } from '../../text/duration.ts';
-import { listSome, perSecond, plural } from '../../text/words.ts';
+import { listSome, perSecond, plural, sentences } from '../../text/words.ts';
 import { type Departure, isRemoval } from '../members/departure.ts';
 import { THRESHOLDS } from '../thresholds.ts';
 import type { Lateness, Observation, StallCause } from './observation.ts';
@@ -12,7 +12,6 @@ import {
   lengthOf,
   partitionsOf,
   resetCommand,
-  sentences,
   type Wordings,
   whereOf,
   whoOf,

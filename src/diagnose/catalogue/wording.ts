@@ -67,7 +67,6 @@ export const aboutTopic = ({ place }: Scope): Subject => about('topic', place?.t
 export const whereOf = ({ place }: Scope): string => (place ? nameOfPartition(place) : 'a partition');
 export const andOthers = ({ partitions = [] }: Scope): string =>
   partitions.length > 1 ? ` and ${plural(partitions.length - 1, 'other partition')}` : '';
-export const sentences = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' ');
 
 /** Kafka's own command. It works only while the group has no members. */
 export const resetCommand = (group: string, { topic, partition }: Place, target: string): string =>

@@ -1,8 +1,7 @@
 import { about, type Problem } from '../../advice/finding.ts';
 import { act } from '../../advice/remedy.ts';
 import { sumOf } from '../../algorithms/aggregates.ts';
-import { plural } from '../../text/words.ts';
-import { sentences } from '../catalogue/wording.ts';
+import { plural, sentences } from '../../text/words.ts';
 import { evidenceOf } from './log-event.ts';
 import type { LogEventStore } from './log-event-store.ts';
 

@@ -18,9 +18,8 @@ import { hasTraffic, type MemberPlan, type Plan, plansOf } from '../../scenario/
 import type { PlayedAction } from '../../simulator/events.ts';
 import type { Run } from '../../simulator/run-scenario.ts';
 import { formatDuration, roundUp } from '../../text/duration.ts';
-import { plural } from '../../text/words.ts';
+import { plural, sentences } from '../../text/words.ts';
 import { problemOf } from '../catalogue/catalogue.ts';
-import { sentences } from '../catalogue/wording.ts';
 import type { Departure } from '../members/departure.ts';
 import { judgeMembers } from '../members/rules.ts';
 import type { RunFacts, RunRule } from './facts.ts';

@@ -88,18 +88,19 @@ function meaningOf(name: KafkaErrorName, text: string, entry: string): Meaning |
 export function readLine(raw: string, file: string, line: number, restOfEntry: () => string): LogEvent[] | undefined {
   const text = unwrapJson(raw).slice(0, MOST_CHARACTERS).replace(COLOUR_CODE, '');
   const sentence = sentenceIn(text);
-  const error = sentence?.isOfBroker || sentence?.quotesHandler ? undefined : errorIn(text);
+  // A handler's error can name any error, group or member, so an entry that quotes one is not searched.
+  const searched = sentence?.quotesHandler ? '' : text;
+  const error = sentence?.isOfBroker ? undefined : errorIn(searched);
   if (!sentence && !error) return undefined;
   const rest = restOfEntry().slice(0, MOST_CHARACTERS);
   if (isOfStackOrString(raw) && sentenceIn(rest)?.quotesHandler) return [];
   const whole = `${text}\n${rest}`;
-  // A handler's error can name any group or member, so such an entry is not searched for them.
-  const entry = sentence?.quotesHandler ? '' : whole;
+  const entry = searched && whole;
   const named = error && meaningOf(error, text, entry);
   const meaning = sentence ?? named;
   if (!meaning) return undefined;
   const { client, isOfBroker, quotesHandler } = meaning;
-  if (!isOfBroker && !quotesHandler && isOfNoMember(text)) return [];
+  if (!isOfBroker && isOfNoMember(searched)) return [];
   const { group, member, members, reason = '', generation, detail, topic, partition, offset } = meaning.groups ?? {};
   const told = named && SHARPER[meaning.kind]?.includes(named.kind) ? named.kind : meaning.kind;
   // A call to rejoin that ends the program is no ordinary one.

@@ -7,10 +7,10 @@ const DATES = [
   String.raw`(?<day>\d\d?)[-/ ]${MONTH}[-/ ](?<year>\d{4})[ :]`,
   String.raw`${MONTH} (?<day>\d\d?),? (?<year>\d{4}),? (?:@ )?(?!.{8} [AP]M)`,
 ].map((date) => new RegExp(date + CLOCK));
+const TIME_KEY = String.raw`\b(?:time|timestamp|timeMillis|ts|epochSecond)"?(?:=|: ?)`;
 /** librdkafka's `%4|1700000000.123|`, and JSON loggers' milliseconds or seconds. */
-const EPOCH = /(?:%\d\||\b(?:time|timestamp|timeMillis|ts|epochSecond)"?(?:=|: ?))(\d{10})\.?(\d{3})?/;
-
-const TIME_FIELD = /\b(?:time|timestamp|ts)"?(?:=|: ?).{0,40}/;
+const EPOCH = new RegExp(String.raw`(?:%\d\||${TIME_KEY})(\d{10})\.?(\d{3})?`);
+const TIME_FIELD = new RegExp(`${TIME_KEY}.{0,40}`);
 
 function dateIn(text: string): Record<string, string | undefined> | undefined {
   for (const date of DATES) {

@@ -1,11 +1,10 @@
 import { act, askFor } from '../../../advice/remedy.ts';
 import { mostOf } from '../../../algorithms/aggregates.ts';
-import type { LogEventKind } from '../../../profiles/logs/pattern.ts';
-import { PROCESSING_KINDS } from '../../../profiles/logs/pattern.ts';
+import { type LogEventKind, PROCESSING_KINDS } from '../../../profiles/logs/pattern.ts';
 import { formatDuration } from '../../../text/duration.ts';
-import { count, plural } from '../../../text/words.ts';
+import { count, plural, sentences } from '../../../text/words.ts';
 import { stormRemedyFor } from '../../catalogue/members.ts';
-import { largestFirst, sentences } from '../../catalogue/wording.ts';
+import { largestFirst } from '../../catalogue/wording.ts';
 import { splitAtGaps } from '../../members/departure.ts';
 import { authorOf } from '../log-event.ts';
 import { causeEvent, type LoggedRebalance, statedReason } from '../logged-rebalance.ts';

@@ -2,7 +2,7 @@
 
 import { act } from '../../../advice/remedy.ts';
 import { groupBy } from '../../../algorithms/group-by.ts';
-import { sentences } from '../../catalogue/wording.ts';
+import { sentences } from '../../../text/words.ts';
 import { splitAtGaps } from '../../members/departure.ts';
 import { type LogEvent, since } from '../log-event.ts';
 import { NEAR_MS } from '../logged-rebalance.ts';

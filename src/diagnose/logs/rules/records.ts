@@ -2,8 +2,8 @@
 
 import { act } from '../../../advice/remedy.ts';
 import { formatDuration } from '../../../text/duration.ts';
-import { plural } from '../../../text/words.ts';
-import { largestFirst, sentences } from '../../catalogue/wording.ts';
+import { plural, sentences } from '../../../text/words.ts';
+import { largestFirst } from '../../catalogue/wording.ts';
 import { nameOfPartition } from '../../timeline/events.ts';
 import { authorOf, type LogEvent } from '../log-event.ts';
 import { agreeing, eventsOf, type LogRule, namesIn, spanOf, times } from './rule.ts';

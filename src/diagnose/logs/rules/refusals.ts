@@ -2,7 +2,8 @@
 
 import { act } from '../../../advice/remedy.ts';
 import { KAFKA_ERRORS } from '../../../profiles/logs/kafka-errors.ts';
-import { largestFirst, sentences } from '../../catalogue/wording.ts';
+import { sentences } from '../../../text/words.ts';
+import { largestFirst } from '../../catalogue/wording.ts';
 import { splitAtGaps } from '../../members/departure.ts';
 import { type LogEvent, since } from '../log-event.ts';
 import { causeEvent, NEAR_MS, statedReason } from '../logged-rebalance.ts';

@@ -1,7 +1,7 @@
 // The group of Kafka Connect's workers shares out connectors and tasks. It reads no records.
 
 import { act } from '../../../advice/remedy.ts';
-import { sentences } from '../../catalogue/wording.ts';
+import { sentences } from '../../../text/words.ts';
 import { splitAtGaps } from '../../members/departure.ts';
 import { THRESHOLDS } from '../../thresholds.ts';
 import { causeEvent } from '../logged-rebalance.ts';
